@@ -1,0 +1,81 @@
+// Package pull is the contract between a worker's slots and the things that run pulls: commands,
+// residents and solvers inside the worker.
+package pull
+
+import (
+	"context"
+	"time"
+
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// Runner runs the pulls of one arm, one batch at a time. A worker keeps it between batches.
+type Runner interface {
+	// Run runs the batch's seeds in order and adds each result to results, for as long as
+	// results.More allows. Once ctx ends it interrupts the running pull, adds that, and returns.
+	//
+	// An error is the worker's fault, not the arm's, and the pull that met it is not added. A
+	// *Refusal says that this worker can never start the arm; any other is worth another try.
+	Run(ctx context.Context, batch Batch, results *Results) error
+
+	// Close stops what the runner keeps alive and removes its files.
+	Close() error
+}
+
+// Task is an arm with all that it needs on this machine.
+type Task struct {
+	// Arm has its grid expanded into params.
+	Arm    *jackpotv1.Arm
+	Goal   jackpotv1.Goal
+	Inputs []Input
+	// Scratch is a private directory in which runners make their own.
+	Scratch string
+}
+
+// Input is a study's file.
+type Input struct {
+	// Name is its relative path in a pull's directory.
+	Name string
+	// Path is the worker's copy, which no pull may be able to change.
+	Path       string
+	Executable bool
+}
+
+// Batch is the pulls of one lease.
+type Batch struct {
+	Seeds []int32
+	// Given is set where the arm builds on the best so far.
+	Given *Incumbent
+}
+
+// Incumbent is a best value with its solution.
+type Incumbent struct {
+	Value float64
+	// Path is the worker's copy, which no pull may be able to change. It differs for each solution.
+	Path string
+}
+
+// Result is how one pull ended.
+type Result struct {
+	Outcome jackpotv1.Outcome
+	// Value counts only where HasValue is set.
+	Value    float64
+	HasValue bool
+	Duration time.Duration
+	Proof    jackpotv1.Proof
+}
+
+// Solution is a pull's solution: in memory, or in a file under Task.Scratch that the receiver owns.
+type Solution struct {
+	Content []byte
+	Path    string
+}
+
+// Refusal is the error of a worker that cannot start an arm at all.
+type Refusal struct {
+	Cause error
+}
+
+func (r *Refusal) Error() string { return r.Cause.Error() }
+
+func (r *Refusal) Unwrap() error { return r.Cause }
