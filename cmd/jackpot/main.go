@@ -1,0 +1,9 @@
+// Jackpot spends a compute budget on a portfolio of randomized solvers and returns the single best
+// solution. This package holds flags and wiring alone: each command is in the file of its name.
+package main
+
+import "os"
+
+func main() {
+	os.Exit(execute(interruptContext(), newRootCommand()))
+}

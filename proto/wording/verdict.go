@@ -1,0 +1,72 @@
+package wording
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// Verdict answers "is more compute worth it?" and "what did the policy save?", a sentence each.
+// It is empty while the study has no best, and has the first alone for a study of one arm.
+func Verdict(status *jackpotv1.StudyStatus) []string {
+	if status.GetBest() == nil {
+		return nil
+	}
+	sentences := []string{Forecast(status, status.GetForecast())}
+	if len(status.GetArms()) > 1 {
+		sentences = append(sentences, evenSplit(status))
+	}
+	return sentences
+}
+
+// Forecast says in a sentence what a further budget would bring a study.
+func Forecast(status *jackpotv1.StudyStatus, forecast *jackpotv1.Forecast) string {
+	switch {
+	case status.GetEndReason() == jackpotv1.EndReason_END_REASON_PROVED:
+		return "More compute cannot help: a solver proved that nothing better exists."
+	case forecast == nil:
+		return "The history cannot support a forecast yet."
+	case forecast.GetUnknown() != "":
+		return "The history cannot support a forecast: " + strings.TrimSuffix(forecast.GetUnknown(), ".") + "."
+	}
+	further := "Another " + Cost(status, forecast.GetCost())
+	if forecast.GetChance() < 0.01 {
+		return further + ": less than a 1% chance of a better value."
+	}
+	return fmt.Sprintf("%s: about %s chance of a better value, by %s.", further, withArticle(Percent(forecast.GetChance())), gain(forecast))
+}
+
+// withArticle puts "a" or "an" before a percentage.
+func withArticle(percent string) string {
+	if strings.HasPrefix(percent, "8") || percent == "11%" || percent == "18%" {
+		return "an " + percent
+	}
+	return "a " + percent
+}
+
+func gain(forecast *jackpotv1.Forecast) string {
+	text := "about " + Rounded(forecast.GetGain(), 2)
+	if low, high := Rounded(forecast.GetGainLow(), 2), Rounded(forecast.GetGainHigh(), 2); low != high {
+		text += fmt.Sprintf(" (likely %s to %s)", low, high)
+	}
+	return text
+}
+
+func evenSplit(status *jackpotv1.StudyStatus) string {
+	if status.EvenSplitFactor == nil {
+		return "The history cannot support an estimate of what an even split would have needed."
+	}
+	spent := status.GetComputeSeconds()
+	if status.GetCostIsPulls() {
+		spent = float64(status.GetPulls())
+	}
+	factor := Rounded(status.GetEvenSplitFactor(), 2)
+	if factor == "1" {
+		return "An even split would have needed about as much for this result (an estimate)."
+	}
+	// Two digits, so that the figure does not look better known than it is.
+	needed, _ := strconv.ParseFloat(strconv.FormatFloat(spent*status.GetEvenSplitFactor(), 'e', 1, 64), 64)
+	return fmt.Sprintf("An even split would have needed about %s for this result, %s times as much (an estimate).", Cost(status, needed), factor)
+}
