@@ -1,0 +1,140 @@
+package spec
+
+import (
+	"maps"
+	"strings"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/jackpot-search/jackpot/policy"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// Arm is an arm as it runs: one combination of a grid.
+type Arm struct {
+	policy.Arm
+	// Def has the full name, no grid, and the grid's values in its params. It shares its other
+	// fields with the spec, so it must not be changed.
+	Def *jackpotv1.Arm
+	// Source is the position in the spec of the arm that it came from.
+	Source int
+}
+
+// family is a grid that is yet to be expanded.
+type family struct {
+	source int
+	def    *jackpotv1.Arm
+}
+
+// Expand lists the arms that a spec stands for, in its order, with a grid's last key changing
+// fastest. Sizes are checked before anything is built. An error is a *FieldError.
+func Expand(spec *jackpotv1.StudySpec) ([]Arm, error) {
+	var families []family
+	var total extent
+	for source, arm := range spec.GetArms() {
+		if err := total.add(arm); err != nil {
+			return nil, inField(indexed("arms", source), err)
+		}
+		families = append(families, family{source, arm})
+	}
+
+	arms := make([]Arm, 0, total.arms)
+	for _, family := range families {
+		arms = family.appendArms(arms)
+	}
+
+	seen := make(map[string]bool, len(arms))
+	for _, arm := range arms {
+		name := arm.Def.GetName()
+		if seen[name] {
+			return nil, fieldErrorf(indexed("arms", arm.Source)+".name", "two arms are named %.200q; names must differ", name)
+		}
+		seen[name] = true
+	}
+	return arms, nil
+}
+
+// extent is what the arms counted so far take once they are expanded.
+type extent struct{ arms, params, nameBytes int }
+
+func (e *extent) add(arm *jackpotv1.Arm) error {
+	arms := 1
+	for i, axis := range arm.GetGrid() {
+		if len(axis.GetValues()) == 0 {
+			return fieldErrorf(indexed("grid", i), "%.80q has no values", axis.GetKey())
+		}
+		if arms *= len(axis.GetValues()); arms > MaxArms {
+			break // Before the product can overflow.
+		}
+	}
+	if e.arms += arms; e.arms > MaxArms {
+		return fieldErrorf("grid", "the study has more than %d arms, grids included, which is the limit", MaxArms)
+	}
+	if e.params += arms * (len(arm.GetParams()) + len(arm.GetGrid())); e.params > maxParams {
+		return fieldErrorf("params", "the expanded arms have more than %d params together, which is the limit", maxParams)
+	}
+
+	e.nameBytes += arms * len(arm.GetName())
+	for _, axis := range arm.GetGrid() {
+		for _, value := range axis.GetValues() {
+			e.nameBytes += arms / len(axis.GetValues()) * (len("/=") + len(axis.GetKey()) + len(value))
+		}
+	}
+	if e.nameBytes > maxArmNamesBytes {
+		return fieldErrorf("grid", "the expanded arms' names pass the limit of %d MiB together; shorten names, keys or values, "+
+			"or move keys with one value to params", maxArmNamesBytes>>20)
+	}
+	return nil
+}
+
+func (f family) appendArms(arms []Arm) []Arm {
+	grid := f.def.GetGrid()
+	improver := BuildsOnBest(f.def)
+	for positions, more := make([]int, len(grid)), true; more; more = advance(positions, grid) {
+		arm := Arm{Arm: policy.Arm{Family: f.def.GetName(), Improver: improver}, Def: f.def, Source: f.source}
+		for i, axis := range grid {
+			arm.Options = append(arm.Options, policy.Option{Key: axis.GetKey(), Value: axis.GetValues()[positions[i]]})
+		}
+		if len(grid) > 0 {
+			arm.Def = withOptions(f.def, arm.Options)
+		}
+		arms = append(arms, arm)
+	}
+	return arms
+}
+
+// advance steps to the next combination like an odometer, and reports false after the last.
+func advance(positions []int, grid []*jackpotv1.Axis) bool {
+	for i := len(grid) - 1; i >= 0; i-- {
+		if positions[i]++; positions[i] < len(grid[i].GetValues()) {
+			return true
+		}
+		positions[i] = 0
+	}
+	return false
+}
+
+func withOptions(arm *jackpotv1.Arm, options []policy.Option) *jackpotv1.Arm {
+	def := shallowCopy(arm)
+	def.Grid = nil
+	def.Params = make(map[string]string, len(arm.GetParams())+len(options))
+	maps.Copy(def.Params, arm.GetParams())
+	var name strings.Builder
+	name.WriteString(arm.GetName())
+	for _, option := range options {
+		def.Params[option.Key] = option.Value
+		name.WriteString("/" + option.Key + "=" + option.Value)
+	}
+	def.Name = name.String()
+	return def
+}
+
+// shallowCopy shares lists and maps, which proto.Clone would copy for every arm of a grid.
+func shallowCopy(arm *jackpotv1.Arm) *jackpotv1.Arm {
+	out := &jackpotv1.Arm{}
+	arm.ProtoReflect().Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		out.ProtoReflect().Set(field, value)
+		return true
+	})
+	return out
+}
