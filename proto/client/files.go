@@ -26,16 +26,25 @@ func (c *Client) Upload(ctx context.Context, path string) (string, error) {
 	}
 	defer file.Close()
 
-	digest := sha256.New()
-	size, err := io.Copy(digest, file)
+	info, err := file.Stat()
 	if err != nil {
 		return "", err
 	}
-	hash := hex.EncodeToString(digest.Sum(nil))
-	if err := c.upload(ctx, hash, io.NewSectionReader(file, 0, size)); err != nil {
+	hash, err := c.UploadFrom(ctx, io.NewSectionReader(file, 0, info.Size()))
+	if err != nil {
 		return "", fmt.Errorf("upload %s: %w", path, err)
 	}
 	return hash, nil
+}
+
+// UploadFrom is Upload for content that has no path.
+func (c *Client) UploadFrom(ctx context.Context, content *io.SectionReader) (string, error) {
+	digest := sha256.New()
+	if _, err := io.Copy(digest, io.NewSectionReader(content, 0, content.Size())); err != nil {
+		return "", err
+	}
+	hash := hex.EncodeToString(digest.Sum(nil))
+	return hash, c.upload(ctx, hash, io.NewSectionReader(content, 0, content.Size()))
 }
 
 func (c *Client) upload(ctx context.Context, hash string, content *io.SectionReader) error {

@@ -4,6 +4,7 @@ package pull
 
 import (
 	"context"
+	"os"
 	"time"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -69,6 +70,13 @@ type Result struct {
 type Solution struct {
 	Content []byte
 	Path    string
+}
+
+// Remove deletes the solution's file, if there is a solution and it has one.
+func (s *Solution) Remove() {
+	if s != nil && s.Path != "" {
+		_ = os.Remove(s.Path) // The scratch directory goes as a whole in the end.
+	}
 }
 
 // Refusal is the error of a worker that cannot start an arm at all.

@@ -15,6 +15,7 @@ type Results struct {
 	// Solution is nil where no pull beat the best.
 	Solution *Solution
 
+	lease     *jackpotv1.Lease
 	maximize  bool
 	best      float64
 	hasBest   bool
@@ -31,6 +32,7 @@ func NewResults(goal jackpotv1.Goal, lease *jackpotv1.Lease) *Results {
 			Values:   make([]float64, 0, pulls),
 			Seconds:  make([]float32, 0, pulls),
 		},
+		lease:     lease,
 		maximize:  goal == jackpotv1.Goal_GOAL_MAXIMIZE,
 		best:      lease.GetBest(),
 		hasBest:   lease.Best != nil,
@@ -94,8 +96,20 @@ func (r *Results) Notify(notice *jackpotv1.Notice) {
 
 // Discard removes the kept solution's file.
 func (r *Results) Discard() {
-	if r.Solution != nil && r.Solution.Path != "" {
-		_ = os.Remove(r.Solution.Path) // The scratch directory goes as a whole in the end.
-	}
+	r.Solution.Remove()
 	r.Solution = nil
+}
+
+// FailImprovements is for a kept solution that can never be sent. It turns into errors the pulls
+// that beat the lease's best, whose earlier solutions are gone, and drops their proof.
+func (r *Results) FailImprovements(cause string) {
+	r.Discard()
+	r.best, r.hasBest = r.lease.GetBest(), r.lease.Best != nil
+	for i, value := range r.Report.GetValues() {
+		if r.NeedsSolution(Result{Value: value, HasValue: !math.IsNaN(value)}) {
+			r.Report.Outcomes[i], r.Report.Values[i] = jackpotv1.Outcome_OUTCOME_ERROR, math.NaN()
+		}
+	}
+	r.Report.Proof = jackpotv1.Proof_PROOF_UNSPECIFIED
+	r.Notify(&jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_ERROR, Text: cause})
 }
