@@ -1,0 +1,95 @@
+// Package output writes the files that --out names, so that a reader never finds half of one and a
+// failure leaves the earlier one in place.
+package output
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/google/renameio/v2"
+)
+
+// Stdout is the path that stands for standard output.
+const Stdout = "-"
+
+// Check reports whether Write could write a path, and changes nothing.
+func Check(path string) error {
+	if info, err := os.Stat(path); (err == nil && info.IsDir()) || strings.HasSuffix(path, "/") {
+		return fmt.Errorf("cannot write %s: it is a directory; name a file", path)
+	}
+	if path == Stdout || isStream(path) {
+		return nil
+	}
+	draft, err := newDraft(path)
+	if err != nil {
+		return err
+	}
+	return draft.Cleanup()
+}
+
+// Write replaces a file in one step with what fill writes. A device or a pipe is written in place.
+func Write(path string, fill func(io.Writer) error) error {
+	if path == Stdout {
+		return fill(os.Stdout)
+	}
+	if isStream(path) {
+		stream, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)
+		if err != nil {
+			return cannotWrite(path, err)
+		}
+		return errors.Join(fill(stream), stream.Close())
+	}
+	draft, err := newDraft(path)
+	if err != nil {
+		return err
+	}
+	if err := fill(draft); err != nil {
+		return errors.Join(err, draft.Cleanup())
+	}
+	if err := draft.CloseAtomicallyReplace(); err != nil {
+		return errors.Join(cannotWrite(path, err), draft.Cleanup())
+	}
+	return nil
+}
+
+// Same reports whether two paths lead to one existing file.
+func Same(a, b string) bool {
+	infoA, errA := os.Stat(a)
+	infoB, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// isStream also holds for a descriptor that the shell has redirected to a regular file.
+func isStream(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && (!info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/"))
+}
+
+func newDraft(path string) (*renameio.PendingFile, error) {
+	final := path
+	if linked, err := filepath.EvalSymlinks(path); err == nil {
+		final = linked
+	}
+	draft, err := renameio.NewPendingFile(final,
+		renameio.WithTempDir(filepath.Dir(final)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+	if err != nil {
+		return nil, cannotWrite(path, err)
+	}
+	return draft, nil
+}
+
+// cannotWrite names the user's path instead of the draft's.
+func cannotWrite(path string, err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("cannot write %s: there is no directory %s", path, filepath.Dir(path))
+	}
+	if cause, ok := errors.AsType[*fs.PathError](err); ok {
+		err = cause.Err
+	}
+	return fmt.Errorf("cannot write %s: %w", path, err)
+}
