@@ -25,7 +25,7 @@ func Check(path string) error {
 	if path == Stdout || isStream(path) {
 		return nil
 	}
-	draft, err := newDraft(path)
+	draft, err := newDraft(path, 0o600)
 	if err != nil {
 		return err
 	}
@@ -33,7 +33,12 @@ func Check(path string) error {
 }
 
 // Write replaces a file in one step with what fill writes. A device or a pipe is written in place.
-func Write(path string, fill func(io.Writer) error) error {
+func Write(path string, fill func(io.Writer) error) error { return write(path, 0o666, fill) }
+
+// WritePrivate is Write, but a new file is for its owner alone.
+func WritePrivate(path string, fill func(io.Writer) error) error { return write(path, 0o600, fill) }
+
+func write(path string, mode fs.FileMode, fill func(io.Writer) error) error {
 	if path == Stdout {
 		return fill(os.Stdout)
 	}
@@ -44,7 +49,7 @@ func Write(path string, fill func(io.Writer) error) error {
 		}
 		return errors.Join(fill(stream), stream.Close())
 	}
-	draft, err := newDraft(path)
+	draft, err := newDraft(path, mode)
 	if err != nil {
 		return err
 	}
@@ -70,13 +75,13 @@ func isStream(path string) bool {
 	return err == nil && (!info.Mode().IsRegular() || strings.HasPrefix(path, "/dev/std") || strings.HasPrefix(path, "/dev/fd/"))
 }
 
-func newDraft(path string) (*renameio.PendingFile, error) {
+func newDraft(path string, mode fs.FileMode) (*renameio.PendingFile, error) {
 	final := path
 	if linked, err := filepath.EvalSymlinks(path); err == nil {
 		final = linked
 	}
 	draft, err := renameio.NewPendingFile(final,
-		renameio.WithTempDir(filepath.Dir(final)), renameio.WithPermissions(0o666), renameio.WithExistingPermissions())
+		renameio.WithTempDir(filepath.Dir(final)), renameio.WithPermissions(mode), renameio.WithExistingPermissions())
 	if err != nil {
 		return nil, cannotWrite(path, err)
 	}

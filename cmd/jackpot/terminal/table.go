@@ -82,3 +82,20 @@ func (s Style) Bar(share float64, width int) string {
 	full := min(max(int(share*float64(width)+0.5), 0), width)
 	return s.Accent(strings.Repeat("━", full)) + s.Faint(strings.Repeat("─", width-full))
 }
+
+// Term is a name with its meaning.
+type Term struct{ Name, Meaning string }
+
+// Terms lists names with their meanings beside them. Off a terminal each takes one line.
+func (s Style) Terms(terms []Term) string {
+	margin := 0
+	for _, term := range terms {
+		margin = max(margin, ansi.StringWidth(term.Name)+columnGap)
+	}
+	var list strings.Builder
+	for _, term := range terms {
+		meaning := strings.ReplaceAll(s.Wrap(term.Meaning, margin), "\n", "\n"+strings.Repeat(" ", margin))
+		list.WriteString(pad(s.Bold(term.Name), margin, false) + meaning + "\n")
+	}
+	return list.String()
+}
