@@ -35,7 +35,7 @@ func Forecast(status *jackpotv1.StudyStatus, forecast *jackpotv1.Forecast) strin
 	if forecast.GetChance() < 0.01 {
 		return further + ": less than a 1% chance of a better value."
 	}
-	return fmt.Sprintf("%s: about %s chance of a better value, by %s.", further, withArticle(Percent(forecast.GetChance())), gain(forecast))
+	return fmt.Sprintf("%s: about %s chance of a better value%s.", further, withArticle(Percent(forecast.GetChance())), gain(forecast))
 }
 
 // withArticle puts "a" or "an" before a percentage.
@@ -46,8 +46,12 @@ func withArticle(percent string) string {
 	return "a " + percent
 }
 
+// gain is empty where the history shows no step to judge its size by.
 func gain(forecast *jackpotv1.Forecast) string {
-	text := "about " + Rounded(forecast.GetGain(), 2)
+	if forecast.GetGain() == 0 {
+		return ""
+	}
+	text := ", by about " + Rounded(forecast.GetGain(), 2)
 	if low, high := Rounded(forecast.GetGainLow(), 2), Rounded(forecast.GetGainHigh(), 2); low != high {
 		text += fmt.Sprintf(" (likely %s to %s)", low, high)
 	}

@@ -1,0 +1,91 @@
+package harness
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+)
+
+const (
+	// patience bounds every wait. It is long, since it is reached only by a test that fails.
+	patience     = 2 * time.Minute
+	pollInterval = 10 * time.Millisecond
+)
+
+// Box is an empty working directory in which to run jackpot.
+type Box struct {
+	Dir string
+	// Env is added to the environment of the processes that start from now on.
+	Env []string
+
+	t testing.TB
+}
+
+// New returns a box with its own TMPDIR, where a user's JACKPOT_ACCESS has no effect.
+func New(t testing.TB) *Box {
+	return &Box{t: t, Dir: t.TempDir(), Env: []string{"TMPDIR=" + t.TempDir(), "JACKPOT_ACCESS="}}
+}
+
+// Path is the absolute path of a file in the box. An absolute name stays as it is.
+func (b *Box) Path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(b.Dir, name)
+}
+
+// Write creates a file and its directories. One that starts with "#!" gets the run bit.
+func (b *Box) Write(name, text string) {
+	b.t.Helper()
+	mode := os.FileMode(0o644)
+	if strings.HasPrefix(text, "#!") {
+		mode = 0o755
+	}
+	must(b.t, os.MkdirAll(filepath.Dir(b.Path(name)), 0o755))
+	must(b.t, os.WriteFile(b.Path(name), []byte(text), mode))
+}
+
+// Read returns a file's content.
+func (b *Box) Read(name string) string {
+	b.t.Helper()
+	content, err := os.ReadFile(b.Path(name))
+	must(b.t, err)
+	return string(content)
+}
+
+// Exists reports whether there is a file.
+func (b *Box) Exists(name string) bool {
+	_, err := os.Stat(b.Path(name))
+	return err == nil
+}
+
+// Run runs jackpot to its end.
+func (b *Box) Run(args ...string) Result {
+	b.t.Helper()
+	return b.Start(args...).Wait()
+}
+
+// Expect runs jackpot, and ends the test unless it exits with the given status.
+func (b *Box) Expect(status int, args ...string) Result {
+	b.t.Helper()
+	return b.Run(args...).Expect(status)
+}
+
+// Eventually waits until a condition holds, and ends the test if it never does.
+func Eventually(t testing.TB, what string, holds func() bool) {
+	t.Helper()
+	for start := time.Now(); !holds(); time.Sleep(pollInterval) {
+		if time.Since(start) > patience {
+			t.Fatalf("gave up waiting until %s", what)
+		}
+	}
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
