@@ -1,0 +1,55 @@
+package portfolio
+
+import (
+	"regexp"
+	"strings"
+
+	"github.com/jackpot-search/jackpot/proto/spec"
+)
+
+// leftovers recognizes the files that pulls write. Running a solver by hand leaves them beside the
+// inputs, and one that was shipped would pass for the result of a pull that wrote nothing.
+type leftovers struct {
+	exact map[string]bool
+	// numbered has the paths with a seed or a best value in them.
+	numbered map[string]*regexp.Regexp
+}
+
+// anyNumber stands for a number in a path, which can have no NUL of its own.
+const anyNumber = "\x00"
+
+func leftoversOf(arms []spec.Arm) leftovers {
+	l := leftovers{exact: map[string]bool{}, numbered: map[string]*regexp.Regexp{}}
+	for _, arm := range arms {
+		for _, output := range spec.OutputFiles(arm.Def) {
+			if len(output) > spec.MaxPathBytes {
+				return l // The study is invalid.
+			}
+			name := spec.Substitute(output, func(word string) (string, bool) {
+				if value, isParam := arm.Def.GetParams()[word]; isParam {
+					return value[:min(len(value), spec.MaxPathBytes+1)], true
+				}
+				return anyNumber, true
+			})
+			switch {
+			case len(name) > spec.MaxPathBytes:
+				return l
+			case !strings.Contains(name, anyNumber):
+				l.exact[name] = true
+			case l.numbered[name] == nil:
+				quoted := regexp.QuoteMeta(strings.ToValidUTF8(name, ""))
+				l.numbered[name] = regexp.MustCompile("^" + strings.ReplaceAll(quoted, anyNumber, `-?\d+(?:\.\d+)?`) + "$")
+			}
+		}
+	}
+	return l
+}
+
+func (l leftovers) has(name string) bool {
+	for _, pattern := range l.numbered {
+		if pattern.MatchString(name) {
+			return true
+		}
+	}
+	return l.exact[name]
+}

@@ -1,0 +1,117 @@
+package portfolio
+
+import (
+	"cmp"
+	"fmt"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v4"
+
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// readStudy fills in all of the study but its files, and returns the items of the "files" key.
+func (p *Portfolio) readStudy(root entry) (files []entry, err error) {
+	if root.node.Kind != yaml.MappingNode {
+		return nil, root.errorf("this is not a portfolio, which has lines such as goal: minimize (`jackpot init` writes one)")
+	}
+	base := filepath.Base(p.Path)
+	study := &jackpotv1.StudySpec{}
+	p.Study = &jackpotv1.Study{Name: cmp.Or(strings.TrimSuffix(base, filepath.Ext(base)), base), Spec: study}
+	p.origins[""] = root.origin
+
+	var arms, shared []entry
+	items := func(e entry) ([]entry, error) { return e.list(), nil }
+	known := keys{
+		"name":   into(&p.Study.Name, "name", entry.text),
+		"goal":   into(&study.Goal, "goal", parsed(parseGoal)),
+		"seed":   into(&study.Seed, "seed", optional(parsed(parseWhole[uint64]))),
+		"files":  into(&files, "files", items),
+		"arms":   into(&arms, "arms", items),
+		"budget": {"budget", p.readBudget},
+		"policy": {"policy", p.readPolicy},
+	}
+	// Reading them here finds a mistake even in a key that no arm inherits.
+	for name, inheritable := range p.inheritableKeys(&jackpotv1.Arm{}) {
+		known[name] = key{inheritable.field, func(e entry, field string) error {
+			shared = append(shared, e)
+			return inheritable.read(e, field)
+		}}
+	}
+
+	pairs, err := root.pairs()
+	if err != nil {
+		return nil, err
+	}
+	// As in Compose files, an x- key is a place for anchors.
+	pairs = slices.DeleteFunc(pairs, func(pair entry) bool { return strings.HasPrefix(pair.key, "x-") })
+	if err := refuseMisplaced(pairs, known, p.armKeys(&jackpotv1.Arm{}), "on an arm"); err != nil {
+		return nil, err
+	}
+	if err := p.readPairs(pairs, "", known); err != nil {
+		return nil, err
+	}
+	return files, p.readArms(arms, shared, known)
+}
+
+// refuseMisplaced tells where a key belongs that is not known here, but is elsewhere.
+func refuseMisplaced(pairs []entry, here, elsewhere keys, place string) error {
+	for _, pair := range pairs {
+		if here[pair.key].read == nil && elsewhere[pair.key].read != nil {
+			return pair.errorf("this key belongs %s; check its indentation", place)
+		}
+	}
+	return nil
+}
+
+func parseGoal(text string) (jackpotv1.Goal, error) {
+	switch strings.ToLower(text) {
+	case "minimize", "minimise", "min":
+		return jackpotv1.Goal_GOAL_MINIMIZE, nil
+	case "maximize", "maximise", "max":
+		return jackpotv1.Goal_GOAL_MAXIMIZE, nil
+	}
+	return 0, fmt.Errorf("%.80q is neither minimize nor maximize", text)
+}
+
+func (p *Portfolio) readBudget(e entry, field string) error {
+	if e.node.Kind != yaml.MappingNode {
+		return e.errorf("say what it counts, as in {pulls: 400} or {time: 10m}")
+	}
+	budget := &jackpotv1.Budget{}
+	p.Study.Spec.Budget = budget
+	seconds := parsed(positive(parseSeconds))
+	return p.readMap(e, field, keys{
+		"pulls":   into(&budget.Pulls, "pulls", parsed(positive(parseWhole[int64]))),
+		"time":    into(&budget.TimeSeconds, "time_seconds", seconds),
+		"compute": into(&budget.ComputeSeconds, "compute_seconds", seconds),
+		"stall":   into(&budget.StallSeconds, "stall_seconds", seconds),
+		"target":  into(&budget.Target, "target", optional(parsed(parseNumber))),
+	})
+}
+
+// readPolicy reads a name, or a map of the name and the options.
+func (p *Portfolio) readPolicy(e entry, field string) (err error) {
+	policy := &jackpotv1.Policy{Options: map[string]string{}}
+	p.Study.Spec.Policy = policy
+	if e.node.Kind != yaml.MappingNode {
+		policy.Name, err = e.text()
+		return err
+	}
+	pairs, err := e.pairs()
+	if err != nil {
+		return err
+	}
+	known := keys{}
+	for _, pair := range pairs {
+		known[pair.key] = key{"options." + pair.key, func(option entry, _ string) error {
+			values, err := listOf(entry.text)(option)
+			policy.Options[option.key] = strings.Join(values, ",")
+			return err
+		}}
+	}
+	known["name"] = into(&policy.Name, "name", entry.text)
+	return p.readPairs(pairs, field, known)
+}

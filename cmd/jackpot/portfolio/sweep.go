@@ -1,0 +1,113 @@
+package portfolio
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+)
+
+// maxVisited bounds the search, which links between folders can make exponential.
+const maxVisited = 200_000
+
+// sweepFolder adds the files below a folder, and counts them. Parents are the real paths of the
+// folders that the sweep is in.
+func (g *gatherer) sweepFolder(source, name string, parents []string) (found int, err error) {
+	folder, err := realPath(source)
+	if err != nil {
+		return 0, err
+	}
+	leadsBack := func(parent string) bool { return strings.HasPrefix(parent+"/", strings.TrimSuffix(folder, "/")+"/") }
+	if slices.ContainsFunc(parents, leadsBack) || g.isPrivate(folder) {
+		return 0, nil
+	}
+	children, err := os.ReadDir(folder)
+	if err != nil {
+		return 0, err
+	}
+	for _, child := range children {
+		count, err := g.sweep(filepath.Join(source, child.Name()), path.Join(name, child.Name()), append(parents, folder))
+		if err != nil {
+			return 0, err
+		}
+		found += count
+	}
+	return found, nil
+}
+
+// sweepGlob adds what a pattern matches, and counts it. As in a shell, wildcards pass over names
+// that start with a dot.
+func (g *gatherer) sweepGlob(pattern string) (found int, err error) {
+	base, pattern := doublestar.SplitPattern(path.Clean(pattern))
+	root, _ := g.resolve(base + "/")
+	err = doublestar.GlobWalk(os.DirFS(root), pattern, func(match string, _ fs.DirEntry) error {
+		for folder := filepath.Dir(match); ; folder = filepath.Dir(folder) {
+			if g.isPrivate(filepath.Join(root, folder)) {
+				return nil
+			}
+			if folder == "." {
+				break
+			}
+		}
+		source, name := g.resolve(path.Join(base, match))
+		count, err := g.sweep(source, name, nil)
+		found += count
+		return err
+	}, doublestar.WithNoFollow(), doublestar.WithNoHidden())
+	return found, err
+}
+
+// sweep adds something that the portfolio did not name itself, unless it is to be left out.
+func (g *gatherer) sweep(source, name string, parents []string) (found int, err error) {
+	if g.visited++; g.visited > maxVisited {
+		return 0, fmt.Errorf("the folders and globs pass the limit of %d entries", maxVisited)
+	}
+	info, err := os.Stat(source)
+	switch {
+	case os.IsPermission(err):
+		return 0, err
+	case err != nil || filepath.Base(source) == ".git":
+		return 0, nil // A link that leads nowhere is no input.
+	case info.IsDir():
+		return g.sweepFolder(source, name, parents)
+	}
+	target, err := realPath(source)
+	if err != nil {
+		return 0, err
+	}
+	isExcluded := slices.ContainsFunc(g.excluded, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
+	if !info.Mode().IsRegular() || isExcluded || holdsTokens(target) || g.leftovers.has(name) {
+		return 0, nil
+	}
+	return 1, g.addFile(source, name, info)
+}
+
+// isPrivate reports whether a folder looks like a coordinator's. The portfolio's own folder never
+// counts, so that an access file beside the portfolio hides nothing but itself.
+func (g *gatherer) isPrivate(folder string) bool {
+	private, known := g.private[folder]
+	if !known && folder != g.dir {
+		children, _ := os.ReadDir(folder) // The sweep reports a folder that cannot be read.
+		private = filepath.Base(folder) == ".jackpot" ||
+			slices.ContainsFunc(children, func(child fs.DirEntry) bool { return holdsTokens(child.Name()) })
+		g.private[folder] = private
+	}
+	return private
+}
+
+func holdsTokens(file string) bool {
+	return filepath.Base(file) == "jackpot.db" || filepath.Ext(file) == ".access"
+}
+
+func realPath(path string) (string, error) {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return "", err
+	}
+	return filepath.EvalSymlinks(absolute)
+}
