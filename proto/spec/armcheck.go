@@ -9,14 +9,16 @@ import (
 	"strings"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec/builtin"
 )
 
 var perPullPlaceholders = []string{SeedPlaceholder, BestPlaceholder, IncumbentPlaceholder}
 
 // armChecker checks the arms of one study. Its errors name fields of the arm.
 type armChecker struct {
-	goal   jackpotv1.Goal
-	inputs *layout
+	spec     *jackpotv1.StudySpec
+	inputs   *layout
+	patterns patternChecker
 	// templates holds the layout of each written arm that has been checked.
 	templates []*layout
 }
@@ -30,11 +32,15 @@ func (c *armChecker) checkWritten(arm *jackpotv1.Arm) error {
 		checkProcess(arm),
 		checkPlaceholders(arm),
 		checkConstraints(arm.GetConstraints()),
+		c.patterns.check(arm),
 		c.checkTemplates(arm),
 	)
 }
 
 func (c *armChecker) checkExpanded(arm Arm) error {
+	if solver, isBuiltin := builtin.Lookup(arm.Def.GetSolver()); isBuiltin {
+		return c.checkBuiltin(solver, arm)
+	}
 	outputs := OutputFiles(arm.Def)
 	for _, field := range sortedKeys(outputs) {
 		if err := c.checkOutput(outputs[field], arm); err != nil {
@@ -42,6 +48,21 @@ func (c *armChecker) checkExpanded(arm Arm) error {
 		}
 	}
 	return nil
+}
+
+func (c *armChecker) checkBuiltin(solver builtin.Solver, arm Arm) error {
+	if c.spec.GetGoal() != jackpotv1.Goal_GOAL_MINIMIZE {
+		return fieldErrorf("solver", "%s minimizes, so the goal must be minimize", arm.Def.GetSolver())
+	}
+	key, err := solver.Check(arm.Def.GetParams())
+	if instance := arm.Def.GetParams()[builtin.InstanceKey]; err == nil && !c.inputs.files[instance] {
+		key, err = builtin.InstanceKey, fmt.Errorf("the instance %.200q is not among the study's files", instance)
+	}
+	grid := c.spec.GetArms()[arm.Source].GetGrid()
+	if i := slices.IndexFunc(grid, func(axis *jackpotv1.Axis) bool { return axis.GetKey() == key }); i >= 0 {
+		return inField(indexed("grid", i), err)
+	}
+	return inField("params."+key, err)
 }
 
 func checkFieldsApply(arm *jackpotv1.Arm) error {
@@ -157,24 +178,30 @@ func checkProcess(arm *jackpotv1.Arm) error {
 }
 
 func checkPlaceholders(arm *jackpotv1.Arm) error {
-	known := map[string]bool{}
-	for key := range arm.GetParams() {
-		known[key] = true
+	// longest maps each known placeholder to the size of its longest value.
+	longest := map[string]int{SeedPlaceholder: 0, BestPlaceholder: 0, IncumbentPlaceholder: 0}
+	for key, value := range arm.GetParams() {
+		longest[key] = len(value)
 	}
 	for _, axis := range arm.GetGrid() {
-		known[axis.GetKey()] = true
+		for _, value := range axis.GetValues() {
+			longest[axis.GetKey()] = max(longest[axis.GetKey()], len(value))
+		}
 	}
+	filled := 0
 	for field, text := range FilledTexts(arm) {
 		for _, word := range Placeholders(text) {
-			perPull := slices.Contains(perPullPlaceholders, word)
-			if perPull && KindOf(arm) == Resident {
+			size, known := longest[word]
+			filled += size
+			switch {
+			case !known:
+				return fieldErrorf(field, "unknown placeholder {%.80s}%s: add it to params or grid, or write {{%.80[1]s}} for literal braces",
+					word, DidYouMean(word, slices.Collect(maps.Keys(longest))))
+			case KindOf(arm) == Resident && slices.Contains(perPullPlaceholders, word):
 				return fieldErrorf(field, "a resident starts once for many pulls, so it cannot use {%s}; "+
 					"each request gives it the seed and the best value", word)
-			}
-			if !perPull && !known[word] {
-				candidates := slices.AppendSeq(slices.Clone(perPullPlaceholders), maps.Keys(known))
-				return fieldErrorf(field, "unknown placeholder {%.80s}%s: add it to params or grid, or write {{%.80[1]s}} for literal braces",
-					word, DidYouMean(word, candidates))
+			case filled > maxFilledBytes:
+				return fieldErrorf(field, "the values of the arm's placeholders pass the limit of %d MiB together", maxFilledBytes>>20)
 			}
 		}
 	}

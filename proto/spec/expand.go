@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackpot-search/jackpot/policy"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec/builtin"
 )
 
 // Arm is an arm as it runs: one combination of a grid.
@@ -32,10 +33,12 @@ func Expand(spec *jackpotv1.StudySpec) ([]Arm, error) {
 	var families []family
 	var total extent
 	for source, arm := range spec.GetArms() {
-		if err := total.add(arm); err != nil {
-			return nil, inField(indexed("arms", source), err)
+		for _, def := range withDefaults(arm) {
+			if err := total.add(def); err != nil {
+				return nil, inField(indexed("arms", source), err)
+			}
+			families = append(families, family{source, def})
 		}
-		families = append(families, family{source, arm})
 	}
 
 	arms := make([]Arm, 0, total.arms)
@@ -52,6 +55,24 @@ func Expand(spec *jackpotv1.StudySpec) ([]Arm, error) {
 		seen[name] = true
 	}
 	return arms, nil
+}
+
+// withDefaults replaces a built-in arm that has nothing but an instance by its solver's portfolio.
+func withDefaults(arm *jackpotv1.Arm) []*jackpotv1.Arm {
+	solver, isBuiltin := builtin.Lookup(arm.GetSolver())
+	instance, hasInstance := arm.GetParams()[builtin.InstanceKey]
+	if !isBuiltin || !hasInstance || len(arm.GetParams()) > 1 || len(arm.GetGrid()) > 0 {
+		return []*jackpotv1.Arm{arm}
+	}
+	var defs []*jackpotv1.Arm
+	for _, variant := range solver.Defaults() {
+		def := shallowCopy(arm)
+		def.Name, def.Grid = arm.GetName()+"/"+variant.Name, variant.Grid
+		def.Params = map[string]string{builtin.InstanceKey: instance}
+		maps.Copy(def.Params, variant.Params)
+		defs = append(defs, def)
+	}
+	return defs
 }
 
 // extent is what the arms counted so far take once they are expanded.
@@ -97,6 +118,9 @@ func (f family) appendArms(arms []Arm) []Arm {
 		}
 		if len(grid) > 0 {
 			arm.Def = withOptions(f.def, arm.Options)
+		}
+		if KindOf(f.def) == Solver {
+			arm.Improver = BuildsOnBest(arm.Def) // It depends on the grid's values.
 		}
 		arms = append(arms, arm)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec/builtin"
 )
 
 // Kind is the way in which an arm's pulls run.
@@ -37,7 +38,7 @@ func (k Kind) Takes(field string) bool {
 	case Resident:
 		return slices.Contains([]string{"resident", "env", "timeout_seconds", "memory_bytes", "templates"}, field)
 	case Solver:
-		return field == "solver"
+		return field == "solver" || field == "timeout_seconds"
 	default:
 		return false
 	}
@@ -63,6 +64,9 @@ func Slots(arm *jackpotv1.Arm) int { return max(1, int(arm.GetSlots())) }
 // BuildsOnBest reports whether an expanded arm needs the best so far, and waits until there is one.
 // It reads all of the arm's texts: where time counts, use Arm.Improver.
 func BuildsOnBest(arm *jackpotv1.Arm) bool {
+	if solver, isBuiltin := builtin.Lookup(arm.GetSolver()); isBuiltin {
+		return solver.Improves(arm.GetParams())
+	}
 	used := UsedPlaceholders(arm)
 	return used[BestPlaceholder] || used[IncumbentPlaceholder]
 }

@@ -33,6 +33,10 @@ const (
 	maxParams = 1_000_000
 	// maxParamBytes keeps a value below the 128 KiB that Linux allows one argument.
 	maxParamBytes = 64 << 10
+	// maxFilledBytes bounds what placeholders add to the texts of one pull.
+	maxFilledBytes = 1 << 20
+	// maxPatternBytes bounds a regular expression, whose compiled form is far larger than its text.
+	maxPatternBytes = 4 << 10
 	// maxPathPartBytes is what file systems allow between two slashes.
 	maxPathPartBytes = 255
 )

@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/jackpot-search/jackpot/policy"
+	"github.com/jackpot-search/jackpot/policy/catalog"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -27,8 +30,23 @@ func Validate(study *jackpotv1.Study) error {
 	if err != nil {
 		return err
 	}
-	_, err = checkArms(spec, inputs)
-	return err
+	arms, err := checkArms(spec, inputs)
+	if err != nil {
+		return err
+	}
+	return inField("policy", checkPolicy(spec, arms))
+}
+
+func checkPolicy(spec *jackpotv1.StudySpec, arms []Arm) error {
+	setup := policy.Setup{Minimize: spec.GetGoal() == jackpotv1.Goal_GOAL_MINIMIZE, Rand: rand.New(rand.NewPCG(0, 0))}
+	for _, arm := range arms {
+		setup.Arms = append(setup.Arms, arm.Arm)
+	}
+	_, err := catalog.New(spec.GetPolicy().GetName(), spec.GetPolicy().GetOptions(), setup)
+	if refused, ok := errors.AsType[*catalog.OptionError](err); ok {
+		return inField("options."+refused.Option, err)
+	}
+	return inField("name", err)
 }
 
 // CheckSize accepts the encoded size of a spec, or of as much as has been built of one.
@@ -114,7 +132,7 @@ func checkArms(spec *jackpotv1.StudySpec, inputs *layout) ([]Arm, error) {
 	if len(spec.GetArms()) > MaxArms {
 		return nil, fieldErrorf("arms", "there are %d arms; the limit is %d", len(spec.GetArms()), MaxArms)
 	}
-	checker := armChecker{goal: spec.GetGoal(), inputs: inputs}
+	checker := armChecker{spec: spec, inputs: inputs, patterns: patternChecker{}}
 	for i, arm := range spec.GetArms() {
 		if err := checker.checkWritten(arm); err != nil {
 			return nil, inField(indexed("arms", i), err)

@@ -80,8 +80,7 @@ func (g *gatherer) sweep(source, name string, parents []string) (found int, err 
 	if err != nil {
 		return 0, err
 	}
-	isExcluded := slices.ContainsFunc(g.excluded, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
-	if !info.Mode().IsRegular() || isExcluded || holdsTokens(target) || g.leftovers.has(name) {
+	if !info.Mode().IsRegular() || g.isExcluded(source) || holdsTokens(target) || g.leftovers.has(name) {
 		return 0, nil
 	}
 	return 1, g.addFile(source, name, info)
@@ -93,11 +92,16 @@ func (g *gatherer) isPrivate(folder string) bool {
 	private, known := g.private[folder]
 	if !known && folder != g.dir {
 		children, _ := os.ReadDir(folder) // The sweep reports a folder that cannot be read.
-		private = filepath.Base(folder) == ".jackpot" ||
+		private = filepath.Base(folder) == ".jackpot" || g.isExcluded(folder) ||
 			slices.ContainsFunc(children, func(child fs.DirEntry) bool { return holdsTokens(child.Name()) })
 		g.private[folder] = private
 	}
 	return private
+}
+
+func (g *gatherer) isExcluded(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && slices.ContainsFunc(g.excluded, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
 }
 
 func holdsTokens(file string) bool {
