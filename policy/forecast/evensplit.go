@@ -1,20 +1,58 @@
 package forecast
 
+const (
+	// minTopPulls is the fewest top pulls that support an even-split factor.
+	minTopPulls = 3
+	// armShape is the shape of the gamma distribution from which the arms' rates of top pulls are
+	// taken to come. Small means that arms differ widely. It is fitted.
+	armShape = 0.25
+)
+
 // EvenSplitFactor estimates how many times the cost so far round robin would need for as good a
-// payoff. It reports false where the history cannot support an estimate.
+// payoff: for as many pulls as good as this history's top ones. It reports false where the history
+// is short, where the best came up so often that more of it is worth nothing, and where an improver
+// found it.
 func (m *Model) EvenSplitFactor() (float64, bool) {
-	leaders := m.TopArms()
-	if len(leaders) < 4 || m.climb.spent > 0 {
+	top := m.TopArms()
+	if len(top) < minTopPulls || ties(m.top.pulls) > ceilingMisses || m.best > m.top.pulls[0].payoff {
 		return 0, false
 	}
-	var roundCost, leadersPerRound float64
-	for _, arm := range m.arms {
-		if arm.pulls > 0 {
+	var pulled, roundCost float64
+	for i := range m.arms {
+		if arm := &m.arms[i]; arm.pulls > 0 {
+			pulled++
 			roundCost += arm.spent / float64(arm.pulls)
 		}
 	}
-	for _, arm := range leaders {
-		leadersPerRound += 1 / float64(m.arms[arm].pulls)
+	rounds := float64(len(top)) / (m.meanTopRate(top) * pulled)
+	return rounds * roundCost / m.spent, true
+}
+
+// meanTopRate estimates the chance of a top pull, as a mean over the arms. The plain mean of the
+// observed rates would flatter: a policy drops unlucky arms early, and their rates stay at zero.
+// This is the maximum-likelihood mean of a negative binomial, found by Newton's method, which
+// rises to the root from zero because the score function is convex.
+func (m *Model) meanTopRate(top []int) float64 {
+	const tolerance = 1e-6
+	var rate float64
+	for {
+		var score, slope float64
+		add := func(arm int, weight float64) {
+			pulls := float64(m.arms[arm].pulls)
+			inverse := 1 / (armShape + rate*pulls)
+			score += weight * inverse
+			slope += weight * inverse * inverse * pulls
+		}
+		for arm := range m.arms {
+			add(arm, armShape)
+		}
+		for _, arm := range top {
+			add(arm, 1)
+		}
+		step := (score - float64(len(m.arms))) / slope
+		rate += step
+		if step <= tolerance*rate {
+			return rate
+		}
 	}
-	return float64(len(leaders)) / leadersPerRound * roundCost / m.spent, true
 }

@@ -3,11 +3,7 @@
 // docs/forecast.md derives the model and shows its calibration.
 package forecast
 
-import (
-	"math/rand/v2"
-
-	"github.com/jackpot-search/jackpot/policy"
-)
+import "github.com/jackpot-search/jackpot/policy"
 
 // Model is a summary of a history, of a size that does not grow with it. The same pulls in the same
 // order give the same model, however they are cut into calls. It is not safe for concurrent use.
@@ -18,8 +14,10 @@ type Model struct {
 	// recent is the sum of the arms' field of that name.
 	recent float64
 	best   float64
-	top    topPulls
-	climb  climb
+	// top holds the best pulls of the arms whose pulls are independent. So does varied, but
+	// without the endless repeats of constant arms, which would hide what the others may do.
+	top, varied topPulls
+	climb       climb
 }
 
 type armTotals struct {
@@ -29,12 +27,30 @@ type armTotals struct {
 	// recent weighs each cost by the cube of the study's cost by then, so that the last quarter
 	// of any history makes up two thirds of it.
 	recent float64
+	// repeats counts its solutions while all have had the payoff first, and is -1 after that.
+	repeats int64
+	first   float64
+}
+
+// constantAfter is how many equal solutions, and no other, mark an arm as constant.
+const constantAfter = 3
+
+func (a *armTotals) constant() bool { return a.repeats >= constantAfter }
+
+func (a *armTotals) countRepeat(payoff float64) {
+	switch {
+	case a.repeats == 0:
+		a.first, a.repeats = payoff, 1
+	case a.repeats > 0 && payoff == a.first:
+		a.repeats++
+	default:
+		a.repeats = -1
+	}
 }
 
 // New returns the model of an empty history.
 func New(arms []policy.Arm) *Model {
 	m := &Model{arms: make([]armTotals, len(arms)), best: policy.NoSolution}
-	m.top.lots = *rand.NewPCG(1, 1)
 	for i, arm := range arms {
 		m.arms[i].improver = arm.Improver
 	}
@@ -56,6 +72,9 @@ func (m *Model) Observe(arm int, payoffs, costs []float64) {
 			m.climb.add(payoff-m.best, cost, weighted)
 		} else if payoff != policy.NoSolution {
 			m.top.add(arm, payoff)
+			if totals.countRepeat(payoff); !totals.constant() {
+				m.varied.add(arm, payoff)
+			}
 		}
 		if payoff > m.best {
 			m.best = payoff
@@ -68,10 +87,10 @@ func (m *Model) Observe(arm int, payoffs, costs []float64) {
 // Spent is the cost of all pulls.
 func (m *Model) Spent() float64 { return m.spent }
 
-// TopArms lists the arm of each of the best pulls, best first: a tenth of all pulls, within a
+// TopArms lists the arm of each of the best pulls, best first: an eighth of all pulls, within a
 // fixed limit. Tied pulls have equal chances of a place. Improvers' pulls are left out.
 func (m *Model) TopArms() []int {
-	leaders := m.top.first(int(min(m.pulls/10+1, topSize)))
+	leaders := first(m.top.pulls, int(min(m.pulls/8+1, topSize)))
 	arms := make([]int, len(leaders))
 	for i, pull := range leaders {
 		arms[i] = pull.arm

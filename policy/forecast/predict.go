@@ -2,18 +2,26 @@ package forecast
 
 import (
 	"errors"
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/jackpot-search/jackpot/policy"
 )
 
-// minPulls is the shortest history that supports a figure.
-const minPulls = 10
+const (
+	// minPulls is the shortest history that supports a figure.
+	minPulls = 10
+	// ceilingMisses is the number of misses at which a ceiling is as likely as not. It is fitted.
+	ceilingMisses = 7
+	// maxGrowth caps a further cost, as a multiple of the spent one, to keep the figures finite.
+	maxGrowth = 1e12
+)
 
 // The reasons why a history supports no forecast, worded for users.
 var (
 	ErrNoSolution = errors.New("no pull has found a solution yet")
-	ErrFewPulls   = errors.New("fewer than 10 pulls have finished")
+	ErrFewPulls   = fmt.Errorf("fewer than %d pulls have finished", minPulls)
 )
 
 // Prediction is what a further budget would bring.
@@ -21,7 +29,7 @@ type Prediction struct {
 	// Chance is the probability that the best payoff improves.
 	Chance float64
 	// Gain is the median improvement if it does. One in ten is below Low, and one in ten above
-	// High. All three are zero where every solution so far has had the same payoff.
+	// High. All three are zero where the best pulls all have the same payoff.
 	Gain, Low, High float64
 }
 
@@ -35,34 +43,24 @@ func (m *Model) Predict(further float64) (Prediction, error) {
 	case further <= 0:
 		return Prediction{}, nil
 	}
-	drawn := m.predictDraws(further)
-	climbed := m.climb.predict(further * m.climb.recent / m.recent)
-	likelier := drawn
-	if climbed.Chance > drawn.Chance {
-		likelier = climbed
-	}
-	likelier.Chance = 1 - (1-drawn.Chance)*(1-climbed.Chance)
-	return likelier, nil
+	further = min(further, maxGrowth*m.spent)
+	varied := slices.DeleteFunc(slices.Clone(m.varied.pulls), func(p topPull) bool { return m.arms[p.arm].constant() })
+	drawn := likelier(m.predictDraws(m.top.pulls, further), m.predictDraws(varied, further))
+	climbed := m.climb.predict(further * (m.climb.recent / m.recent))
+	either := likelier(drawn, climbed)
+	either.Chance = 1 - (1-drawn.Chance)*(1-climbed.Chance)
+	return either, nil
 }
 
-// predictDraws forecasts the arms whose pulls are independent.
-func (m *Model) predictDraws(further float64) Prediction {
-	leaders := m.top.first(9)
-	if len(leaders) == 0 {
-		return Prediction{}
+func likelier(a, b Prediction) Prediction {
+	if b.Chance > a.Chance {
+		return b
 	}
-	var odds, scale float64
-	for i, pull := range leaders {
-		arm := m.arms[pull.arm]
-		odds += further * arm.recent / m.recent / arm.spent / float64(len(leaders))
-		if i > 0 {
-			scale += float64(i) * (leaders[i-1].payoff - pull.payoff) / float64(len(leaders)-1)
-		}
-	}
-	odds /= float64(m.top.ties)
-	if lead := m.best - leaders[0].payoff; lead > 0 {
-		odds *= math.Exp(-lead / scale)
-	}
-	gain := func(above float64) float64 { return scale * math.Log((1+odds*(1-above))/above) }
-	return Prediction{Chance: odds / (1 + odds), Gain: gain(0.5), Low: gain(0.9), High: gain(0.1)}
+	return a
+}
+
+// roomLeft is the chance that anything better is within reach, after a number of occasions on
+// which an improvement was due and did not come. A few are luck; many mean a ceiling.
+func roomLeft(misses float64) float64 {
+	return 1 / (1 + math.Pow(misses/ceilingMisses, 4))
 }

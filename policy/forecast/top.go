@@ -8,13 +8,11 @@ import (
 
 const topSize = 64
 
-// topPulls keeps the best pulls of the arms whose pulls are independent.
+// topPulls keeps the best pulls that it is given.
 type topPulls struct {
 	// pulls is sorted, best first.
 	pulls []topPull
-	// ties counts the pulls that equal the first, which may be more than are kept.
-	ties int64
-	lots rand.PCG
+	lots  rand.PCG
 }
 
 type topPull struct {
@@ -30,17 +28,12 @@ func (p topPull) beats(other topPull) bool {
 
 func (t *topPulls) add(arm int, payoff float64) {
 	if len(t.pulls) < topSize || payoff >= t.pulls[topSize-1].payoff {
-		t.insert(topPull{payoff: payoff, lot: t.lots.Uint64(), arm: arm})
+		t.insert(arm, payoff)
 	}
 }
 
-func (t *topPulls) insert(pull topPull) {
-	switch {
-	case len(t.pulls) == 0 || pull.payoff > t.pulls[0].payoff:
-		t.ties = 1
-	case pull.payoff == t.pulls[0].payoff:
-		t.ties++
-	}
+func (t *topPulls) insert(arm int, payoff float64) {
+	pull := topPull{payoff: payoff, lot: t.lots.Uint64(), arm: arm}
 	if len(t.pulls) == topSize {
 		if !pull.beats(t.pulls[topSize-1]) {
 			return
@@ -51,7 +44,23 @@ func (t *topPulls) insert(pull topPull) {
 	t.pulls = slices.Insert(t.pulls, place, pull)
 }
 
-// first returns the best n pulls, or all where there are fewer.
-func (t *topPulls) first(n int) []topPull {
-	return t.pulls[:min(n, len(t.pulls))]
+// first returns the best n of sorted pulls, or all where there are fewer.
+func first(pulls []topPull, n int) []topPull {
+	return pulls[:min(n, len(pulls))]
+}
+
+// ties counts the sorted pulls that equal the first.
+func ties(pulls []topPull) int {
+	return sort.Search(len(pulls), func(i int) bool { return pulls[i].payoff < pulls[0].payoff })
+}
+
+// gaps returns the distances between the distinct payoffs of sorted pulls.
+func gaps(pulls []topPull) []float64 {
+	var distances []float64
+	for i := 1; i < len(pulls); i++ {
+		if gap := pulls[i-1].payoff - pulls[i].payoff; gap > 0 {
+			distances = append(distances, gap)
+		}
+	}
+	return distances
 }
