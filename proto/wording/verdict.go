@@ -2,6 +2,7 @@ package wording
 
 import (
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 
@@ -70,7 +71,10 @@ func evenSplit(status *jackpotv1.StudyStatus) string {
 	if factor == "1" {
 		return "An even split would have needed about as much for this result (an estimate)."
 	}
-	// Two digits, so that the figure does not look better known than it is.
+	// Rounded, so that the figure does not look better known than it is.
 	needed, _ := strconv.ParseFloat(strconv.FormatFloat(spent*status.GetEvenSplitFactor(), 'e', 1, 64), 64)
+	if minutes := needed / 60; !status.GetCostIsPulls() && minutes > 5 {
+		needed = math.Round(minutes) * 60
+	}
 	return fmt.Sprintf("An even split would have needed about %s for this result, %s times as much (an estimate).", Cost(status, needed), factor)
 }
