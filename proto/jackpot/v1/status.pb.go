@@ -1147,7 +1147,8 @@ type Forecast struct {
 	Unknown string `protobuf:"bytes,2,opt,name=unknown,proto3" json:"unknown,omitempty"`
 	// The chance, 0 to 1, that the best improves.
 	Chance float64 `protobuf:"fixed64,3,opt,name=chance,proto3" json:"chance,omitempty"`
-	// The median gain if it does, as a positive amount in the user's units.
+	// The median gain if it does, as a positive amount in the user's units. It is 0, like the two
+	// below, where every solution had the same value.
 	Gain float64 `protobuf:"fixed64,4,opt,name=gain,proto3" json:"gain,omitempty"`
 	// One gain in ten is smaller than this.
 	GainLow float64 `protobuf:"fixed64,5,opt,name=gain_low,json=gainLow,proto3" json:"gain_low,omitempty"`

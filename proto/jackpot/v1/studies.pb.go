@@ -791,6 +791,52 @@ func (x *ForecastStudyRequest) GetFurther() *Budget {
 	return nil
 }
 
+// The request of GetCharts.
+type GetChartsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The study's name.
+	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GetChartsRequest) Reset() {
+	*x = GetChartsRequest{}
+	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GetChartsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GetChartsRequest) ProtoMessage() {}
+
+func (x *GetChartsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GetChartsRequest.ProtoReflect.Descriptor instead.
+func (*GetChartsRequest) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{14}
+}
+
+func (x *GetChartsRequest) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
 // The request of ListWorkers.
 type ListWorkersRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -804,7 +850,7 @@ type ListWorkersRequest struct {
 
 func (x *ListWorkersRequest) Reset() {
 	*x = ListWorkersRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -816,7 +862,7 @@ func (x *ListWorkersRequest) String() string {
 func (*ListWorkersRequest) ProtoMessage() {}
 
 func (x *ListWorkersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -829,7 +875,7 @@ func (x *ListWorkersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkersRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkersRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{14}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ListWorkersRequest) GetPageSize() int32 {
@@ -859,7 +905,7 @@ type ListWorkersResponse struct {
 
 func (x *ListWorkersResponse) Reset() {
 	*x = ListWorkersResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -871,7 +917,7 @@ func (x *ListWorkersResponse) String() string {
 func (*ListWorkersResponse) ProtoMessage() {}
 
 func (x *ListWorkersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -884,7 +930,7 @@ func (x *ListWorkersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkersResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkersResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{15}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ListWorkersResponse) GetWorkers() []*WorkerStatus {
@@ -930,7 +976,7 @@ type WorkerStatus struct {
 
 func (x *WorkerStatus) Reset() {
 	*x = WorkerStatus{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -942,7 +988,7 @@ func (x *WorkerStatus) String() string {
 func (*WorkerStatus) ProtoMessage() {}
 
 func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -955,7 +1001,7 @@ func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerStatus.ProtoReflect.Descriptor instead.
 func (*WorkerStatus) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{16}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *WorkerStatus) GetName() string {
@@ -1037,7 +1083,7 @@ type BackupRequest struct {
 
 func (x *BackupRequest) Reset() {
 	*x = BackupRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1049,7 +1095,7 @@ func (x *BackupRequest) String() string {
 func (*BackupRequest) ProtoMessage() {}
 
 func (x *BackupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1062,7 +1108,7 @@ func (x *BackupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupRequest.ProtoReflect.Descriptor instead.
 func (*BackupRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{17}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{18}
 }
 
 // A part of a backup.
@@ -1076,7 +1122,7 @@ type BackupResponse struct {
 
 func (x *BackupResponse) Reset() {
 	*x = BackupResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1088,7 +1134,7 @@ func (x *BackupResponse) String() string {
 func (*BackupResponse) ProtoMessage() {}
 
 func (x *BackupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1101,7 +1147,7 @@ func (x *BackupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupResponse.ProtoReflect.Descriptor instead.
 func (*BackupResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{18}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *BackupResponse) GetData() []byte {
@@ -1116,7 +1162,7 @@ var File_jackpot_v1_studies_proto protoreflect.FileDescriptor
 const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\n" +
 	"\x18jackpot/v1/studies.proto\x12\n" +
-	"jackpot.v1\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\"w\n" +
+	"jackpot.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\"w\n" +
 	"\x05Study\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x04spec\x18\x02 \x01(\v2\x15.jackpot.v1.StudySpecR\x04spec\x12/\n" +
@@ -1161,7 +1207,9 @@ const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\a \x01(\tR\rnextPageToken\"X\n" +
 	"\x14ForecastStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12,\n" +
-	"\afurther\x18\x02 \x01(\v2\x12.jackpot.v1.BudgetR\afurther\"P\n" +
+	"\afurther\x18\x02 \x01(\v2\x12.jackpot.v1.BudgetR\afurther\"&\n" +
+	"\x10GetChartsRequest\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"P\n" +
 	"\x12ListWorkersRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -1186,7 +1234,7 @@ const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\r_seconds_left\"\x0f\n" +
 	"\rBackupRequest\"$\n" +
 	"\x0eBackupResponse\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data2\xd6\x06\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data2\x95\a\n" +
 	"\fStudyService\x12@\n" +
 	"\vCreateStudy\x12\x1e.jackpot.v1.CreateStudyRequest\x1a\x11.jackpot.v1.Study\x12:\n" +
 	"\bGetStudy\x12\x1b.jackpot.v1.GetStudyRequest\x1a\x11.jackpot.v1.Study\x12N\n" +
@@ -1198,7 +1246,8 @@ const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\n" +
 	"WatchStudy\x12\x1d.jackpot.v1.WatchStudyRequest\x1a\x11.jackpot.v1.Study0\x01\x12H\n" +
 	"\tListPulls\x12\x1c.jackpot.v1.ListPullsRequest\x1a\x1d.jackpot.v1.ListPullsResponse\x12G\n" +
-	"\rForecastStudy\x12 .jackpot.v1.ForecastStudyRequest\x1a\x14.jackpot.v1.Forecast\x12N\n" +
+	"\rForecastStudy\x12 .jackpot.v1.ForecastStudyRequest\x1a\x14.jackpot.v1.Forecast\x12=\n" +
+	"\tGetCharts\x12\x1c.jackpot.v1.GetChartsRequest\x1a\x12.jackpot.v1.Charts\x12N\n" +
 	"\vListWorkers\x12\x1e.jackpot.v1.ListWorkersRequest\x1a\x1f.jackpot.v1.ListWorkersResponse\x12A\n" +
 	"\x06Backup\x12\x19.jackpot.v1.BackupRequest\x1a\x1a.jackpot.v1.BackupResponse0\x01B>Z<github.com/jackpot-search/jackpot/proto/jackpot/v1;jackpotv1b\x06proto3"
 
@@ -1214,7 +1263,7 @@ func file_jackpot_v1_studies_proto_rawDescGZIP() []byte {
 	return file_jackpot_v1_studies_proto_rawDescData
 }
 
-var file_jackpot_v1_studies_proto_msgTypes = make([]protoimpl.MessageInfo, 19)
+var file_jackpot_v1_studies_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_jackpot_v1_studies_proto_goTypes = []any{
 	(*Study)(nil),                // 0: jackpot.v1.Study
 	(*CreateStudyRequest)(nil),   // 1: jackpot.v1.CreateStudyRequest
@@ -1230,26 +1279,28 @@ var file_jackpot_v1_studies_proto_goTypes = []any{
 	(*ListPullsRequest)(nil),     // 11: jackpot.v1.ListPullsRequest
 	(*ListPullsResponse)(nil),    // 12: jackpot.v1.ListPullsResponse
 	(*ForecastStudyRequest)(nil), // 13: jackpot.v1.ForecastStudyRequest
-	(*ListWorkersRequest)(nil),   // 14: jackpot.v1.ListWorkersRequest
-	(*ListWorkersResponse)(nil),  // 15: jackpot.v1.ListWorkersResponse
-	(*WorkerStatus)(nil),         // 16: jackpot.v1.WorkerStatus
-	(*BackupRequest)(nil),        // 17: jackpot.v1.BackupRequest
-	(*BackupResponse)(nil),       // 18: jackpot.v1.BackupResponse
-	(*StudySpec)(nil),            // 19: jackpot.v1.StudySpec
-	(*StudyStatus)(nil),          // 20: jackpot.v1.StudyStatus
-	(Outcome)(0),                 // 21: jackpot.v1.Outcome
-	(*Budget)(nil),               // 22: jackpot.v1.Budget
-	(*Forecast)(nil),             // 23: jackpot.v1.Forecast
+	(*GetChartsRequest)(nil),     // 14: jackpot.v1.GetChartsRequest
+	(*ListWorkersRequest)(nil),   // 15: jackpot.v1.ListWorkersRequest
+	(*ListWorkersResponse)(nil),  // 16: jackpot.v1.ListWorkersResponse
+	(*WorkerStatus)(nil),         // 17: jackpot.v1.WorkerStatus
+	(*BackupRequest)(nil),        // 18: jackpot.v1.BackupRequest
+	(*BackupResponse)(nil),       // 19: jackpot.v1.BackupResponse
+	(*StudySpec)(nil),            // 20: jackpot.v1.StudySpec
+	(*StudyStatus)(nil),          // 21: jackpot.v1.StudyStatus
+	(Outcome)(0),                 // 22: jackpot.v1.Outcome
+	(*Budget)(nil),               // 23: jackpot.v1.Budget
+	(*Forecast)(nil),             // 24: jackpot.v1.Forecast
+	(*Charts)(nil),               // 25: jackpot.v1.Charts
 }
 var file_jackpot_v1_studies_proto_depIdxs = []int32{
-	19, // 0: jackpot.v1.Study.spec:type_name -> jackpot.v1.StudySpec
-	20, // 1: jackpot.v1.Study.status:type_name -> jackpot.v1.StudyStatus
+	20, // 0: jackpot.v1.Study.spec:type_name -> jackpot.v1.StudySpec
+	21, // 1: jackpot.v1.Study.status:type_name -> jackpot.v1.StudyStatus
 	0,  // 2: jackpot.v1.CreateStudyRequest.study:type_name -> jackpot.v1.Study
 	0,  // 3: jackpot.v1.ListStudiesResponse.studies:type_name -> jackpot.v1.Study
 	0,  // 4: jackpot.v1.UpdateStudyRequest.study:type_name -> jackpot.v1.Study
-	21, // 5: jackpot.v1.ListPullsResponse.outcomes:type_name -> jackpot.v1.Outcome
-	22, // 6: jackpot.v1.ForecastStudyRequest.further:type_name -> jackpot.v1.Budget
-	16, // 7: jackpot.v1.ListWorkersResponse.workers:type_name -> jackpot.v1.WorkerStatus
+	22, // 5: jackpot.v1.ListPullsResponse.outcomes:type_name -> jackpot.v1.Outcome
+	23, // 6: jackpot.v1.ForecastStudyRequest.further:type_name -> jackpot.v1.Budget
+	17, // 7: jackpot.v1.ListWorkersResponse.workers:type_name -> jackpot.v1.WorkerStatus
 	1,  // 8: jackpot.v1.StudyService.CreateStudy:input_type -> jackpot.v1.CreateStudyRequest
 	2,  // 9: jackpot.v1.StudyService.GetStudy:input_type -> jackpot.v1.GetStudyRequest
 	3,  // 10: jackpot.v1.StudyService.ListStudies:input_type -> jackpot.v1.ListStudiesRequest
@@ -1260,22 +1311,24 @@ var file_jackpot_v1_studies_proto_depIdxs = []int32{
 	10, // 15: jackpot.v1.StudyService.WatchStudy:input_type -> jackpot.v1.WatchStudyRequest
 	11, // 16: jackpot.v1.StudyService.ListPulls:input_type -> jackpot.v1.ListPullsRequest
 	13, // 17: jackpot.v1.StudyService.ForecastStudy:input_type -> jackpot.v1.ForecastStudyRequest
-	14, // 18: jackpot.v1.StudyService.ListWorkers:input_type -> jackpot.v1.ListWorkersRequest
-	17, // 19: jackpot.v1.StudyService.Backup:input_type -> jackpot.v1.BackupRequest
-	0,  // 20: jackpot.v1.StudyService.CreateStudy:output_type -> jackpot.v1.Study
-	0,  // 21: jackpot.v1.StudyService.GetStudy:output_type -> jackpot.v1.Study
-	4,  // 22: jackpot.v1.StudyService.ListStudies:output_type -> jackpot.v1.ListStudiesResponse
-	0,  // 23: jackpot.v1.StudyService.UpdateStudy:output_type -> jackpot.v1.Study
-	0,  // 24: jackpot.v1.StudyService.StopStudy:output_type -> jackpot.v1.Study
-	0,  // 25: jackpot.v1.StudyService.ResumeStudy:output_type -> jackpot.v1.Study
-	9,  // 26: jackpot.v1.StudyService.DeleteStudy:output_type -> jackpot.v1.DeleteStudyResponse
-	0,  // 27: jackpot.v1.StudyService.WatchStudy:output_type -> jackpot.v1.Study
-	12, // 28: jackpot.v1.StudyService.ListPulls:output_type -> jackpot.v1.ListPullsResponse
-	23, // 29: jackpot.v1.StudyService.ForecastStudy:output_type -> jackpot.v1.Forecast
-	15, // 30: jackpot.v1.StudyService.ListWorkers:output_type -> jackpot.v1.ListWorkersResponse
-	18, // 31: jackpot.v1.StudyService.Backup:output_type -> jackpot.v1.BackupResponse
-	20, // [20:32] is the sub-list for method output_type
-	8,  // [8:20] is the sub-list for method input_type
+	14, // 18: jackpot.v1.StudyService.GetCharts:input_type -> jackpot.v1.GetChartsRequest
+	15, // 19: jackpot.v1.StudyService.ListWorkers:input_type -> jackpot.v1.ListWorkersRequest
+	18, // 20: jackpot.v1.StudyService.Backup:input_type -> jackpot.v1.BackupRequest
+	0,  // 21: jackpot.v1.StudyService.CreateStudy:output_type -> jackpot.v1.Study
+	0,  // 22: jackpot.v1.StudyService.GetStudy:output_type -> jackpot.v1.Study
+	4,  // 23: jackpot.v1.StudyService.ListStudies:output_type -> jackpot.v1.ListStudiesResponse
+	0,  // 24: jackpot.v1.StudyService.UpdateStudy:output_type -> jackpot.v1.Study
+	0,  // 25: jackpot.v1.StudyService.StopStudy:output_type -> jackpot.v1.Study
+	0,  // 26: jackpot.v1.StudyService.ResumeStudy:output_type -> jackpot.v1.Study
+	9,  // 27: jackpot.v1.StudyService.DeleteStudy:output_type -> jackpot.v1.DeleteStudyResponse
+	0,  // 28: jackpot.v1.StudyService.WatchStudy:output_type -> jackpot.v1.Study
+	12, // 29: jackpot.v1.StudyService.ListPulls:output_type -> jackpot.v1.ListPullsResponse
+	24, // 30: jackpot.v1.StudyService.ForecastStudy:output_type -> jackpot.v1.Forecast
+	25, // 31: jackpot.v1.StudyService.GetCharts:output_type -> jackpot.v1.Charts
+	16, // 32: jackpot.v1.StudyService.ListWorkers:output_type -> jackpot.v1.ListWorkersResponse
+	19, // 33: jackpot.v1.StudyService.Backup:output_type -> jackpot.v1.BackupResponse
+	21, // [21:34] is the sub-list for method output_type
+	8,  // [8:21] is the sub-list for method input_type
 	8,  // [8:8] is the sub-list for extension type_name
 	8,  // [8:8] is the sub-list for extension extendee
 	0,  // [0:8] is the sub-list for field type_name
@@ -1286,16 +1339,17 @@ func file_jackpot_v1_studies_proto_init() {
 	if File_jackpot_v1_studies_proto != nil {
 		return
 	}
+	file_jackpot_v1_charts_proto_init()
 	file_jackpot_v1_spec_proto_init()
 	file_jackpot_v1_status_proto_init()
-	file_jackpot_v1_studies_proto_msgTypes[16].OneofWrappers = []any{}
+	file_jackpot_v1_studies_proto_msgTypes[17].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_v1_studies_proto_rawDesc), len(file_jackpot_v1_studies_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   19,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

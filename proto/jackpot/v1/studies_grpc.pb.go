@@ -29,6 +29,7 @@ const (
 	StudyService_WatchStudy_FullMethodName    = "/jackpot.v1.StudyService/WatchStudy"
 	StudyService_ListPulls_FullMethodName     = "/jackpot.v1.StudyService/ListPulls"
 	StudyService_ForecastStudy_FullMethodName = "/jackpot.v1.StudyService/ForecastStudy"
+	StudyService_GetCharts_FullMethodName     = "/jackpot.v1.StudyService/GetCharts"
 	StudyService_ListWorkers_FullMethodName   = "/jackpot.v1.StudyService/ListWorkers"
 	StudyService_Backup_FullMethodName        = "/jackpot.v1.StudyService/Backup"
 )
@@ -66,6 +67,8 @@ type StudyServiceClient interface {
 	ListPulls(ctx context.Context, in *ListPullsRequest, opts ...grpc.CallOption) (*ListPullsResponse, error)
 	// Estimates what a further budget would bring.
 	ForecastStudy(ctx context.Context, in *ForecastStudyRequest, opts ...grpc.CallOption) (*Forecast, error)
+	// Returns the summaries that the dashboard plots.
+	GetCharts(ctx context.Context, in *GetChartsRequest, opts ...grpc.CallOption) (*Charts, error)
 	// Lists the attached workers by name.
 	ListWorkers(ctx context.Context, in *ListWorkersRequest, opts ...grpc.CallOption) (*ListWorkersResponse, error)
 	// Streams a consistent copy of the whole store.
@@ -189,6 +192,16 @@ func (c *studyServiceClient) ForecastStudy(ctx context.Context, in *ForecastStud
 	return out, nil
 }
 
+func (c *studyServiceClient) GetCharts(ctx context.Context, in *GetChartsRequest, opts ...grpc.CallOption) (*Charts, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(Charts)
+	err := c.cc.Invoke(ctx, StudyService_GetCharts_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
 func (c *studyServiceClient) ListWorkers(ctx context.Context, in *ListWorkersRequest, opts ...grpc.CallOption) (*ListWorkersResponse, error) {
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListWorkersResponse)
@@ -251,6 +264,8 @@ type StudyServiceServer interface {
 	ListPulls(context.Context, *ListPullsRequest) (*ListPullsResponse, error)
 	// Estimates what a further budget would bring.
 	ForecastStudy(context.Context, *ForecastStudyRequest) (*Forecast, error)
+	// Returns the summaries that the dashboard plots.
+	GetCharts(context.Context, *GetChartsRequest) (*Charts, error)
 	// Lists the attached workers by name.
 	ListWorkers(context.Context, *ListWorkersRequest) (*ListWorkersResponse, error)
 	// Streams a consistent copy of the whole store.
@@ -294,6 +309,9 @@ func (UnimplementedStudyServiceServer) ListPulls(context.Context, *ListPullsRequ
 }
 func (UnimplementedStudyServiceServer) ForecastStudy(context.Context, *ForecastStudyRequest) (*Forecast, error) {
 	return nil, status.Error(codes.Unimplemented, "method ForecastStudy not implemented")
+}
+func (UnimplementedStudyServiceServer) GetCharts(context.Context, *GetChartsRequest) (*Charts, error) {
+	return nil, status.Error(codes.Unimplemented, "method GetCharts not implemented")
 }
 func (UnimplementedStudyServiceServer) ListWorkers(context.Context, *ListWorkersRequest) (*ListWorkersResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListWorkers not implemented")
@@ -495,6 +513,24 @@ func _StudyService_ForecastStudy_Handler(srv interface{}, ctx context.Context, d
 	return interceptor(ctx, in, info, handler)
 }
 
+func _StudyService_GetCharts_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(GetChartsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(StudyServiceServer).GetCharts(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: StudyService_GetCharts_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(StudyServiceServer).GetCharts(ctx, req.(*GetChartsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
 func _StudyService_ListWorkers_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
 	in := new(ListWorkersRequest)
 	if err := dec(in); err != nil {
@@ -566,6 +602,10 @@ var StudyService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ForecastStudy",
 			Handler:    _StudyService_ForecastStudy_Handler,
+		},
+		{
+			MethodName: "GetCharts",
+			Handler:    _StudyService_GetCharts_Handler,
 		},
 		{
 			MethodName: "ListWorkers",

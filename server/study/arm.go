@@ -1,0 +1,143 @@
+package study
+
+import (
+	"fmt"
+	"math"
+
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec"
+)
+
+type arm struct {
+	member
+	tally
+	slots int
+	need  *need
+
+	// The extremes of its values, as payoffs.
+	top, bottom float64
+	// The time of its proper pulls, had they run on a worker of average speed.
+	evenSeconds        float64
+	improvements       int64
+	pullsAtImprovement int64
+	// Errors since the study last resumed.
+	recentErrors int64
+	// Open leases that have been lost once, and twice.
+	retries [maxTries - 1]int
+
+	noWorker string // why no attached worker can run it
+	deadly   bool   // it has only ever taken workers down
+	aside    bool   // what the policy was last told
+}
+
+func newArms(roster []member) ([]arm, []*need) {
+	arms := make([]arm, len(roster))
+	var needs []*need
+	shared := map[string]*need{}
+	for i, member := range roster {
+		wanted := needOf(member.Def)
+		key := fmt.Sprintf("%q %d %g %t", wanted.labels, wanted.slots, wanted.timeout, wanted.external)
+		if shared[key] == nil {
+			shared[key] = wanted
+		}
+		arms[i] = arm{member: member, slots: spec.Slots(member.Def), need: shared[key], top: math.Inf(-1), bottom: math.Inf(1)}
+		if !member.dropped && !shared[key].live {
+			shared[key].live = true
+			needs = append(needs, shared[key])
+		}
+	}
+	return arms, needs
+}
+
+// addValue takes NaN for none.
+func (a *arm) addValue(value, sign float64) {
+	payoff := sign * value
+	if payoff > a.top {
+		a.top = payoff
+	}
+	if payoff < a.bottom {
+		a.bottom = payoff
+	}
+}
+
+func (a *arm) hasValue() bool { return a.top >= a.bottom }
+
+// meanSeconds is zero until a pull has run properly: errors say little about how long one takes.
+func (a *arm) meanSeconds() float64 {
+	if a.proper() == 0 {
+		return 0
+	}
+	return max(a.evenSeconds/float64(a.proper()), leastCost)
+}
+
+// whyAside is empty for an arm that may get pulls.
+func (s *Study) whyAside(a *arm) string {
+	switch {
+	case a.dropped:
+		return "dropped from the portfolio"
+	case a.deadly:
+		return "its pulls take their worker down"
+	case a.noWorker != "":
+		return a.noWorker
+	case a.Improver && s.best == nil:
+		return "waits for a first solution"
+	}
+	return ""
+}
+
+func (s *Study) tellPolicyAside(number int) {
+	a := &s.arms[number]
+	if aside := s.whyAside(a) != ""; aside != a.aside {
+		a.aside = aside
+		s.policy.SetAside(number, aside)
+	}
+}
+
+// tally sums the pulls of an arm or a study.
+type tally struct {
+	pulls                               int64 // all but the interrupted
+	ok, noSolution, errors, interrupted int64
+	compute, cost                       float64
+	properCompute, properCost           float64 // of the pulls that were ok or found no solution
+}
+
+func (t *tally) add(outcome jackpotv1.Outcome, compute, cost float64) {
+	t.pulls++
+	t.compute += compute
+	t.cost += cost
+	switch outcome {
+	case jackpotv1.Outcome_OUTCOME_OK:
+		t.ok++
+	case jackpotv1.Outcome_OUTCOME_NO_SOLUTION:
+		t.noSolution++
+	default:
+		t.errors++
+		return
+	}
+	t.properCompute += compute
+	t.properCost += cost
+}
+
+func (t *tally) addInterrupted(compute float64) {
+	t.interrupted++
+	t.compute += compute
+}
+
+func (t *tally) merge(other *tally) {
+	t.pulls += other.pulls
+	t.ok += other.ok
+	t.noSolution += other.noSolution
+	t.errors += other.errors
+	t.compute += other.compute
+	t.cost += other.cost
+	t.properCompute += other.properCompute
+	t.properCost += other.properCost
+}
+
+func (t *tally) proper() int64 { return t.ok + t.noSolution }
+
+func (t *tally) meanProperCost() float64 { return t.properCost / float64(max(1, t.proper())) }
+
+func (t *tally) counts() *jackpotv1.Counts {
+	return &jackpotv1.Counts{Ok: t.ok, NoSolution: t.noSolution, Error: t.errors, Interrupted: t.interrupted}
+}

@@ -1,0 +1,186 @@
+package study
+
+import (
+	"fmt"
+	"slices"
+
+	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec"
+)
+
+const (
+	// An arm with this many errors is given up, in a study that has no value yet.
+	hopelessErrors = 10
+	// The first worker of a fleet must not fail a study that the second can run.
+	refusalPatience = 2.0
+	// A lease is on its way, or its report is, for up to about this many seconds.
+	transitSeconds = 0.1
+)
+
+// State is running until the last lease is closed.
+func (s *Study) State() jackpotv1.State { return s.phase.GetState() }
+
+// Open reports whether the study runs and is not ending. Once it is not, its leases should be cancelled.
+func (s *Study) Open() bool { return s.phase.GetReason() == jackpotv1.EndReason_END_REASON_UNSPECIFIED }
+
+// Stop begins to end an open study.
+func (s *Study) Stop(now float64) {
+	s.advance(now)
+	if s.Open() {
+		s.beginEnd(jackpotv1.EndReason_END_REASON_STOPPED, "stopped")
+	}
+	s.settle()
+}
+
+// Resume continues a stopped or failed study.
+func (s *Study) Resume(now float64) {
+	s.advance(now)
+	if s.endedEarly() {
+		s.reopen()
+	}
+	s.settle()
+}
+
+// Reconsider continues a finished study whose new record has lifted the limit that ended it.
+func (s *Study) Reconsider() {
+	if reason, _ := s.limitReached(); !s.Open() && !s.endedEarly() && reason == jackpotv1.EndReason_END_REASON_UNSPECIFIED {
+		s.reopen()
+	}
+}
+
+func (s *Study) endedEarly() bool {
+	reason := s.phase.GetReason()
+	return reason == jackpotv1.EndReason_END_REASON_STOPPED || reason == jackpotv1.EndReason_END_REASON_FAILED
+}
+
+func (s *Study) reopen() {
+	s.crew = crew{now: s.crew.now, workers: s.crew.workers}
+	s.enter(jackpotv1.State_STATE_RUNNING, jackpotv1.EndReason_END_REASON_UNSPECIFIED, "")
+	s.warnOfShortBudget()
+}
+
+func (s *Study) enter(state jackpotv1.State, reason jackpotv1.EndReason, message string) {
+	s.emit(&storev1.Event{Change: &storev1.Event_Phase{Phase: &storev1.Phase{State: state, Reason: reason, Message: message}}})
+}
+
+// beginEnd drops the leases that nobody can be told to interrupt.
+func (s *Study) beginEnd(reason jackpotv1.EndReason, message string) {
+	s.enter(jackpotv1.State_STATE_RUNNING, reason, message)
+	for _, lease := range s.Leases() {
+		if lease.lost || lease.AskSeconds > 0 {
+			s.close(lease, nil)
+		}
+	}
+}
+
+// settle begins the end once a limit is reached, and completes it once no lease is open.
+func (s *Study) settle() {
+	if s.State() != jackpotv1.State_STATE_RUNNING {
+		return
+	}
+	reason, message := s.limitReached()
+	reached := reason != jackpotv1.EndReason_END_REASON_UNSPECIFIED
+	if s.Open() && reached {
+		s.beginEnd(reason, message)
+	}
+	if s.Open() || len(s.leases) > 0 {
+		return
+	}
+	// The last results can reach a limit, or a better one, in a study that was already ending.
+	if !reached || s.phase.GetReason() == jackpotv1.EndReason_END_REASON_FAILED && s.best == nil {
+		reason, message = s.phase.GetReason(), s.phase.GetMessage()
+	}
+	switch {
+	case reason == jackpotv1.EndReason_END_REASON_STOPPED:
+		s.enter(jackpotv1.State_STATE_STOPPED, reason, message)
+	case reason == jackpotv1.EndReason_END_REASON_FAILED:
+		s.enter(jackpotv1.State_STATE_FAILED, reason, message)
+	case s.errors > 0 && s.proper() == 0 && s.best == nil && s.proof == nil:
+		s.enter(jackpotv1.State_STATE_FAILED, jackpotv1.EndReason_END_REASON_FAILED, "every pull ended in an error")
+	default:
+		s.enter(jackpotv1.State_STATE_FINISHED, reason, message)
+	}
+}
+
+func (s *Study) limitReached() (jackpotv1.EndReason, string) {
+	budget, proof := s.budget, s.proof.GetProof()
+	switch {
+	case proof == jackpotv1.Proof_PROOF_INFEASIBLE:
+		return jackpotv1.EndReason_END_REASON_INFEASIBLE, "the instance is infeasible: it has no solution"
+	// A user who names a number of pulls, and no proof, gets that number.
+	case proof == jackpotv1.Proof_PROOF_DECLARED, proof == jackpotv1.Proof_PROOF_OPTIMAL && budget.GetPulls() == 0:
+		return jackpotv1.EndReason_END_REASON_PROVED, fmt.Sprintf("arm %q proved that nothing better exists", s.arms[s.proof.GetArm()].Def.GetName())
+	case budget.Target != nil && s.best != nil && !s.beats(budget.GetTarget(), s.best.GetValue()):
+		return jackpotv1.EndReason_END_REASON_TARGET, "the target is reached"
+	case s.recommender != nil && s.recommender.Finished():
+		return jackpotv1.EndReason_END_REASON_DECIDED, "the policy has its answer"
+	case s.pullsLeft() == 0:
+		return jackpotv1.EndReason_END_REASON_PULLS, "the budget of pulls is spent"
+	case s.nextPull == spec.MaxPulls && s.pending.pulls == 0:
+		return jackpotv1.EndReason_END_REASON_PULLS, "every seed is used"
+	case reached(s.elapsed, budget.GetTimeSeconds()):
+		return jackpotv1.EndReason_END_REASON_TIME, "the budget of time is spent"
+	case reached(s.compute+max(0, s.runningCompute()-transitSeconds*s.pending.slots), budget.GetComputeSeconds()):
+		return jackpotv1.EndReason_END_REASON_COMPUTE, "the budget of compute is spent"
+	case reached(s.elapsed-s.best.GetElapsedSeconds(), budget.GetStallSeconds()):
+		return jackpotv1.EndReason_END_REASON_STALL, "the best value has stalled"
+	}
+	return jackpotv1.EndReason_END_REASON_UNSPECIFIED, ""
+}
+
+func reached(used, limit float64) bool { return limit > 0 && used >= limit }
+
+// progress is the used share of the nearest limit on spending, if there is one.
+func (s *Study) progress() (used float64, limited bool) {
+	for _, pair := range [...][2]float64{
+		{float64(s.pulls), float64(s.budget.GetPulls())},
+		{s.elapsed, s.budget.GetTimeSeconds()},
+		{s.compute, s.budget.GetComputeSeconds()},
+	} {
+		if pair[1] > 0 {
+			used, limited = max(used, pair[0]/pair[1]), true
+		}
+	}
+	return min(used, 1), limited
+}
+
+func (s *Study) failIfHopeless() {
+	cause, refused := s.whyHopeless()
+	switch {
+	case cause == "":
+		s.crew.hopelessSince = 0
+	case refused && s.crew.hopelessSince == 0:
+		s.crew.hopelessSince = s.crew.now
+	case !refused || s.crew.now-s.crew.hopelessSince >= refusalPatience:
+		s.beginEnd(jackpotv1.EndReason_END_REASON_FAILED, "no arm works: "+cause)
+	}
+}
+
+// whyHopeless names the fault of the first arm where every arm has one, and says whether workers
+// refused any. A study with a value waits for better workers, unless it has only its own.
+func (s *Study) whyHopeless() (cause string, refused bool) {
+	if s.best != nil && (s.crew.attached || len(s.crew.workers) == 0 || slices.ContainsFunc(s.crew.workers, func(w *Worker) bool { return !w.Local })) {
+		return "", false
+	}
+	for i := range s.arms {
+		a := &s.arms[i]
+		fault := s.refusedByAll(i)
+		switch {
+		case a.dropped, a.Improver && s.best == nil:
+			continue
+		case fault != "":
+			refused = true
+		case a.deadly:
+			fault = s.whyAside(a)
+		case s.best == nil && a.recentErrors >= hopelessErrors && !s.anyCapable(i, func(h *health) bool { return !h.tried(i) }):
+			fault = fmt.Sprintf("%d errors", a.recentErrors)
+		default:
+			return "", false
+		}
+		if cause == "" {
+			cause = a.Def.GetName() + ": " + fault
+		}
+	}
+	return cause, refused
+}

@@ -1,0 +1,192 @@
+package study
+
+import (
+	"math"
+
+	"github.com/jackpot-search/jackpot/policy"
+	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec"
+)
+
+const (
+	// LeaseSeconds is the work in a lease of quick pulls: long enough to hide a commit, and short
+	// enough that results come back while they still matter.
+	LeaseSeconds = 0.02
+
+	// All leases in flight stay within these shares of what is spent, or of the whole budget,
+	// since the policy decides without their results.
+	shareOfSpent, shareOfBudget = 0.04, 0.01
+	// A slot holds about this many leases: one running and one queued.
+	leasesPerSlot = 2
+)
+
+// Offer is a worker's room for one lease.
+type Offer struct {
+	Worker *Worker
+	// FleetSlots is the number of slots that draw on this study; at least 1.
+	FleetSlots int
+	// Seconds is the work wanted, where that is more than LeaseSeconds.
+	Seconds float64
+	// MaxPulls limits the lease where it is positive.
+	MaxPulls int
+	// AskSeconds is set by Ask: how long the lease lasts without renewal.
+	AskSeconds float64
+	// Held is the worker's other leases, of any study.
+	Held []*Lease
+}
+
+// asking is the state of the ready function, kept here so that a grant allocates no closure.
+type asking struct {
+	worker *Worker
+	health *health
+	// Arms whose only pulls so far were lost at least this often get no new ones.
+	suspectFrom int
+}
+
+// HasWork reports cheaply whether Grant is worth calling.
+func (s *Study) HasWork() bool {
+	return s.Open() && s.crew.attached && (len(s.lost) > 0 || s.mayIssue())
+}
+
+func (s *Study) mayIssue() bool {
+	limit := s.budget.GetComputeSeconds()
+	return s.pullsToIssue() > 0 && (limit == 0 || s.pending.pulls == s.lostPulls || s.Usage() < limit)
+}
+
+func (s *Study) pullsLeft() int64 {
+	if limit := s.budget.GetPulls(); limit > 0 {
+		return max(0, limit-s.pulls)
+	}
+	return math.MaxInt64
+}
+
+func (s *Study) pullsToIssue() int64 {
+	return min(s.pullsLeft()-s.pending.pulls, spec.MaxPulls-s.nextPull)
+}
+
+// Grant leases pulls to a worker: lost ones first, then the policy's choice. It returns nil where
+// the study has nothing for that worker now.
+func (s *Study) Grant(now float64, offer Offer) *Lease {
+	s.advance(now)
+	s.settle()
+	if !s.Open() || !s.suits(offer.Worker) {
+		return nil
+	}
+	s.asking = asking{worker: offer.Worker, health: s.crew.health[offer.Worker.ID]}
+	if lost := s.nextRetry(offer); lost != nil {
+		return s.grant(offer, &storev1.Granted{Arm: int32(lost.Arm), First: lost.First, Count: 1, RetryOf: lost.Number})
+	}
+	if !s.mayIssue() {
+		return nil
+	}
+	choice, found := s.choose()
+	if !found {
+		return nil
+	}
+	return s.grant(offer, &storev1.Granted{Arm: int32(choice.Arm), First: s.nextPull, Count: int32(s.leaseSize(offer, choice))})
+}
+
+// choose keeps an arm that may be killing workers away from further ones. After a single loss,
+// which is usually a preemption, it does so only while there is other work.
+func (s *Study) choose() (policy.Choice, bool) {
+	for s.asking.suspectFrom = 1; s.asking.suspectFrom < maxTries; s.asking.suspectFrom++ {
+		if choice, found := s.policy.Choose(s.readyForAsking); found {
+			return choice, true
+		}
+	}
+	return policy.Choice{}, false
+}
+
+func (s *Study) ready(number int) bool {
+	a := &s.arms[number]
+	if a.proper() == 0 {
+		for _, leases := range a.retries[s.asking.suspectFrom-1:] {
+			if leases > 0 {
+				return false
+			}
+		}
+	}
+	return s.mayRun(number)
+}
+
+func (s *Study) mayRun(number int) bool {
+	a := &s.arms[number]
+	return !a.aside && a.need.metBy(s.asking.worker, s.crew.now) && !s.barred(s.asking.health, number)
+}
+
+// nextRetry finds a lost lease for the asking worker. A last try never shares a worker with
+// another retry, so that a deadly pull does not take an innocent one with it.
+func (s *Study) nextRetry(offer Offer) *Lease {
+	if len(s.lost) == 0 {
+		return nil
+	}
+	heldTries := 0
+	for _, held := range offer.Held {
+		heldTries = max(heldTries, held.tries)
+	}
+	for i := 0; i < len(s.lost); {
+		lost := s.lost[i]
+		if lost.Count > maxRetriedPulls || s.arms[lost.Arm].aside {
+			s.close(lost, nil)
+			continue
+		}
+		shared := heldTries > 0 && lost.tries > 0 && max(heldTries, lost.tries) == maxTries-1
+		if !shared && s.mayRun(lost.Arm) {
+			return lost
+		}
+		i++
+	}
+	return nil
+}
+
+func (s *Study) leaseSize(offer Offer, choice policy.Choice) int {
+	a := &s.arms[choice.Arm]
+	if a.proper() == 0 || choice.Pulls <= 1 {
+		return 1
+	}
+	slots := float64(offer.FleetSlots)
+	size := min(float64(choice.Pulls), MaxLeasePulls, float64(a.proper()), float64(s.pullsToIssue())/slots)
+	if offer.MaxPulls > 0 {
+		size = min(size, float64(offer.MaxPulls))
+	} else {
+		size = min(size, max(LeaseSeconds, offer.Seconds)/a.meanSeconds())
+	}
+
+	inFlight := shareOfSpent * s.cost
+	if used, limited := s.progress(); limited && used > 0 {
+		inFlight = max(inFlight, shareOfBudget*s.cost/used)
+	}
+	size = min(size, inFlight/(leasesPerSlot*slots)/a.meanProperCost())
+	if limit := s.budget.GetComputeSeconds(); limit > 0 {
+		size = min(size, (limit-s.Usage())/slots/(a.meanSeconds()*float64(a.slots)))
+	}
+	if a.Improver { // All pulls of a lease start from one incumbent, which a success outdates.
+		size = min(size, float64(a.pulls-a.pullsAtImprovement))
+	}
+	return max(1, int(size))
+}
+
+func (s *Study) grant(offer Offer, granted *storev1.Granted) *Lease {
+	const pullsOnAStreak = 4
+	a := &s.arms[granted.GetArm()]
+	granted.Number, granted.Holder = s.lastLease+1, offer.Worker.ID
+	granted.Local, granted.AskSeconds = offer.Worker.Local, offer.AskSeconds
+	if a.Improver || offer.Worker.External {
+		granted.Given = s.incumbent()
+	}
+	s.emit(&storev1.Event{Change: &storev1.Event_Granted{Granted: granted}})
+
+	lease := s.leases[granted.GetNumber()]
+	lease.Seconds = a.meanSeconds() * float64(lease.Count)
+	lease.Urgent = lease.tries > 0 || a.Improver && a.pulls-a.pullsAtImprovement < pullsOnAStreak
+	s.pending.expected += lease.Seconds * float64(lease.Slots)
+	return lease
+}
+
+func (s *Study) incumbent() *jackpotv1.Incumbent {
+	if s.best == nil {
+		return nil
+	}
+	return &jackpotv1.Incumbent{Value: s.best.GetValue(), SolutionSha256: s.best.GetSolutionSha256()}
+}

@@ -1,0 +1,178 @@
+package study
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/jackpot-search/jackpot/policy"
+	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec"
+)
+
+// member is an arm that a study has, or once had.
+type member struct {
+	spec.Arm
+	dropped bool
+}
+
+// NewRecord describes a new study of a valid spec. The seed counts only where the spec has none.
+func NewRecord(id uint64, name string, studySpec *jackpotv1.StudySpec, seed uint64) (*storev1.Study, error) {
+	arms, err := spec.Expand(studySpec)
+	if err != nil {
+		return nil, err
+	}
+	if studySpec.Seed != nil {
+		seed = studySpec.GetSeed()
+	}
+	record := &storev1.Study{Id: id, Name: name, Spec: studySpec, Seed: seed}
+	for _, arm := range arms {
+		record.Arms = append(record.Arms, &storev1.Arm{Name: arm.Def.GetName()})
+	}
+	return record, nil
+}
+
+func expandByName(studySpec *jackpotv1.StudySpec) ([]spec.Arm, map[string]spec.Arm, error) {
+	arms, err := spec.Expand(studySpec)
+	byName := make(map[string]spec.Arm, len(arms))
+	for _, arm := range arms {
+		byName[arm.Def.GetName()] = arm
+	}
+	return arms, byName, err
+}
+
+func rosterOf(record *storev1.Study) ([]member, error) {
+	_, byName, err := expandByName(record.GetSpec())
+	if err != nil {
+		return nil, err
+	}
+	roster := make([]member, len(record.GetArms()))
+	for i, stored := range record.GetArms() {
+		if arm, live := byName[stored.GetName()]; live && stored.GetDropped() == nil {
+			roster[i] = member{Arm: arm}
+			continue
+		}
+		definition := &jackpotv1.Arm{Name: stored.GetName()}
+		proto.Merge(definition, stored.GetDropped())
+		definition.Name = stored.GetName()
+		described := policy.Arm{Family: stored.GetName(), Improver: spec.BuildsOnBest(definition)}
+		roster[i] = member{Arm: spec.Arm{Arm: described, Def: definition}, dropped: true}
+	}
+	return roster, nil
+}
+
+// ConflictError refuses a change after which the study's best would no longer mean the same.
+type ConflictError struct {
+	Study, Change string
+}
+
+func (e *ConflictError) Error() string {
+	return fmt.Sprintf("study %q has results, and %s: undo that, or start over with --fresh", e.Study, e.Change)
+}
+
+// Revise returns the record under which this study's log goes on with a new, valid spec. It
+// returns nil where the study should start over: it has no value, and its problem or an arm changed.
+func (s *Study) Revise(next *jackpotv1.StudySpec) (*storev1.Study, error) {
+	arms, byName, err := expandByName(next)
+	if err != nil {
+		return nil, err
+	}
+	change, replaced := s.changeOfProblem(next), false
+	for i := range s.arms {
+		old := &s.arms[i]
+		if now, kept := byName[old.Def.GetName()]; kept && !proto.Equal(now.Def, old.Def) {
+			replaced = true
+			if change == "" && old.hasValue() {
+				change = fmt.Sprintf("the %s of arm %q changed", firstDifference(old.Def, now.Def), old.Def.GetName())
+			}
+		}
+	}
+	if s.best == nil && (change != "" || replaced) || s.NeverWorked() {
+		return nil, nil
+	}
+	if change != "" {
+		return nil, &ConflictError{Study: s.record.GetName(), Change: change}
+	}
+	return &storev1.Study{
+		Id: s.record.GetId(), Name: s.record.GetName(), Seed: s.record.GetSeed(), RequestId: s.record.GetRequestId(),
+		Spec: next, Arms: s.reviseArms(arms, byName),
+	}, nil
+}
+
+// NeverWorked reports whether the study failed with nothing but errors, which a new attempt should
+// not have to pay for.
+func (s *Study) NeverWorked() bool {
+	return s.State() == jackpotv1.State_STATE_FAILED && s.proper() == 0 && s.best == nil
+}
+
+// reviseArms keeps every arm's position. One that changed stays behind under another name.
+func (s *Study) reviseArms(arms []spec.Arm, byName map[string]spec.Arm) []*storev1.Arm {
+	taken := map[string]bool{}
+	for i := range s.arms {
+		taken[s.arms[i].Def.GetName()] = true
+	}
+	var revised []*storev1.Arm
+	placed := map[string]bool{}
+	for i := range s.arms {
+		old := s.arms[i].Def
+		name := old.GetName()
+		now, kept := byName[name]
+		if kept && proto.Equal(now.Def, old) {
+			placed[name] = true
+			revised = append(revised, &storev1.Arm{Name: name})
+			continue
+		}
+		for version := 1; kept; version++ {
+			name = fmt.Sprintf("%s (old %d)", old.GetName(), version)
+			_, kept = byName[name]
+			kept = kept || taken[name]
+		}
+		revised = append(revised, &storev1.Arm{Name: name, Dropped: old})
+	}
+	for _, arm := range arms {
+		if !placed[arm.Def.GetName()] {
+			revised = append(revised, &storev1.Arm{Name: arm.Def.GetName()})
+		}
+	}
+	return revised
+}
+
+func (s *Study) changeOfProblem(next *jackpotv1.StudySpec) string {
+	if next.GetGoal() != s.record.GetSpec().GetGoal() {
+		return "its goal changed"
+	}
+	if next.Seed != nil && next.GetSeed() != s.record.GetSeed() {
+		return "its seed changed"
+	}
+	old := map[string]*jackpotv1.File{}
+	for _, file := range s.record.GetSpec().GetFiles() {
+		old[file.GetPath()] = file
+	}
+	for _, file := range next.GetFiles() {
+		was := old[file.GetPath()]
+		if was == nil {
+			return fmt.Sprintf("the input file %q was added", file.GetPath())
+		}
+		if was.GetSha256() != file.GetSha256() {
+			return fmt.Sprintf("the input file %q changed", file.GetPath())
+		}
+		delete(old, file.GetPath())
+	}
+	if len(old) > 0 {
+		return fmt.Sprintf("the input file %q was removed", slices.Min(slices.Collect(maps.Keys(old))))
+	}
+	return ""
+}
+
+func firstDifference(old, now *jackpotv1.Arm) string {
+	fields := old.ProtoReflect().Descriptor().Fields()
+	for i := range fields.Len() {
+		if field := fields.Get(i); !old.ProtoReflect().Get(field).Equal(now.ProtoReflect().Get(field)) {
+			return string(field.Name())
+		}
+	}
+	return "definition"
+}

@@ -1,0 +1,108 @@
+package study
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/jackpot-search/jackpot/policy/catalog"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// Brief is the status without its lists and estimates.
+func (s *Study) Brief() *jackpotv1.StudyStatus {
+	status := &jackpotv1.StudyStatus{
+		State: s.State(), Message: s.phase.GetMessage(),
+		Goal: s.record.GetSpec().GetGoal(), Budget: s.budget, Policy: s.policyName(), Seed: s.record.GetSeed(),
+		Pulls: s.pulls, Counts: s.counts(), PendingPulls: s.pending.pulls,
+		ComputeSeconds: s.compute, ElapsedSeconds: s.elapsed, CostIsPulls: s.costIsPulls,
+		Best: s.best, Recommendation: s.Recommendation(),
+	}
+	if s.best == nil {
+		status.AnswerSha256 = s.proof.GetAnswerSha256()
+	}
+	if used, limited := s.progress(); limited {
+		status.Progress = &used
+	}
+	switch {
+	case s.Open():
+		status.Message, status.Workers = s.waitingFor(), int32(s.capableWorkers())
+	case s.State() == jackpotv1.State_STATE_RUNNING:
+		status.Message, status.Workers = status.GetMessage()+"; collecting the last results", int32(s.capableWorkers())
+	default:
+		status.EndReason = s.phase.GetReason()
+	}
+	return status
+}
+
+// Status shares parts with the study: they must not be changed.
+func (s *Study) Status() *jackpotv1.StudyStatus {
+	status := s.Brief()
+	status.Improvements, status.Notices = slices.Clip(s.improvements), slices.Clip(s.notices.list)
+	status.Arms = make([]*jackpotv1.ArmStatus, len(s.arms))
+	for i := range s.arms {
+		a := &s.arms[i]
+		status.Arms[i] = &jackpotv1.ArmStatus{
+			Name: a.Def.GetName(), Pulls: a.pulls, Counts: a.counts(), ComputeSeconds: a.compute, Share: a.cost / max(s.cost, leastCost),
+			SetAside: s.whyAside(a), Improvements: a.improvements, Improver: a.Improver,
+		}
+		if a.hasValue() {
+			status.Arms[i].Best = proto.Float64(s.sign * a.top)
+		}
+	}
+	if s.summary != nil {
+		s.summary.Fill(status)
+		status.Forecast = s.unlessProved(status.GetForecast())
+	}
+	return status
+}
+
+// Recommendation is nil unless a mean-bandit policy has seen a value.
+func (s *Study) Recommendation() *jackpotv1.Recommendation {
+	if s.recommender == nil {
+		return nil
+	}
+	found, ok := s.recommender.Recommend()
+	if !ok {
+		return nil
+	}
+	low, high := s.sign*found.Low, s.sign*found.High
+	return &jackpotv1.Recommendation{
+		Arm: s.arms[found.Arm].Def.GetName(), Mean: s.sign * found.Mean, Low: min(low, high), High: max(low, high), Certified: found.Certified,
+	}
+}
+
+// Forecast says what a further budget would bring; nil stands for the same again. It needs Config.Summarize.
+func (s *Study) Forecast(further *jackpotv1.Budget) (*jackpotv1.Forecast, error) {
+	times, named := 1.0, 0
+	for _, pair := range [...][2]float64{
+		{float64(further.GetPulls()), float64(s.pulls)},
+		{further.GetTimeSeconds(), s.elapsed},
+		{further.GetComputeSeconds(), s.compute},
+	} {
+		if pair[0] != 0 {
+			times, named = pair[0]/max(pair[1], leastCost), named+1
+		}
+	}
+	const absurdTimes = 1e30
+	if named > 1 || !(times > 0 && times < absurdTimes) {
+		return nil, errors.New("a further budget is one positive amount of pulls, time or compute")
+	}
+	return s.unlessProved(s.summary.Forecast(times * s.cost)), nil
+}
+
+func (s *Study) unlessProved(forecast *jackpotv1.Forecast) *jackpotv1.Forecast {
+	if s.proof != nil {
+		return &jackpotv1.Forecast{Cost: forecast.GetCost()}
+	}
+	return forecast
+}
+
+// Charts needs Config.Summarize.
+func (s *Study) Charts() *jackpotv1.Charts { return s.summary.Charts() }
+
+func (s *Study) policyName() string {
+	return cmp.Or(s.record.GetSpec().GetPolicy().GetName(), catalog.Default)
+}
