@@ -70,14 +70,14 @@ func checkFieldsApply(arm *jackpotv1.Arm) error {
 	fields := message.Descriptor().Fields()
 	for i := range fields.Len() {
 		if name := string(fields.Get(i).Name()); !kind.Takes(name) && message.Has(fields.Get(i)) {
-			return inField(name, kind.Refuse(name))
+			return inField(name, kind.refuse(name))
 		}
 	}
 	return nil
 }
 
-// Refuse explains why arms of this kind do not take a field.
-func (k Kind) Refuse(field string) error {
+// refuse explains why arms of this kind do not take a field.
+func (k Kind) refuse(field string) error {
 	switch {
 	case field == "command" || field == "solver" || field == "resident":
 		return errors.New("an arm has only one of command, solver and resident")
