@@ -20,9 +20,9 @@ import (
 
 const (
 	maxTextBytes = 4 << 20
-	// maxMarks bounds the punctuation that can start a YAML node. The parser spends about 200 bytes
-	// on each node, so the text's size alone would let it take gigabytes.
-	maxMarks = 250_000
+	// maxMarks bounds the punctuation that can start a YAML token. The parser spends up to 500 bytes
+	// on each, so the text's size alone would let it take a gigabyte.
+	maxMarks = 300_000
 	maxDepth = 32
 	// maxExpandedBytes bounds the document with its aliases written out, at nodeBytes a node.
 	maxExpandedBytes = 16 << 20
@@ -97,16 +97,30 @@ func screen(text []byte) error {
 		if !utf8.Valid(line) || bytes.ContainsFunc(line, isForbidden) {
 			return at.errorf("this is not UTF-8 text, or has a control character; save the file as UTF-8")
 		}
-		for i, c := range line {
-			if strings.IndexByte(",:[{?", c) >= 0 || c == '-' && (i+1 == len(line) || line[i+1] <= ' ' || line[i+1] >= utf8.RuneSelf) {
-				marks++
-			}
+		if bytes.HasPrefix(line, []byte("%TAG")) {
+			return at.errorf("portfolios do not use YAML tags") // The parser compares each with all others.
 		}
-		if marks > maxMarks {
-			return at.errorf("the file passes the limit of %d keys and list items; a grid writes many arms in few", maxMarks)
+		if marks += countMarks(line); marks > maxMarks {
+			return at.errorf("the file passes the limit of %d punctuation marks; a grid writes many arms in few", maxMarks)
 		}
 	}
 	return nil
+}
+
+func countMarks(line []byte) (marks int) {
+	for i, c := range line {
+		switch c {
+		case ',', ':', '[', '{', '?', '\'', '"':
+			marks++
+		case '#', '&', '*', '!':
+			marks += 2 // These cost the parser twice as much.
+		case '-':
+			if i+1 == len(line) || line[i+1] <= ' ' || line[i+1] >= utf8.RuneSelf {
+				marks++
+			}
+		}
+	}
+	return marks
 }
 
 func isForbidden(r rune) bool { return r < ' ' && r != '\t' && r != '\n' && r != '\r' || r == 0x7f }
@@ -153,6 +167,8 @@ func explainSyntax(err error, text []byte) error {
 		return at.errorf("lists and maps nest past the limit of %d levels", maxDepth)
 	case strings.Contains(cause, "escape"):
 		cause += `; use 'single quotes' around text with a backslash`
+	case strings.HasPrefix(strings.TrimLeft(lines[at.line-1], " "), "\t"):
+		cause += "; indent with spaces, not tabs"
 	case needsQuotes.MatchString(lines[at.line-1]):
 		cause += "; " + quoteAdvice
 	}

@@ -45,6 +45,9 @@ type gatherer struct {
 // gatherInputs lists the study's files. Their hashes are blank, so that a mistake elsewhere is
 // reported before gigabytes are read.
 func (p *Portfolio) gatherInputs(dir string, listed []entry, outputs []string) error {
+	if len(listed) > spec.MaxFiles {
+		return p.originOf("files").errorf("there are %d files; the limit is %d", len(listed), spec.MaxFiles)
+	}
 	g := &gatherer{dir: dir, inputs: map[string]input{}, private: map[string]bool{}}
 	for _, path := range append([]string{p.Path}, outputs...) {
 		if info, err := os.Stat(path); err == nil {

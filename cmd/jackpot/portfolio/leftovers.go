@@ -11,15 +11,15 @@ import (
 // inputs, and one that was shipped would pass for the result of a pull that wrote nothing.
 type leftovers struct {
 	exact map[string]bool
-	// numbered has the paths with a seed or a best value in them.
-	numbered map[string]*regexp.Regexp
+	// numbered has the paths with anyNumber in place of a seed or a best value.
+	numbered map[string]bool
 }
 
 // anyNumber stands for a number in a path, which can have no NUL of its own.
 const anyNumber = "\x00"
 
 func leftoversOf(arms []spec.Arm) leftovers {
-	l := leftovers{exact: map[string]bool{}, numbered: map[string]*regexp.Regexp{}}
+	l := leftovers{exact: map[string]bool{}, numbered: map[string]bool{}}
 	for _, arm := range arms {
 		for _, output := range spec.OutputFiles(arm.Def) {
 			if len(output) > spec.MaxPathBytes {
@@ -36,9 +36,8 @@ func leftoversOf(arms []spec.Arm) leftovers {
 				return l
 			case !strings.Contains(name, anyNumber):
 				l.exact[name] = true
-			case l.numbered[name] == nil:
-				quoted := regexp.QuoteMeta(strings.ToValidUTF8(name, ""))
-				l.numbered[name] = regexp.MustCompile("^" + strings.ReplaceAll(quoted, anyNumber, `-?\d+(?:\.\d+)?`) + "$")
+			default:
+				l.numbered[name] = true
 			}
 		}
 	}
@@ -46,8 +45,12 @@ func leftoversOf(arms []spec.Arm) leftovers {
 }
 
 func (l leftovers) has(name string) bool {
-	for _, pattern := range l.numbered {
-		if pattern.MatchString(name) {
+	for numbered := range l.numbered {
+		if prefix, _, _ := strings.Cut(numbered, anyNumber); !strings.HasPrefix(name, prefix) {
+			continue
+		}
+		pattern := "^" + strings.ReplaceAll(regexp.QuoteMeta(numbered), anyNumber, `-?\d+(?:\.\d+)?`) + "$"
+		if matched, _ := regexp.MatchString(pattern, name); matched { // Quoted text always compiles.
 			return true
 		}
 	}

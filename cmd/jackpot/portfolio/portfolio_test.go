@@ -138,7 +138,7 @@ func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 }
 
 func TestTabsIndentAndTheFileGivesTheName(t *testing.T) {
-	expectStudy(t, write(t, "goal:\tmin\nbudget:\n\tpulls: 1_000\narms:\n\t- name: a\n\t  command: solve\n"),
+	expectStudy(t, write(t, "goal:\tmin\nbudget:\n\tpulls: 1_000\narms:\n\t- {name: a, command: solve}\n"),
 		`name: "p" spec {goal: GOAL_MINIMIZE budget {pulls: 1000} arms {name: "a" command: "solve"}}`)
 }
 
@@ -188,6 +188,7 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		{budget + "target: .nan\n", "4:", "not a number"},
 		{arm + "  - name: a\n    command: solve\n", "6:", `two arms are named "a"`},
 		{arm + "   slots: 2\n", "6:", "not valid YAML"},
+		{head + "arms:\n\t- name: a\n\t  command: solve\n", "5:", "indent with spaces"},
 		{arm + "    files: [x]\n", "6:", "at the top"},
 		{arm + "    slots: 4294967297\n", "6:", "too large"},
 		{arm + "    memory: 512\n", "6:", "with a unit"},

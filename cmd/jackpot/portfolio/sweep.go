@@ -10,10 +10,15 @@ import (
 	"strings"
 
 	"github.com/bmatcuk/doublestar/v4"
+
+	"github.com/jackpot-search/jackpot/proto/spec"
 )
 
-// maxVisited bounds the search, which links between folders can make exponential.
-const maxVisited = 200_000
+// Links between folders, and groups in a glob, can each make a search exponential.
+const (
+	maxVisited      = 50_000
+	maxAlternations = 2
+)
 
 // sweepFolder adds the files below a folder, and counts them. Parents are the real paths of the
 // folders that the sweep is in.
@@ -43,23 +48,31 @@ func (g *gatherer) sweepFolder(source, name string, parents []string) (found int
 // sweepGlob adds what a pattern matches, and counts it. As in a shell, wildcards pass over names
 // that start with a dot.
 func (g *gatherer) sweepGlob(pattern string) (found int, err error) {
+	if strings.Count(pattern, "{") > maxAlternations || len(pattern) > spec.MaxPathBytes {
+		return 0, fmt.Errorf("a glob has at most %d bytes and %d {a,b} groups", spec.MaxPathBytes, maxAlternations)
+	}
 	base, pattern := doublestar.SplitPattern(path.Clean(pattern))
-	root, _ := g.resolve(base + "/")
+	root, _ := g.resolve(base)
 	err = doublestar.GlobWalk(os.DirFS(root), pattern, func(match string, _ fs.DirEntry) error {
-		for folder := filepath.Dir(match); ; folder = filepath.Dir(folder) {
-			if g.isPrivate(filepath.Join(root, folder)) {
-				return nil
-			}
-			if folder == "." {
-				break
-			}
+		if g.liesInPrivate(root, match) {
+			return nil
 		}
 		source, name := g.resolve(path.Join(base, match))
-		count, err := g.sweep(source, name, nil)
+		parent, err := realPath(filepath.Dir(source))
+		if err != nil {
+			return err
+		}
+		count, err := g.sweep(source, name, []string{parent})
 		found += count
 		return err
 	}, doublestar.WithNoFollow(), doublestar.WithNoHidden())
 	return found, err
+}
+
+// liesInPrivate reports whether root, or a folder between it and a path below it, is private.
+func (g *gatherer) liesInPrivate(root, below string) bool {
+	folder := filepath.Dir(below)
+	return g.isPrivate(filepath.Join(root, folder)) || folder != "." && g.liesInPrivate(root, folder)
 }
 
 // sweep adds something that the portfolio did not name itself, unless it is to be left out.
