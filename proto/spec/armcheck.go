@@ -113,7 +113,7 @@ func checkParamKey(key string, kind Kind) error {
 	case (kind == Command || kind == Resident) && slices.Contains(perPullPlaceholders, key):
 		return fmt.Errorf("{%s} is set for each pull; give this key another name", key)
 	case kind == Command && !placeholderWord.MatchString(key):
-		return fmt.Errorf("%.80q cannot be a placeholder: start with a letter, and go on with letters, digits, _, - and .", key)
+		return fmt.Errorf("%.80q cannot be a placeholder: start with a letter, and go on with letters, digits, dots, - and _", key)
 	}
 	return CheckName(key)
 }
@@ -197,9 +197,8 @@ func checkPlaceholders(arm *jackpotv1.Arm) error {
 			case !known:
 				return fieldErrorf(field, "unknown placeholder {%.80s}%s: add it to params or grid, or write {{%.80[1]s}} for literal braces",
 					word, DidYouMean(word, slices.Collect(maps.Keys(longest))))
-			case KindOf(arm) == Resident && slices.Contains(perPullPlaceholders, word):
-				return fieldErrorf(field, "a resident starts once for many pulls, so it cannot use {%s}; "+
-					"each request gives it the seed and the best value", word)
+			case KindOf(arm) == Resident && word == SeedPlaceholder:
+				return fieldErrorf(field, "a resident starts once for many pulls, so it cannot use {seed}; each request gives it the seed")
 			case filled > maxFilledBytes:
 				return fieldErrorf(field, "the values of the arm's placeholders pass the limit of %d MiB together", maxFilledBytes>>20)
 			}
@@ -242,6 +241,9 @@ func (c *armChecker) checkOutput(name string, arm Arm) error {
 	if len(name) > MaxPathBytes {
 		return CheckPath(name)
 	}
-	name = Fill(name, Values{Seed: MaxPulls, Params: arm.Def.GetParams(), Incumbent: IncumbentPlaceholder})
+	if name == "{"+IncumbentPlaceholder+"}" {
+		return errors.New("{incumbent} is read-only; have the solver write its result to another file")
+	}
+	name = Fill(name, Values{Seed: MaxPulls, Params: arm.Def.GetParams(), Incumbent: IncumbentPath})
 	return cmp.Or(c.inputs.checkFree(name), c.templates[arm.Source].checkFree(name))
 }

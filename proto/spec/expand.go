@@ -110,18 +110,16 @@ func (e *extent) add(arm *jackpotv1.Arm) error {
 
 func (f family) appendArms(arms []Arm) []Arm {
 	grid := f.def.GetGrid()
-	improver := BuildsOnBest(f.def)
+	improver := textsUseBest(f.def)
 	for positions, more := make([]int, len(grid)), true; more; more = advance(positions, grid) {
-		arm := Arm{Arm: policy.Arm{Family: f.def.GetName(), Improver: improver}, Def: f.def, Source: f.source}
+		arm := Arm{Arm: policy.Arm{Family: f.def.GetName()}, Def: f.def, Source: f.source}
 		for i, axis := range grid {
 			arm.Options = append(arm.Options, policy.Option{Key: axis.GetKey(), Value: axis.GetValues()[positions[i]]})
 		}
 		if len(grid) > 0 {
 			arm.Def = withOptions(f.def, arm.Options)
 		}
-		if KindOf(f.def) == Solver {
-			arm.Improver = BuildsOnBest(arm.Def) // It depends on the grid's values.
-		}
+		arm.Improver = improver || paramsUseBest(arm.Def)
 		arms = append(arms, arm)
 	}
 	return arms

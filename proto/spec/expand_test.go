@@ -102,6 +102,15 @@ func TestBuiltinWithOnlyAnInstanceBecomesItsPortfolio(t *testing.T) {
 	}
 }
 
+func TestResidentBuildsOnTheBestThroughItsParams(t *testing.T) {
+	grid := []*jackpotv1.Axis{{Key: "start", Values: []string{"random", "{incumbent}"}}}
+	for i, arm := range expand(t, &jackpotv1.Arm{Name: "r", Resident: "serve", Grid: grid}) {
+		if want := i == 1; arm.Improver != want || spec.BuildsOnBest(arm.Def) != want {
+			t.Errorf("%s: want %v", arm.Def.GetName(), want)
+		}
+	}
+}
+
 func BenchmarkValidateGrid(b *testing.B) {
 	study := validStudy()
 	study.Spec.Arms[0].Grid = gridOf(100, 100)

@@ -63,10 +63,26 @@ func Slots(arm *jackpotv1.Arm) int { return max(1, int(arm.GetSlots())) }
 
 // BuildsOnBest reports whether an expanded arm needs the best so far, and waits until there is one.
 // It reads all of the arm's texts: where time counts, use Arm.Improver.
-func BuildsOnBest(arm *jackpotv1.Arm) bool {
+func BuildsOnBest(arm *jackpotv1.Arm) bool { return textsUseBest(arm) || paramsUseBest(arm) }
+
+func textsUseBest(arm *jackpotv1.Arm) bool {
+	used := UsedPlaceholders(arm)
+	return used[BestPlaceholder] || used[IncumbentPlaceholder]
+}
+
+// paramsUseBest is the part of BuildsOnBest that can differ within a grid.
+func paramsUseBest(arm *jackpotv1.Arm) bool {
 	if solver, isBuiltin := builtin.Lookup(arm.GetSolver()); isBuiltin {
 		return solver.Improves(arm.GetParams())
 	}
-	used := UsedPlaceholders(arm)
-	return used[BestPlaceholder] || used[IncumbentPlaceholder]
+	if KindOf(arm) != Resident {
+		return false
+	}
+	// A resident's params are filled for each request.
+	for _, value := range arm.GetParams() {
+		if words := Placeholders(value); slices.Contains(words, BestPlaceholder) || slices.Contains(words, IncumbentPlaceholder) {
+			return true
+		}
+	}
+	return false
 }

@@ -3,13 +3,14 @@ package spec
 import (
 	"fmt"
 	"path"
+	"strings"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 // layout is the paths that are taken in a pull's directory.
 type layout struct {
-	// what says what its files are: "input", "template".
+	// what says what its files are: "an input", "a template".
 	what  string
 	files map[string]bool
 	// folders maps each folder to a file below it.
@@ -24,6 +25,9 @@ func newLayout(what string) *layout {
 func (l *layout) checkFree(name string) error {
 	if err := CheckPath(name); err != nil {
 		return err
+	}
+	if top, _, _ := strings.Cut(name, "/"); top == IncumbentPath {
+		return fmt.Errorf("%q is kept for {incumbent}; choose another name", IncumbentPath)
 	}
 	if l.files[name] {
 		return fmt.Errorf("%q is already the path of %s in the pull's directory", name, l.what)

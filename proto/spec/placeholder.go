@@ -18,6 +18,9 @@ const (
 	IncumbentPlaceholder = "incumbent"
 )
 
+// IncumbentPath is where {incumbent} lies in a pull's directory. Some solvers go by the extension.
+const IncumbentPath = "jackpot-incumbent.sol"
+
 const wordSyntax = `[\pL_][\pL\pN_]*(?:[.-][\pL\pN_]+)*`
 
 var (

@@ -48,7 +48,7 @@ func TestValidateAccepts(t *testing.T) {
 		`arms {name: "asked" params {key: "any key" value: "1"}}`,
 		`arms {name: "embedded" solver: "mine" timeout_seconds: 1}`,
 		`arms {name: "b" solver: "rcpspmax" params {key: "instance" value: "data/in.txt"}}`,
-		`arms {name: "b" resident: "serve {n}" params {key: "n" value: "1"} memory_bytes: 1000}`,
+		`arms {name: "b" resident: "serve {n} {best}" params {key: "n" value: "1"} memory_bytes: 1000}`,
 		`arms {name: "b" command: "polish {incumbent}" solution: "data/out" objective_from: "stderr"}`,
 		`files {path: "empty" content: ""}`,
 	} {
@@ -77,6 +77,7 @@ func TestValidateNamesTheField(t *testing.T) {
 		{`files {path: "data/in.txt" content: ""}`, "files[1].path", "already"},
 		{`files {path: "data" content: ""}`, "files[1].path", "folder"},
 		{`files {path: "data/in.txt/x" content: ""}`, "files[1].path", "folder"},
+		{`files {path: "jackpot-incumbent.sol" content: ""}`, "files[1].path", "kept for {incumbent}"},
 		{`files {path: "x" sha256: "AB"}`, "files[1].sha256", "64 lower-case"},
 		{`files {path: "x" sha256: "ab" content: "x"}`, "files[1].sha256", "not both"},
 		{`arms {}`, "arms[1].name", "required"},

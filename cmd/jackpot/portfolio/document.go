@@ -89,6 +89,9 @@ func parseYAML(text []byte) (entry, error) {
 	}
 }
 
+// noBreakSpace matches one in a line's indentation or after its key.
+var noBreakSpace = regexp.MustCompile(`^[ -]*(\w+:)?\x{a0}`)
+
 // screen refuses what the parser would report without a line, or only after much work.
 func screen(text []byte) error {
 	at, marks := origin{}, 0
@@ -96,6 +99,9 @@ func screen(text []byte) error {
 		at.line++
 		if !utf8.Valid(line) || bytes.ContainsFunc(line, isForbidden) {
 			return at.errorf("this is not UTF-8 text, or has a control character; save the file as UTF-8")
+		}
+		if bytes.ContainsRune(line, '\u00a0') && noBreakSpace.Match(line) {
+			return at.errorf("a no-break space, as in text copied from a web page, stands where YAML needs a plain one")
 		}
 		if bytes.HasPrefix(line, []byte("%TAG")) {
 			return at.errorf("portfolios do not use YAML tags") // The parser compares each with all others.
@@ -167,8 +173,10 @@ func explainSyntax(err error, text []byte) error {
 		return at.errorf("lists and maps nest past the limit of %d levels", maxDepth)
 	case strings.Contains(cause, "escape"):
 		cause += `; use 'single quotes' around text with a backslash`
-	case strings.HasPrefix(strings.TrimLeft(lines[at.line-1], " "), "\t"):
+	case strings.Contains(cause, "indentation") && bytes.ContainsRune(text, '\t'):
 		cause += "; indent with spaces, not tabs"
+	case strings.HasPrefix(lines[at.line-1], "```"):
+		cause += "; remove the Markdown fence"
 	case needsQuotes.MatchString(lines[at.line-1]):
 		cause += "; " + quoteAdvice
 	}

@@ -150,6 +150,8 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		{"# nothing\n---\n", "1:", "empty"},
 		{"p cnf 3 2\n", "1:", "not a portfolio"},
 		{head + oneArm + "---\n" + head, "4:", "second YAML document"},
+		{"goal:\u00a0minimize\n" + oneArm, "1:", "no-break space"},
+		{"```yaml\n" + head + oneArm + "```\n", "1:", "Markdown"},
 		{head + "name: caf\xe9\n", "3:", "UTF-8"},
 		{"budget: {pulls: 5}\n" + oneArm, "1:", "goal is required"},
 		{"goal: minimize\n" + oneArm, "1:", "budget is required"},
