@@ -20,7 +20,7 @@ type Entry struct {
 	Help    string
 	Options []Option
 
-	build func(policy.Setup, settings) policy.Policy
+	build builder
 }
 
 // OptionError says that a policy has no such option, or cannot take its value.
