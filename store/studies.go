@@ -1,0 +1,169 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"iter"
+
+	bolt "go.etcd.io/bbolt"
+	"google.golang.org/protobuf/proto"
+
+	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
+)
+
+// A block holds about this many pulls or events at most, which bounds a reader's memory.
+const blockEntries = 1 << 15
+
+// ErrNoStudy says that a study was deleted.
+var ErrNoStudy = errors.New("the study is not in the store")
+
+// Batch is changes that are committed together, in order. The zero value is empty.
+type Batch struct {
+	changes []func(*bolt.Tx) error
+}
+
+// Empty reports whether there is nothing to commit.
+func (b *Batch) Empty() bool { return len(b.changes) == 0 }
+
+func (b *Batch) add(change func(*bolt.Tx) error) { b.changes = append(b.changes, change) }
+
+// Commit stores all of a batch or none. After an error, such as a full disk, it can be tried again.
+func (s *Store) Commit(batch *Batch) error {
+	if batch.Empty() {
+		return nil
+	}
+	return s.update(func(tx *bolt.Tx) error {
+		for _, change := range batch.changes {
+			if err := change(tx); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func marshal(message proto.Message) ([]byte, error) {
+	return proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(make([]byte, 0, proto.Size(message)+crc32.Size), message)
+}
+
+// PutStudy creates or replaces a study's record, as it is now.
+func (b *Batch) PutStudy(record *storev1.Study) {
+	key := keyOf(record.GetId())
+	payload, err := marshal(record)
+	b.add(func(tx *bolt.Tx) error {
+		if err != nil {
+			return err
+		}
+		if _, err := tx.Bucket(logsBucket).CreateBucketIfNotExists(key); err != nil {
+			return err
+		}
+		return put(tx.Bucket(studiesBucket), key, payload)
+	})
+}
+
+// DeleteStudy removes a study's record and log.
+func (b *Batch) DeleteStudy(id uint64) {
+	b.add(func(tx *bolt.Tx) error {
+		return errors.Join(tx.Bucket(studiesBucket).Delete(keyOf(id)), tx.Bucket(logsBucket).DeleteBucket(keyOf(id)))
+	})
+}
+
+// Append adds events to a study's log. They must not change until the batch is committed.
+func (b *Batch) Append(id uint64, events []*storev1.Event) {
+	start, entries := 0, 0
+	for i, event := range events {
+		entries += 1 + len(event.GetClosed().GetOutcomes())
+		if entries >= blockEntries || i == len(events)-1 {
+			b.appendBlock(id, &storev1.Block{Events: events[start : i+1]})
+			start, entries = i+1, 0
+		}
+	}
+}
+
+func (b *Batch) appendBlock(id uint64, block *storev1.Block) {
+	b.add(func(tx *bolt.Tx) error {
+		log := tx.Bucket(logsBucket).Bucket(keyOf(id))
+		if log == nil {
+			return ErrNoStudy
+		}
+		log.FillPercent = 1
+		number, err := log.NextSequence()
+		if err != nil {
+			return err
+		}
+		payload, err := marshal(block)
+		if err != nil {
+			return err
+		}
+		return put(log, keyOf(number-1), payload)
+	})
+}
+
+func (s *Store) unmarshal(key, value []byte, message proto.Message) error {
+	payload, err := s.unseal(key, value)
+	if err != nil {
+		return err
+	}
+	if err := proto.Unmarshal(payload, message); err != nil {
+		return s.Damaged(err)
+	}
+	return nil
+}
+
+// Studies returns every study's record.
+func (s *Store) Studies() ([]*storev1.Study, error) {
+	var records []*storev1.Study
+	err := s.view(func(tx *bolt.Tx) error {
+		return tx.Bucket(studiesBucket).ForEach(func(key, value []byte) error {
+			records = append(records, &storev1.Study{})
+			return s.unmarshal(key, value, records[len(records)-1])
+		})
+	})
+	return records, err
+}
+
+// Log yields a study's blocks, which count from 0, from the given one to the last. An error ends it.
+func (s *Store) Log(id, from uint64) iter.Seq2[*storev1.Block, error] {
+	return func(yield func(*storev1.Block, error) bool) {
+		for {
+			blocks, err := s.readBlocks(id, from)
+			if err != nil {
+				yield(nil, fmt.Errorf("read the history: %w", err))
+				return
+			}
+			for _, block := range blocks {
+				if !yield(block, nil) {
+					return
+				}
+			}
+			if len(blocks) == 0 {
+				return
+			}
+			from += uint64(len(blocks))
+		}
+	}
+}
+
+// readBlocks reads as many blocks as suit one short transaction.
+func (s *Store) readBlocks(id, from uint64) (blocks []*storev1.Block, err error) {
+	const enoughBytes = 64 << 10
+	err = s.view(func(tx *bolt.Tx) error {
+		log := tx.Bucket(logsBucket).Bucket(keyOf(id))
+		if log == nil {
+			return ErrNoStudy
+		}
+		cursor := log.Cursor()
+		_, value := cursor.Seek(keyOf(from))
+		for read, number := 0, from; number < log.Sequence() && read < enoughBytes; number++ {
+			blocks = append(blocks, &storev1.Block{})
+			if err := s.unmarshal(keyOf(number), value, blocks[len(blocks)-1]); err != nil {
+				return err
+			}
+			read += len(value)
+			_, value = cursor.Next()
+		}
+		return nil
+	})
+	return blocks, err
+}
