@@ -159,3 +159,13 @@ func (s *Study) Solutions() []string {
 	}
 	return hashes
 }
+
+// Lends reports whether a file is an input or an incumbent of an open lease.
+func (s *Study) Lends(hash string) bool {
+	for _, lease := range s.leases {
+		if lease.Given != nil && lease.Given.GetSolutionSha256() == hash {
+			return true
+		}
+	}
+	return len(s.leases) > 0 && slices.ContainsFunc(s.record.GetSpec().GetFiles(), func(file *jackpotv1.File) bool { return file.GetSha256() == hash })
+}

@@ -19,7 +19,7 @@ func (s *Study) Report(now float64, worker *Worker, lease *Lease, report *jackpo
 	if err := normalize(lease, report); err != nil {
 		return false, fmt.Errorf("lease %d: %w", lease.Number, err)
 	}
-	top := s.improvementIn(report.GetValues())
+	top := s.ImprovementIn(report.GetValues())
 	if top >= 0 && solution == "" {
 		return false, fmt.Errorf("lease %d: the value %s beats the best and has no solution", lease.Number, spec.FormatValue(report.GetValues()[top]))
 	}
@@ -80,8 +80,8 @@ func normalize(lease *Lease, report *jackpotv1.Report) error {
 	return nil
 }
 
-// improvementIn finds the first pull with the best of the values, or -1 where none beats the best.
-func (s *Study) improvementIn(values []float64) int {
+// ImprovementIn finds the first pull with the best of the values, or -1 where none beats the best.
+func (s *Study) ImprovementIn(values []float64) int {
 	top, toBeat := -1, math.Inf(-1)
 	if s.best != nil {
 		toBeat = s.sign * s.best.GetValue()

@@ -111,6 +111,18 @@ func New(config Config) (*Study, error) {
 	return s, nil
 }
 
+// Succeed takes over from a study of the same log, once the events taken from that are replayed:
+// it applies those that are not taken yet, and hands them out as its own.
+func (s *Study) Succeed(old *Study) error {
+	for _, event := range old.events {
+		if err := s.Apply(event); err != nil {
+			return err
+		}
+	}
+	s.events, s.elapsed = old.events, old.elapsed
+	return nil
+}
+
 // Begin ends the replay and starts the clock.
 func (s *Study) Begin(now float64) {
 	s.crew.now = now
