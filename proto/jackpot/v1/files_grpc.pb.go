@@ -29,7 +29,7 @@ const (
 //
 // Moves inputs and solutions, addressed by SHA-256. Both calls are safe to repeat.
 type FileServiceClient interface {
-	// Stores a file. One that no study refers to within ten minutes, or by the coordinator's next
+	// Stores a file. One that no study claims before uploads pause for ten minutes, or before the next
 	// start, is dropped. INVALID_ARGUMENT: it is too large, or does not match the given hash.
 	UploadFile(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadFileRequest, UploadFileResponse], error)
 	// Streams a file. The worker token gets only the inputs and incumbents of open leases.
@@ -83,7 +83,7 @@ type FileService_DownloadFileClient = grpc.ServerStreamingClient[DownloadFileRes
 //
 // Moves inputs and solutions, addressed by SHA-256. Both calls are safe to repeat.
 type FileServiceServer interface {
-	// Stores a file. One that no study refers to within ten minutes, or by the coordinator's next
+	// Stores a file. One that no study claims before uploads pause for ten minutes, or before the next
 	// start, is dropped. INVALID_ARGUMENT: it is too large, or does not match the given hash.
 	UploadFile(grpc.ClientStreamingServer[UploadFileRequest, UploadFileResponse]) error
 	// Streams a file. The worker token gets only the inputs and incumbents of open leases.

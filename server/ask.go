@@ -1,0 +1,142 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"fmt"
+	"math"
+	"slices"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/server/study"
+	"github.com/jackpot-search/jackpot/store"
+)
+
+const (
+	usualAskSeconds = 600
+	// leaseFormat is a lease's name: its number, and its holder, which only its asker knows.
+	leaseFormat = "%d-%x"
+)
+
+func (s *workService) Ask(ctx context.Context, request *jackpotv1.AskRequest) (*jackpotv1.AskResponse, error) {
+	leaseSeconds := cmp.Or(request.GetLeaseSeconds(), usualAskSeconds)
+	if !(leaseSeconds > 0 && leaseSeconds <= spec.MaxDuration.Seconds()) || request.GetMaxPulls() < 0 {
+		return nil, invalid("lease_seconds (%g) and max_pulls (%d) must be positive and finite", leaseSeconds, request.GetMaxPulls())
+	}
+	requestID := request.GetRequestId()
+	if requestID == "" {
+		requestID = rand.Text()
+	}
+	// There is no work only while the budget's last pulls are out, so looking again is cheap enough.
+	const firstWait, longestWait = 2 * time.Millisecond, 250 * time.Millisecond
+	for wait := firstWait; ; wait = min(2*wait, longestWait) {
+		var answer *jackpotv1.AskResponse
+		var settled chan struct{}
+		err := s.transact(ctx, func() error {
+			e, err := s.lookup(request.GetStudy())
+			switch {
+			case err != nil:
+				return err
+			case !e.running():
+				answer = &jackpotv1.AskResponse{Done: true}
+			case !e.study.TakesAsks():
+				return status.Errorf(codes.FailedPrecondition, "study %q has no arm for Ask: such an arm has no command, solver or resident", request.GetStudy())
+			default:
+				answer = offer(e.study, s.fleet.Ask(e.record.GetId(), requestID, max(1, int(request.GetMaxPulls())), leaseSeconds))
+				settled = e.settled
+			}
+			return nil
+		})
+		if err != nil || answer != nil {
+			return answer, err
+		}
+		if err := s.pause(ctx, wait, settled); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func offer(asked *study.Study, lease *study.Lease) *jackpotv1.AskResponse {
+	if lease == nil {
+		return nil
+	}
+	arm := asked.Definition(lease.Arm)
+	return &jackpotv1.AskResponse{
+		Lease: fmt.Sprintf(leaseFormat, lease.Number, lease.Holder), Arm: arm.GetName(), Params: arm.GetParams(),
+		Seeds: asked.Seeds().Append(nil, lease.First, lease.Count), Best: lease.Given,
+	}
+}
+
+func (s *workService) Tell(ctx context.Context, request *jackpotv1.TellRequest) (*jackpotv1.TellResponse, error) {
+	var number int64
+	var holder uint64
+	if _, err := fmt.Sscanf(request.GetLease(), leaseFormat, &number, &holder); err != nil {
+		return nil, invalid("lease %q is not one that Ask gave", request.GetLease())
+	}
+	if request.GetRenew() && len(request.GetResults()) > 0 {
+		return nil, invalid("results close a lease, so they cannot go with renew")
+	}
+	answer := &jackpotv1.TellResponse{}
+	return answer, s.transact(ctx, func() error {
+		e, err := s.lookup(request.GetStudy())
+		if err != nil {
+			return err
+		}
+		lease, age := s.fleet.Asked(&jackpotv1.LeaseID{Study: e.record.GetId(), Number: number}, holder)
+		if answer.Accepted = lease != nil; lease == nil {
+			return nil
+		}
+		if request.GetRenew() {
+			s.fleet.Renew(lease)
+			return nil
+		}
+		report := reportOf(request.GetResults(), age)
+		chosen := solutionAmong(request.GetResults(), e.study.ImprovementIn(report.GetValues()))
+		return s.withSolution(chosen, func(hash string) (bool, error) { return s.fleet.Tell(lease, report, hash) })
+	})
+}
+
+// reportOf turns a program's results into a worker's report, so that both take the same way.
+func reportOf(results []*jackpotv1.Result, age float64) *jackpotv1.Report {
+	report := &jackpotv1.Report{}
+	for _, result := range results {
+		outcome, value, seconds := jackpotv1.Outcome_OUTCOME_NO_SOLUTION, math.NaN(), age/float64(len(results))
+		switch {
+		case result.GetError() != "":
+			outcome = jackpotv1.Outcome_OUTCOME_ERROR
+			report.Notices = []*jackpotv1.Notice{{Kind: jackpotv1.NoticeKind_NOTICE_KIND_ERROR, Text: result.GetError()}}
+		case result.Value != nil && spec.CheckValue(result.GetValue()):
+			outcome, value = jackpotv1.Outcome_OUTCOME_OK, result.GetValue()
+		}
+		if result.Seconds != nil {
+			seconds = result.GetSeconds()
+		}
+		if proves(result) {
+			report.Proof = jackpotv1.Proof_PROOF_DECLARED
+		}
+		report.Outcomes, report.Values, report.Seconds = append(report.Outcomes, outcome), append(report.Values, value), append(report.Seconds, float32(seconds))
+	}
+	return report
+}
+
+func proves(result *jackpotv1.Result) bool { return result.GetProved() && result.GetError() == "" }
+
+// solutionAmong returns the solution that the study may want: the new best's, or else a proof's.
+func solutionAmong(results []*jackpotv1.Result, improvement int) solution {
+	if improvement < 0 {
+		if improvement = slices.IndexFunc(results, proves); improvement < 0 {
+			return solution{}
+		}
+	}
+	result := results[improvement]
+	if hash := result.GetSolutionSha256(); hash != "" {
+		return solution{hash: hash}
+	}
+	return solution{hash: store.Hash(result.GetSolution()), content: result.GetSolution(), inline: true}
+}

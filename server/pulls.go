@@ -1,0 +1,107 @@
+package server
+
+import (
+	"context"
+	"fmt"
+
+	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/server/study"
+)
+
+// position is a page token: a pull's place in a study's log.
+type position struct {
+	study, block uint64
+	pull         int // counted from the block's first
+}
+
+const positionFormat = "%x-%d-%d"
+
+// pullPage fills a page of pulls from a study's events.
+type pullPage struct {
+	*jackpotv1.ListPullsResponse
+	size  int
+	seeds study.Seeds
+	arms  []*storev1.Arm
+	// places has each arm's position in ArmNames, plus one.
+	places []int32
+}
+
+func (s *studyService) ListPulls(ctx context.Context, request *jackpotv1.ListPullsRequest) (*jackpotv1.ListPullsResponse, error) {
+	const usualPulls, mostPulls = 1000, 100_000
+	size, err := pageSize(request.GetPageSize(), usualPulls, mostPulls)
+	if err != nil {
+		return nil, err
+	}
+	var id uint64
+	page := pullPage{ListPullsResponse: &jackpotv1.ListPullsResponse{}, size: size}
+	err = s.transact(ctx, func() error {
+		e, err := s.lookup(request.GetStudy())
+		if err == nil {
+			id, page.seeds, page.arms = e.record.GetId(), study.NewSeeds(e.record.GetSeed()), e.record.GetArms()
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	at := position{study: id}
+	if token := request.GetPageToken(); token != "" {
+		if _, err := fmt.Sscanf(token, positionFormat, &at.study, &at.block, &at.pull); err != nil || at.study != id || at.pull < 0 {
+			return nil, invalid("page_token %q is not one that ListPulls gave for this study", token)
+		}
+	}
+
+	page.places = make([]int32, len(page.arms))
+	for block, err := range s.store.Log(id, at.block) {
+		if err != nil {
+			return nil, statusOf(err)
+		}
+		var whole bool
+		if at.pull, whole = page.addBlock(block, at.pull); !whole {
+			page.NextPageToken = fmt.Sprintf(positionFormat, at.study, at.block, at.pull)
+			break
+		}
+		at.block, at.pull = at.block+1, 0
+	}
+	return page.ListPullsResponse, nil
+}
+
+// addBlock adds a block's pulls from one on. Where some are left for the next page, it returns the first.
+func (p *pullPage) addBlock(block *storev1.Block, from int) (next int, whole bool) {
+	passed := 0
+	for _, event := range block.GetEvents() {
+		closed := event.GetClosed()
+		pulls := len(closed.GetOutcomes())
+		if start := max(0, from-passed); start < pulls {
+			end := min(pulls, start+p.size-len(p.Arms))
+			if int(closed.GetArm()) >= len(p.arms) { // An update added the arm during this call.
+				end = start
+			}
+			p.add(closed, start, end)
+			if end < pulls {
+				return passed + end, false
+			}
+		}
+		passed += pulls
+	}
+	return 0, true
+}
+
+func (p *pullPage) add(closed *storev1.Closed, start, end int) {
+	if start == end {
+		return
+	}
+	place := &p.places[closed.GetArm()]
+	if *place == 0 {
+		p.ArmNames = append(p.ArmNames, p.arms[closed.GetArm()].GetName())
+		*place = int32(len(p.ArmNames))
+	}
+	for range end - start {
+		p.Arms = append(p.Arms, *place-1)
+	}
+	p.Seeds = p.seeds.Append(p.Seeds, closed.GetFirst()+int64(start), end-start)
+	p.Values = append(p.Values, closed.GetValues()[start:end]...)
+	p.Seconds = append(p.Seconds, closed.GetSeconds()[start:end]...)
+	p.Outcomes = append(p.Outcomes, closed.GetOutcomes()[start:end]...)
+}
