@@ -54,9 +54,12 @@ func (c *climb) predict(further float64) Prediction {
 	}
 	busy, dry, ahead := math.Log(newest/c.start), math.Log(c.spent/newest), math.Log1p(further/c.spent)
 
-	// One more record in a factor e of cost, the pace of independent pulls, stands in for a prior.
 	count := float64(len(c.records) + 1)
+	// While records are few, their pace leans on that of independent pulls: one in a factor e of cost.
 	misses := dry * count / (busy + 1)
+	if len(c.records) == recordCount && busy > 0 {
+		misses = dry * recordCount / busy
+	}
 	chance := roomLeft(misses) * (1 - math.Pow(1+ahead/(busy+dry), -count))
 	gain := c.medianGain() * max(1, count*ahead/(busy+dry))
 	return Prediction{Chance: chance, Gain: gain, Low: gain / climbBand, High: gain * climbBand}
