@@ -27,6 +27,7 @@ func inField(field string, err error) error {
 	if err == nil {
 		return nil
 	}
+	field = fmt.Sprintf("%.*s", 2*MaxPathBytes, field) // It may hold a key that was refused for its size.
 	if inner, ok := errors.AsType[*FieldError](err); ok {
 		return &FieldError{Field: field + "." + inner.Field, Err: inner.Err}
 	}

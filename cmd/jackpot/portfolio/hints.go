@@ -43,6 +43,7 @@ func (p *Portfolio) addHints(dir string) error {
 			h.shipped[name] = true
 		}
 	}
+	h.checkShared()
 	for i, arm := range p.Study.GetSpec().GetArms() {
 		if spec.KindOf(arm) == spec.Command && len(p.Hints) < maxHints {
 			h.checkUse(arm, armField(i))
@@ -63,6 +64,18 @@ func (h hinter) hint(field, format string, args ...any) {
 	}
 }
 
+// checkShared looks for a key at the top that none of the arms can inherit.
+func (h hinter) checkShared() {
+	inheritable := h.inheritableKeys(&jackpotv1.Arm{})
+	for _, name := range slices.Sorted(maps.Keys(inheritable)) {
+		field := inheritable[name].field
+		takes := func(arm *jackpotv1.Arm) bool { return spec.KindOf(arm).Takes(field) }
+		if _, isSet := h.origins[field]; isSet && !slices.ContainsFunc(h.Study.GetSpec().GetArms(), takes) {
+			h.hint(field, "this has no effect, as no arm is of a kind that takes it")
+		}
+	}
+}
+
 // checkUse looks for a command whose pulls, or whose grid's arms, would all be the same.
 func (h hinter) checkUse(arm *jackpotv1.Arm, field string) {
 	used := spec.UsedPlaceholders(arm)
@@ -80,10 +93,8 @@ func (h hinter) checkUse(arm *jackpotv1.Arm, field string) {
 // returns the size of what it searched.
 func (h hinter) checkPaths(arm *jackpotv1.Arm, field string) (searched int) {
 	values := spec.Values{Params: arm.GetParams()}
-	written := maps.Clone(arm.GetTemplates())
-	if written == nil {
-		written = map[string]string{}
-	}
+	written := map[string]string{}
+	maps.Copy(written, arm.GetTemplates())
 	for _, output := range spec.OutputFiles(arm) {
 		written[spec.Fill(output, values)] = ""
 	}

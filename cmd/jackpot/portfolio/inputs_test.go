@@ -63,7 +63,7 @@ func TestInputsCarryHashAndRunBit(t *testing.T) {
 func TestSweepsLeaveOutTokensAndResults(t *testing.T) {
 	for _, listed := range []string{".", "'*'", "'**'", "['*', '*/*']"} {
 		path := write(t, head+oneArm+"solution: out.{seed}\nobjective_from: log\nfiles: "+listed,
-			"in.txt", "out.txt", "out.81723", "log", "best.sol", "worker.access", "d/in.txt", "d/.git/config",
+			"in.txt", "out.txt", "out.81723", "log", "best.sol", "worker.access", "coordinator.secrets", "d/in.txt", "d/.git/config",
 			".jackpot/key", "state/jackpot.db", "state/deep/key", "copies/client.access", "copies/key", "new/key")
 		in := func(name string) string { return filepath.Join(filepath.Dir(path), name) }
 		must(t, os.Symlink("../copies/client.access", in("d/token")))
@@ -130,6 +130,8 @@ func TestHints(t *testing.T) {
 		"command: sh -c './out {seed} <in.txt'":                        `"./out" is beside`,
 		"command: solve {seed} {f}\n  grid: {f: [in.txt, out, ./out]}": `"out" is beside`,
 		"command: solve {seed} ../far.txt":                             `pulls find it as "far.txt"`,
+		"resident: serve\ncheck: verify":                               ":7: check: this has no effect",
+		"command: solve {seed}\n  solution: d/new":                     `:7: solution: "d" is beside`,
 		"resident: python3 out":                                        `:6: resident: "out" is beside`,
 	} {
 		p := load(t, write(t, head+"files: in.txt\narms:\n- name: a\n  "+keys, "in.txt", "out", "sh", "d/x.txt", "../far.txt"))

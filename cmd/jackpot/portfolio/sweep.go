@@ -12,6 +12,7 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/server"
 )
 
 // Links between folders, and groups in a glob, can each make a search exponential.
@@ -118,7 +119,8 @@ func (g *gatherer) isExcluded(path string) bool {
 }
 
 func holdsTokens(file string) bool {
-	return filepath.Base(file) == "jackpot.db" || filepath.Ext(file) == ".access"
+	name := filepath.Base(file)
+	return name == server.StoreFile || name == server.SecretsFile || filepath.Ext(name) == ".access"
 }
 
 func realPath(path string) (string, error) {
