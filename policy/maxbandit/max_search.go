@@ -44,13 +44,14 @@ func (m *maxSearch) logImprovement(arm int) float64 {
 		return 0
 	}
 	tally := m.Tally(arm).CountingFailuresAs(overall.Lowest)
-	if tally.Squares == 0 {
+	spread := deviation(tally)
+	if spread == 0 {
 		if float64(m.Issued(arm)) < 1+math.Log(m.Time()) {
 			return math.Inf(1)
 		}
 		return math.Inf(-1)
 	}
-	margins, spread := m.marginsFor(m.Issued(arm)), deviation(tally)
+	margins := m.marginsFor(m.Issued(arm))
 	z := (overall.Best - tally.Mean - margins.mean*spread) / (margins.deviation * spread)
 	logScale := math.Log(margins.deviation * spread)
 	if z > farTail {
@@ -79,7 +80,9 @@ func tailQuantiles(chance, degrees float64) (student, chiSquare float64) {
 	z := -distuv.UnitNormal.Quantile(chance)
 	zz := z * z
 	if degrees < max(seriesDegrees, 2*zz) {
-		return -distuv.StudentsT{Sigma: 1, Nu: degrees}.Quantile(chance), distuv.ChiSquared{K: degrees}.Quantile(chance)
+		// gonum rounds tiny quantiles to 0. None is below that of one degree, which tends to this.
+		chiSquare = max(distuv.ChiSquared{K: degrees}.Quantile(chance), math.Pi/2*chance*chance)
+		return -distuv.StudentsT{Sigma: 1, Nu: degrees}.Quantile(chance), chiSquare
 	}
 	// Cornish-Fisher expansions.
 	student = z * (1 + ((zz+1)/4+((5*zz*zz+16*zz+3)/96+(3*zz*zz*zz+19*zz*zz+17*zz-15)/(384*degrees))/degrees)/degrees)

@@ -1,0 +1,82 @@
+package catalog_test
+
+import (
+	"encoding/csv"
+	"flag"
+	"math"
+	"math/rand/v2"
+	"os"
+	"strconv"
+	"strings"
+	"testing"
+
+	"gonum.org/v1/gonum/stat"
+
+	"github.com/jackpot-search/jackpot/policy/internal/policytest"
+)
+
+var referencePath = flag.String("reference", "", "CSV file of results from the QoMax authors' code")
+
+// Each row gives arms, a policy, and the mean share of pulls that the best arm got.
+func TestReferenceResults(t *testing.T) {
+	if *referencePath == "" {
+		t.Skip("needs -reference FILE")
+	}
+	file, err := os.Open(*referencePath)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer file.Close()
+	records, err := csv.NewReader(file).ReadAll()
+	if err != nil || len(records) < 2 {
+		t.Fatalf("read %d rows: %v", len(records), err)
+	}
+	for _, record := range records[1:] {
+		row := map[string]string{}
+		for i, column := range records[0] {
+			row[column] = record[i]
+		}
+		share, spread := bestArmShare(t, row)
+		want := number(t, row["best_arm_share"])
+		errors := (share - want) / math.Hypot(spread, number(t, row["standard_error"]))
+		t.Logf("experiment %s, T=%s, %s %s: %.4f against %.4f, %+.1f standard errors",
+			row["experiment"], row["horizon"], row["policy"], row["policy_parameters"], share, want, errors)
+		policytest.Near(t, "the difference in standard errors", errors, 0, 4)
+	}
+}
+
+func bestArmShare(t *testing.T, row map[string]string) (mean, standardError float64) {
+	var arms []policytest.Arm
+	for text := range strings.FieldsSeq(row["arm_values"]) {
+		parameter, pareto := number(t, text), row["distribution"] == "pareto"
+		arms = append(arms, func(random *rand.Rand) float64 {
+			if pareto {
+				return math.Exp(random.ExpFloat64() / parameter)
+			}
+			return random.ExpFloat64() * parameter
+		})
+	}
+	options := map[string]string{}
+	for pair := range strings.FieldsSeq(row["policy_parameters"]) {
+		name, value, _ := strings.Cut(pair, "=")
+		options[name] = value
+	}
+	budget, best := int(number(t, row["horizon"])), int(number(t, row["best_arm"]))
+	shares := make([]float64, 1000)
+	for run := range shares {
+		seed := uint64(run)
+		study := policytest.NewStudy(build(t, row["policy"], options, policytest.Setup(len(arms), seed)), len(arms), budget, seed)
+		study.Run(arms, budget)
+		shares[run] = float64(study.Pulls[best]) / float64(budget)
+	}
+	mean, deviation := stat.MeanStdDev(shares, nil)
+	return mean, stat.StdErr(deviation, float64(len(shares)))
+}
+
+func number(t *testing.T, text string) float64 {
+	value, err := strconv.ParseFloat(text, 64)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
