@@ -1,0 +1,53 @@
+package process
+
+import (
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// memoryCap limits a group's resident memory by sampling it. An rlimit would count address space,
+// of which the JVM and Go reserve far more than they use, and a cgroup needs privileges.
+type memoryCap struct {
+	bytes      int64
+	watched    bool
+	exceeded   bool
+	nextSample time.Time
+}
+
+const sampleInterval = 20 * time.Millisecond
+
+// CapMemory has Pump kill the group once its resident memory passes a size. Zero means no cap.
+func (p *Process) CapMemory(bytes int64) {
+	p.memory = memoryCap{bytes: bytes, watched: bytes > 0, nextSample: time.Now().Add(sampleInterval)}
+}
+
+// CPU is the processor time that the living members of the group have used.
+func (p *Process) CPU() time.Duration { return groupCPU(p.pid) }
+
+func (p *Process) enforceMemory() {
+	if !p.memory.watched {
+		return
+	}
+	start := time.Now()
+	if start.Before(p.memory.nextSample) {
+		return
+	}
+	if groupExceeds(p.pid, p.memory.bytes) {
+		p.memory.exceeded, p.memory.watched = true, false
+		p.signal(unix.SIGKILL)
+	}
+	// On a machine with many processes a sample is slow: it gets 2% of the time at most.
+	p.memory.nextSample = start.Add(min(max(sampleInterval, 50*time.Since(start)), time.Second))
+}
+
+// passed also catches a peak between two samples. A child's peak starts from its parent's, so it
+// tells nothing unless it is above the worker's own.
+func (m memoryCap) passed(child syscall.Rusage) bool {
+	if m.exceeded || m.bytes == 0 || child.Maxrss*maxrssUnit <= m.bytes {
+		return m.exceeded
+	}
+	var own syscall.Rusage
+	return syscall.Getrusage(syscall.RUSAGE_SELF, &own) == nil && child.Maxrss > own.Maxrss
+}
