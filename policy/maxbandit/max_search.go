@@ -2,6 +2,7 @@ package maxbandit
 
 import (
 	"math"
+	"sync"
 
 	"gonum.org/v1/gonum/stat/distuv"
 
@@ -80,13 +81,28 @@ func tailQuantiles(chance, degrees float64) (student, chiSquare float64) {
 	z := -distuv.UnitNormal.Quantile(chance)
 	zz := z * z
 	if degrees < max(seriesDegrees, 2*zz) {
-		// gonum rounds tiny quantiles to 0. None is below that of one degree, which tends to this.
-		chiSquare = max(distuv.ChiSquared{K: degrees}.Quantile(chance), math.Pi/2*chance*chance)
-		return -distuv.StudentsT{Sigma: 1, Nu: degrees}.Quantile(chance), chiSquare
+		return invertedQuantiles(chance, degrees)
 	}
 	// Cornish-Fisher expansions.
 	student = z * (1 + ((zz+1)/4+((5*zz*zz+16*zz+3)/96+(3*zz*zz*zz+19*zz*zz+17*zz-15)/(384*degrees))/degrees)/degrees)
 	root := math.Sqrt(2 * degrees)
 	chiSquare = degrees - z*root + 2*(zz-1)/3 - z*(zz-7)/(9*root) - (6*zz*zz+14*zz-32)/(405*degrees)
+	return student, chiSquare
+}
+
+// inverted remembers invertedQuantiles for all studies, as a simulation asks for the same ones in
+// every repetition. It stays small: the degrees are few, and Time takes 128 values per doubling.
+var inverted sync.Map
+
+func invertedQuantiles(chance, degrees float64) (student, chiSquare float64) {
+	key := [2]float64{chance, degrees}
+	if known, ok := inverted.Load(key); ok {
+		pair := known.([2]float64)
+		return pair[0], pair[1]
+	}
+	student = -distuv.StudentsT{Sigma: 1, Nu: degrees}.Quantile(chance)
+	// gonum rounds tiny quantiles to 0. None is below that of one degree, which tends to this.
+	chiSquare = max(distuv.ChiSquared{K: degrees}.Quantile(chance), math.Pi/2*chance*chance)
+	inverted.Store(key, [2]float64{student, chiSquare})
 	return student, chiSquare
 }
