@@ -17,7 +17,8 @@ import (
 
 var referencePath = flag.String("reference", "", "CSV file of results from the QoMax authors' code")
 
-// Each row gives arms, a policy, and the mean share of pulls that the best arm got.
+// Each row gives arms (experiment, distribution, arm_values, best_arm), a study (horizon, policy,
+// policy_parameters), and the share of pulls that the best arm got (best_arm_share, standard_error).
 func TestReferenceResults(t *testing.T) {
 	if *referencePath == "" {
 		t.Skip("needs -reference FILE")
