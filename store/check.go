@@ -4,8 +4,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
-	"hash/fnv"
-	"os"
 	"runtime/debug"
 	"strconv"
 
@@ -48,37 +46,7 @@ func (s *Store) guard(use func() error) (err error) {
 	return use()
 }
 
-// checkHeaders reads bbolt's two meta pages. bbolt itself would take an empty file for a new one,
-// and answer a bad header by silently dropping the last commit.
-func (s *Store) checkHeaders() error {
-	const start, pageSizeAt, pagesAt, checksumAt, length = 16, 8, 40, 56, 64
-	file, err := os.Open(s.path)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	var pageSize, pages uint64
-	for range 2 {
-		header, hash := make([]byte, length), fnv.New64a()
-		if _, err := file.ReadAt(header, int64(pageSize)+start); err != nil {
-			return s.Damaged("it is truncated")
-		}
-		_, _ = hash.Write(header[:checksumAt]) // A hash takes every write.
-		if hash.Sum64() != binary.NativeEndian.Uint64(header[checksumAt:]) {
-			return s.Damaged("a header fails its checksum")
-		}
-		pageSize = uint64(binary.NativeEndian.Uint32(header[pageSizeAt:]))
-		pages = max(pages, binary.NativeEndian.Uint64(header[pagesAt:]))
-	}
-	info, err := file.Stat()
-	if err == nil && uint64(info.Size()) < pages*pageSize {
-		return s.Damaged("it is truncated")
-	}
-	return err
-}
-
-// check verifies the format, every record, and last bbolt's own structure, whose check runs
-// where a fault cannot be caught.
+// check verifies the format and the records.
 func (s *Store) check(blobsToo bool) error {
 	return s.view(func(tx *bolt.Tx) error {
 		for _, check := range []func(*bolt.Tx) error{s.checkFormat, s.checkLogs} {
@@ -86,7 +54,7 @@ func (s *Store) check(blobsToo bool) error {
 				return err
 			}
 		}
-		sealed := [][]byte{studiesBucket, filesBucket}
+		sealed := [][]byte{studiesBucket}
 		if blobsToo {
 			sealed = append(sealed, blobsBucket)
 		}
@@ -95,12 +63,7 @@ func (s *Store) check(blobsToo bool) error {
 				return err
 			}
 		}
-		tx.Bucket(blobsBucket).Stats() // Touches the pages that were skipped.
-		var fault error
-		for err := range tx.Check() {
-			fault = s.Damaged(err)
-		}
-		return fault
+		return s.checkFiles(tx)
 	})
 }
 
@@ -138,6 +101,23 @@ func (s *Store) checkLogs(tx *bolt.Tx) error {
 		return s.Damaged("a study's history is missing")
 	}
 	return err
+}
+
+// checkFiles makes sure that no file is missing, and none has lost a chunk.
+func (s *Store) checkFiles(tx *bolt.Tx) error {
+	files := tx.Bucket(filesBucket)
+	if uint64(files.Stats().KeyN) != files.Sequence() {
+		return s.Damaged("a file is missing")
+	}
+	return files.ForEach(func(hash, entry []byte) error {
+		blob, err := s.blobOf(hash, entry)
+		for chunk := uint64(0); err == nil && int64(chunk)*chunkBytes < blob.Size; chunk++ {
+			if tx.Bucket(blobsBucket).Get(keyOf(blob.number, chunk)) == nil {
+				return s.Damaged("a part of a file is missing")
+			}
+		}
+		return err
+	})
 }
 
 func (s *Store) checkRecords(bucket *bolt.Bucket) (count uint64, err error) {

@@ -92,7 +92,7 @@ func (b *Blob) name(tx *bolt.Tx) error {
 	if files.Get([]byte(b.Hash)) != nil {
 		return dropChunks(tx, b.number)
 	}
-	return put(files, []byte(b.Hash), keyOf(b.number, uint64(b.Size)))
+	return errors.Join(put(files, []byte(b.Hash), keyOf(b.number, uint64(b.Size))), files.SetSequence(files.Sequence()+1))
 }
 
 func dropChunks(tx *bolt.Tx, number uint64) error {
@@ -134,7 +134,7 @@ func (b *Batch) DeleteFile(hash string) {
 		if entry == nil {
 			return nil
 		}
-		return errors.Join(dropChunks(tx, binary.BigEndian.Uint64(entry)), files.Delete([]byte(hash)))
+		return errors.Join(dropChunks(tx, binary.BigEndian.Uint64(entry)), files.Delete([]byte(hash)), files.SetSequence(files.Sequence()-1))
 	})
 }
 

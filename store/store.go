@@ -38,7 +38,7 @@ var (
 	metaBucket    = []byte("meta")    // formatKey -> decimal text, with no checksum in any format
 	studiesBucket = []byte("studies") // study id -> storev1.Study
 	logsBucket    = []byte("logs")    // study id -> a bucket of block number -> storev1.Block
-	filesBucket   = []byte("files")   // SHA-256 in hex -> blob number and size
+	filesBucket   = []byte("files")   // SHA-256 in hex -> blob number and size; its sequence counts them
 	blobsBucket   = []byte("blobs")   // blob number and chunk number -> bytes
 	formatKey     = []byte("format")
 	allBuckets    = [][]byte{metaBucket, studiesBucket, logsBucket, filesBucket, blobsBucket}
@@ -86,7 +86,7 @@ func (s *Store) open(wait time.Duration, options Options) error {
 			return fmt.Errorf("create %s: %w", s.path, err)
 		}
 	}
-	if err := s.checkHeaders(); err != nil {
+	if err := s.checkPages(); err != nil {
 		return err
 	}
 	err := s.guard(func() (err error) {

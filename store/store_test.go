@@ -1,0 +1,317 @@
+package store
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"testing/iotest"
+	"time"
+
+	bolt "go.etcd.io/bbolt"
+	"google.golang.org/protobuf/proto"
+
+	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// open checks the store once more as the test ends.
+func open(t testing.TB, dir string) *Store {
+	t.Helper()
+	s, err := Open(dir, Options{})
+	must(t, err)
+	t.Cleanup(func() { must(t, errors.Join(s.check(true), s.Close(), s.checkPages())) })
+	return s
+}
+
+func noise(seed byte, size int) []byte {
+	content := make([]byte, size)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(content)
+	return content
+}
+
+func results(number int64, pulls int) *storev1.Event {
+	closed := &storev1.Closed{Number: number}
+	for i := range pulls {
+		closed.Outcomes = append(closed.Outcomes, jackpotv1.Outcome_OUTCOME_OK)
+		closed.Values, closed.Seconds = append(closed.Values, float64(i)), append(closed.Seconds, 1)
+	}
+	return &storev1.Event{Change: &storev1.Event_Closed{Closed: closed}}
+}
+
+func readFile(s *Store, hash string) (content []byte, err error) {
+	err = s.ReadFile(hash, func(chunk []byte) error {
+		content = append(content, chunk...)
+		return nil
+	})
+	return content, err
+}
+
+// contents reads all of a store.
+func contents(s *Store) (all []byte, err error) {
+	records, err := s.Studies()
+	if err != nil {
+		return nil, err
+	}
+	for _, record := range records {
+		all, _ = proto.MarshalOptions{}.MarshalAppend(all, record)
+		for block, err := range s.Log(record.GetId(), 0) {
+			if err != nil {
+				return nil, err
+			}
+			all, _ = proto.MarshalOptions{}.MarshalAppend(all, block)
+		}
+	}
+	files, err := s.Files()
+	for _, file := range files {
+		content, err := readFile(s, file.Hash)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, content...)
+	}
+	return all, err
+}
+
+// sample returns the file of a small closed store, and its contents.
+func sample(t testing.TB) (file, all []byte) {
+	dir := t.TempDir()
+	s, err := Open(dir, Options{})
+	must(t, err)
+	for id := range uint64(3) {
+		var batch Batch
+		batch.PutStudy(&storev1.Study{Id: id, Name: "study"})
+		batch.PutFile(Hash(noise(byte(id), 6000)), noise(byte(id), 6000))
+		for number := range int64(20) {
+			batch.Append(id, []*storev1.Event{results(number, 40)})
+		}
+		must(t, s.Commit(&batch))
+	}
+	all, err = contents(s)
+	must(t, err)
+	var size int64
+	must(t, s.view(func(tx *bolt.Tx) error { size = tx.Size(); return nil }))
+	must(t, s.Close())
+	file, err = os.ReadFile(filepath.Join(dir, FileName))
+	must(t, err)
+	return file[:size], all
+}
+
+// openDamaged opens a changed copy of a sample: it must give the same contents, or be refused untouched.
+func openDamaged(t *testing.T, file, want []byte) (refused bool) {
+	t.Helper()
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, FileName), file, 0o600))
+	s, err := Open(dir, Options{})
+	if err != nil {
+		after, _ := os.ReadFile(filepath.Join(dir, FileName))
+		if !errors.Is(err, ErrDamaged) && !strings.Contains(err.Error(), "newer jackpot") || !bytes.Equal(after, file) {
+			t.Fatalf("the error is %q, and the file is unchanged: %t", err, bytes.Equal(after, file))
+		}
+		return true
+	}
+	defer s.Close()
+	if got, err := contents(s); err != nil || !bytes.Equal(got, want) {
+		t.Fatalf("damage got past Open: %v", err)
+	}
+	return false
+}
+
+func TestDamageIsReportedAndNeverRead(t *testing.T) {
+	file, want := sample(t)
+	if openDamaged(t, file, want) {
+		t.Fatal("a whole store is refused")
+	}
+	page, refusals := os.Getpagesize(), 0
+	random := rand.New(rand.NewPCG(1, 1))
+	for start := 0; start < len(file); start += page {
+		if !openDamaged(t, file[:start], want) || !openDamaged(t, file[:start+100], want) {
+			t.Fatalf("a store cut at %d opens", start)
+		}
+		zeroed := bytes.Clone(file)
+		clear(zeroed[start : start+page])
+		openDamaged(t, zeroed, want)
+		for _, offset := range []int{random.IntN(16), 16 + random.IntN(16), random.IntN(200), random.IntN(page)} {
+			flipped := bytes.Clone(file)
+			flipped[start+offset] ^= 1 << random.IntN(8)
+			if openDamaged(t, flipped, want) {
+				refusals++
+			}
+		}
+	}
+	if refusals == 0 {
+		t.Fatal("no flipped bit was noticed")
+	}
+}
+
+func FuzzDamage(f *testing.F) {
+	file, want := sample(f)
+	f.Add(uint32(20_000), []byte{0xff})
+	f.Fuzz(func(t *testing.T, offset uint32, garbage []byte) {
+		damaged := bytes.Clone(file)
+		copy(damaged[int(offset)%len(file):], garbage)
+		openDamaged(t, damaged, want)
+	})
+}
+
+func TestNewerFormatIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	s, err := Open(dir, Options{})
+	must(t, err)
+	must(t, s.update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }))
+	must(t, s.Close())
+	if _, err := Open(dir, Options{}); err == nil || !strings.Contains(err.Error(), "has format 2") {
+		t.Fatal(err)
+	}
+}
+
+func TestStoreInUseIsRefused(t *testing.T) {
+	dir := t.TempDir()
+	if _, err := Open(dir, Options{Visit: true}); !errors.Is(err, ErrNoStore) {
+		t.Fatal(err)
+	}
+	s := open(t, dir)
+	for _, options := range []Options{{}, {Visit: true}} {
+		if _, err := Open(dir, options); !errors.Is(err, ErrInUse) {
+			t.Fatal(err)
+		}
+	}
+	must(t, s.claim.renew()) // The refused ones left the claim alone.
+}
+
+func TestAnotherHostsClaim(t *testing.T) {
+	dir := t.TempDir()
+	other := filepath.Join(dir, claimPrefix+"elsewhere")
+	must(t, os.WriteFile(other, nil, 0o600))
+	if _, err := Open(dir, Options{}); !errors.Is(err, ErrInUse) || !strings.Contains(err.Error(), "elsewhere") {
+		t.Fatalf("a live claim: %v", err)
+	}
+
+	must(t, os.Chtimes(other, time.Time{}, time.Now().Add(-2*claimLife)))
+	s := open(t, dir)
+
+	// This holder is now paused for long, and another host removes its claim.
+	must(t, os.Remove(s.claim.file.Name()))
+	s.claim.mu.Lock()
+	s.claim.renewed = time.Now().Add(-claimLife)
+	s.claim.mu.Unlock()
+	var batch Batch
+	batch.PutStudy(&storev1.Study{Id: 1})
+	if err := s.Commit(&batch); err == nil {
+		t.Fatal("a holder wrote after losing its claim")
+	}
+}
+
+func TestLogKeepsOrderAcrossBlocksAndCommits(t *testing.T) {
+	s := open(t, t.TempDir())
+	var batch Batch
+	batch.PutStudy(&storev1.Study{Id: 7})
+	batch.PutStudy(&storev1.Study{Id: 8})
+	batch.Append(7, []*storev1.Event{results(0, blockEntries), results(1, 0), results(2, blockEntries), results(3, 1)})
+	batch.Append(8, []*storev1.Event{results(99, 1)})
+	batch.Append(7, []*storev1.Event{results(4, 1)})
+	batch.DeleteStudy(8)
+	must(t, s.Commit(&batch))
+
+	next, blocks := int64(0), 0
+	for block, err := range s.Log(7, 0) {
+		must(t, err)
+		blocks++
+		for _, event := range block.GetEvents() {
+			if event.GetClosed().GetNumber() != next {
+				t.Fatalf("event %d is %d", next, event.GetClosed().GetNumber())
+			}
+			next++
+		}
+	}
+	if _, err := s.readBlocks(8, 0); next != 5 || blocks != 4 || !errors.Is(err, ErrNoStudy) {
+		t.Fatalf("%d events in %d blocks, and the deleted study gives %v", next, blocks, err)
+	}
+}
+
+func TestFilesArriveWhole(t *testing.T) {
+	s := open(t, t.TempDir())
+	for _, size := range []int{0, 1, chunkBytes, chunkBytes + 1, writeBytes, writeBytes + 1} {
+		want := noise(1, size)
+		for range 2 { // The second copy is dropped.
+			blob, err := s.WriteBlob(bytes.NewReader(want))
+			must(t, err)
+			var batch Batch
+			batch.NameBlob(blob)
+			must(t, s.Commit(&batch))
+		}
+		if got, err := readFile(s, Hash(want)); err != nil || !bytes.Equal(got, want) {
+			t.Fatalf("%d bytes came back as %d: %v", size, len(got), err)
+		}
+		var batch Batch
+		batch.DeleteFile(Hash(want))
+		must(t, s.Commit(&batch))
+		if _, err := readFile(s, Hash(want)); !errors.Is(err, ErrNoFile) || chunks(t, s) != 0 {
+			t.Fatalf("a deleted file gives %v, and leaves %d chunks", err, chunks(t, s))
+		}
+	}
+}
+
+func chunks(t *testing.T, s *Store) (count int) {
+	must(t, s.view(func(tx *bolt.Tx) error { count = tx.Bucket(blobsBucket).Stats().KeyN; return nil }))
+	return count
+}
+
+func TestUnfinishedUploadsLeaveNothing(t *testing.T) {
+	dir := t.TempDir()
+	s, err := Open(dir, Options{})
+	must(t, err)
+	_, err = s.WriteBlob(io.MultiReader(bytes.NewReader(noise(1, writeBytes+1)), iotest.ErrReader(io.ErrClosedPipe)))
+	if !errors.Is(err, io.ErrClosedPipe) || chunks(t, s) != 0 {
+		t.Fatalf("a broken upload gives %v, and leaves %d chunks", err, chunks(t, s))
+	}
+	_, err = s.WriteBlob(strings.NewReader("the coordinator dies before it names this"))
+	must(t, errors.Join(err, s.Close()))
+	if left := chunks(t, open(t, dir)); left != 0 {
+		t.Fatalf("%d chunks are left", left)
+	}
+}
+
+func TestCommitOnAFullDiskStoresNothingAndCanBeRepeated(t *testing.T) {
+	s := open(t, t.TempDir())
+	var batch Batch
+	batch.PutStudy(&storev1.Study{Id: 1})
+	batch.Append(1, []*storev1.Event{results(1, blockEntries)})
+	s.db.MaxSize = 128 << 10
+	if err := s.Commit(&batch); err == nil {
+		t.Fatal("the batch fits")
+	}
+	if all, err := contents(s); err != nil || len(all) != 0 {
+		t.Fatalf("%d bytes are stored: %v", len(all), err)
+	}
+	s.db.MaxSize = 0
+	must(t, s.Commit(&batch))
+	if blocks, err := s.readBlocks(1, 0); err != nil || len(blocks) != 1 {
+		t.Fatalf("%d blocks: %v", len(blocks), err)
+	}
+}
+
+func TestSnapshotOpensAsAStore(t *testing.T) {
+	file, want := sample(t)
+	dir := t.TempDir()
+	must(t, os.WriteFile(filepath.Join(dir, FileName), file, 0o600))
+	snapshot, err := open(t, dir).Snapshot()
+	must(t, err)
+	defer snapshot.Close()
+	copied, err := io.ReadAll(snapshot)
+	must(t, err)
+	if openDamaged(t, copied, want) {
+		t.Fatal("the snapshot is refused")
+	}
+}
