@@ -18,6 +18,7 @@ type arm struct {
 	top, bottom float64
 	// The time of its proper pulls, had they run on a worker of average speed.
 	evenSeconds        float64
+	lastTiming         timing
 	improvements       int64
 	pullsAtImprovement int64
 	// Errors since the study last resumed.

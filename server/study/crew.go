@@ -72,7 +72,6 @@ type crew struct {
 	hopelessSince float64
 	health        map[uint64]*health
 	refusals      map[int]int // by arm, the workers that cannot start it
-	pace          pace        // of the whole fleet
 }
 
 // advance moves the clocks.

@@ -5,7 +5,6 @@ import (
 	"math/big"
 	"slices"
 
-	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -162,42 +161,4 @@ func (h *health) fail(arm, errors int, now float64) {
 	}
 	h.streaks[arm].extend(errors, limit, now)
 	h.overall.extend(errors, errorsProven, now)
-}
-
-// pace is a running mean of how long leases took, relative to their arm's usual time.
-type pace struct {
-	mean, leases float64
-}
-
-func (p *pace) add(ratio, window float64) {
-	p.leases = min(p.leases+1, window)
-	p.mean += (ratio - p.mean) / p.leases
-}
-
-// slownessOf estimates how many times slower than the fleet a worker is, so that costs can leave
-// that out. It is zero, for unset, while the study has heard from one worker alone.
-func (s *Study) slownessOf(worker *Worker, arm int, results *storev1.Closed) float32 {
-	const (
-		window   = 64 // leases, for each worker
-		prior    = 1  // leases at the fleet's pace, with which each worker starts
-		maxRatio = 10 // one freak pull must not brand a worker
-	)
-	if s.costIsPulls || worker.External || len(s.crew.health) < 2 {
-		return 0
-	}
-	own, seconds, pulls := &s.healthOf(worker).pace, 0.0, 0.0
-	for i, outcome := range results.GetOutcomes() {
-		if ranProperly(outcome) {
-			seconds, pulls = seconds+float64(results.GetSeconds()[i]), pulls+1
-		}
-	}
-	if usual := s.arms[arm].meanSeconds(); usual > 0 && pulls > 0 {
-		ratio := min(max(seconds/pulls/usual, 1.0/maxRatio), maxRatio)
-		own.add(ratio, window)
-		s.crew.pace.add(ratio, window*float64(len(s.crew.health)))
-	}
-	if own.leases == 0 {
-		return 0
-	}
-	return float32((own.leases*own.mean/s.crew.pace.mean + prior) / (own.leases + prior))
 }
