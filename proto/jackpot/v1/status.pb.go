@@ -1061,7 +1061,7 @@ type Recommendation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The arm's name.
 	Arm string `protobuf:"bytes,1,opt,name=arm,proto3" json:"arm,omitempty"`
-	// The mean of its values.
+	// The mean of its values. A pull without a solution counts as the worst bound.
 	Mean float64 `protobuf:"fixed64,2,opt,name=mean,proto3" json:"mean,omitempty"`
 	// The lower end of an interval for that mean.
 	Low float64 `protobuf:"fixed64,3,opt,name=low,proto3" json:"low,omitempty"`
