@@ -3,7 +3,6 @@ package solver
 import (
 	"context"
 
-	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/worker/pull"
 )
 
@@ -54,4 +53,4 @@ func (e *funcEngine) search(ctx context.Context, request request) (finding, erro
 	return finding{value: e.answer.Value, found: e.answer.Found}, err
 }
 
-func (e *funcEngine) solution(jackpotv1.Proof) []byte { return append([]byte{}, e.answer.Solution...) }
+func (e *funcEngine) solution() []byte { return append([]byte{}, e.answer.Solution...) }

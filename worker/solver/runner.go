@@ -10,6 +10,7 @@ import (
 	"time"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec"
 	"github.com/jackpot-search/jackpot/worker/pull"
 )
 
@@ -18,7 +19,7 @@ type engine interface {
 	// search runs one pull. Once ctx ends it returns its best so far.
 	search(ctx context.Context, request request) (finding, error)
 	// solution renders what the last search found, in memory that the caller owns.
-	solution(proof jackpotv1.Proof) []byte
+	solution() []byte
 }
 
 type request struct {
@@ -41,17 +42,16 @@ type runner struct {
 	engine  engine
 	timeout time.Duration
 	// worst is the infinity that every value beats.
-	worst   float64
-	release func()
+	worst float64
 }
 
-func newRunner(engine engine, task pull.Task, release func()) *runner {
+func newRunner(engine engine, task pull.Task) *runner {
 	worst := math.Inf(1)
 	if task.Goal == jackpotv1.Goal_GOAL_MAXIMIZE {
 		worst = -worst
 	}
 	timeout := time.Duration(task.Arm.GetTimeoutSeconds() * float64(time.Second))
-	return &runner{engine: engine, timeout: timeout, worst: worst, release: release}
+	return &runner{engine: engine, timeout: timeout, worst: worst}
 }
 
 func (r *runner) Run(ctx context.Context, batch pull.Batch, results *pull.Results) error {
@@ -97,7 +97,7 @@ func (r *runner) search(ctx context.Context, request request) (finding, error) {
 
 func (r *runner) add(results *pull.Results, finding finding, interrupted bool, duration time.Duration) {
 	result := pull.Result{Outcome: jackpotv1.Outcome_OUTCOME_NO_SOLUTION, Duration: duration, Proof: finding.proof}
-	if finding.found && math.Abs(finding.value) < 1e20 {
+	if finding.found && spec.CheckValue(finding.value) {
 		result.Outcome, result.Value, result.HasValue = jackpotv1.Outcome_OUTCOME_OK, finding.value, true
 	}
 	if interrupted {
@@ -108,15 +108,12 @@ func (r *runner) add(results *pull.Results, finding finding, interrupted bool, d
 	}
 	var solution *pull.Solution
 	if results.NeedsSolution(result) {
-		solution = &pull.Solution{Content: r.engine.solution(finding.proof)}
+		solution = &pull.Solution{Content: r.engine.solution()}
 	}
 	results.Add(result, solution)
 }
 
-func (r *runner) Close() error {
-	r.release()
-	return nil
-}
+func (r *runner) Close() error { return nil }
 
 func addError(results *pull.Results, duration time.Duration, text, output string) {
 	results.Notify(&jackpotv1.Notice{

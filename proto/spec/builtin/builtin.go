@@ -50,13 +50,14 @@ var solvers = map[string]Solver{
 	},
 	MaxSAT: {
 		options: []option{
-			algorithmOption(Weighting, WalkSAT, Novelty, ProbSAT, Improve),
+			algorithmOption(Weighting, Annealing, WalkSAT, Novelty, ProbSAT, Improve),
 			number("noise", 0.2, func(o *Options) *float64 { return &o.Noise }, 0, 1),
 			effortOption,
 		},
 		defaults: []Variant{
-			variant(Weighting, axis("effort", "1", "8")),
-			variant(WalkSAT, axis("noise", "0.1", "0.4")),
+			variant(Weighting, axis("noise", "0.2", "0.5")),
+			variant(Annealing, axis("effort", "1", "8")),
+			variant(WalkSAT),
 			variant(Novelty, axis("noise", "0.1", "0.4")),
 			variant(ProbSAT, axis("noise", "0.2", "0.4")),
 			variant(Improve, axis("effort", "1", "8")),

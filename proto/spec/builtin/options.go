@@ -31,6 +31,7 @@ const (
 	Sample    Algorithm = "sample"
 	Search    Algorithm = "search"
 	Weighting Algorithm = "weighting"
+	Annealing Algorithm = "annealing"
 	WalkSAT   Algorithm = "walksat"
 	Novelty   Algorithm = "novelty"
 	ProbSAT   Algorithm = "probsat"

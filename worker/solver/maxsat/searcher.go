@@ -1,0 +1,117 @@
+package maxsat
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/jackpot-search/jackpot/proto/spec/builtin"
+)
+
+const (
+	// A pull's work at effort 1: enough to flip each variable some tens of times, and no less than a
+	// millisecond or so.
+	baseWork       = 200_000
+	workPerLiteral = 60
+
+	// unit is the working weight of a soft clause of mean weight.
+	unit = 1 << 10
+	// overwhelming is a working weight for hard clauses, whose sum over MaxClauses still fits an int64.
+	overwhelming = 1 << 35
+)
+
+// Searcher runs local searches on a formula. It serves one goroutine.
+type Searcher struct {
+	state
+	options builtin.Options
+	budget  int64
+	// scale turns a soft clause's weight into its working weight.
+	scale        float64
+	heaviestSoft int64
+	source       rand.PCG
+	random       *rand.Rand
+	starter      starter
+
+	// raised holds the clauses that weighting has made heavier.
+	raised set
+	// chances is scratch space for probSAT, and breakChance its table.
+	chances, breakChance []float64
+	// temperature is where annealing starts, and cursor its place in a sweep.
+	temperature float64
+	cursor      int32
+}
+
+// NewSearcher returns a searcher with an arm's algorithm, noise and effort.
+func NewSearcher(f *Formula, options builtin.Options) *Searcher {
+	s := &Searcher{
+		state: newState(f), options: options, raised: newSet(len(f.weights)), breakChance: breakChances(options.Noise),
+		budget: int64(options.Effort * float64(baseWork+workPerLiteral*len(f.clauses.items))),
+	}
+	s.random = rand.New(&s.source)
+	s.starter = starter{Formula: f, values: s.values}
+	softClauses := 0
+	for _, weight := range f.weights {
+		if weight != hard {
+			softClauses++
+			s.heaviestSoft = max(s.heaviestSoft, weight)
+		}
+	}
+	s.scale = unit * float64(softClauses) / float64(max(f.softTotal-f.unavoidable, 1))
+	return s
+}
+
+// Search runs one pull, from the given assignment or, where that is nil, from a random one. Once ctx
+// ends it returns its best so far.
+func (s *Searcher) Search(ctx context.Context, seed uint64, from Assignment) Result {
+	s.source.Seed(seed, seed)
+	if copy(s.values, from); from == nil && !s.starter.draw(s.random) {
+		return Result{Proved: true}
+	}
+	step, hardWeight := s.plan()
+	s.begin(func(c int32) int64 { return s.workingWeight(c, hardWeight) })
+	for s.work < s.budget && s.bestCost > s.unavoidable && ctx.Err() == nil {
+		step()
+	}
+	if s.bestCost == notFound {
+		return Result{}
+	}
+	return Result{Assignment: s.best, Cost: s.bestCost, Proved: s.bestCost == s.unavoidable}
+}
+
+// plan prepares a pull's algorithm, and returns its step and the first working weight of hard clauses.
+func (s *Searcher) plan() (step func(), hardWeight int64) {
+	algorithm := s.options.Algorithm
+	s.temperature, s.cursor = hot, 0
+	s.raised.clear()
+	if algorithm == builtin.Improve {
+		// Neither suits every formula, and the right heat depends on how good the start is.
+		algorithm = builtin.Weighting
+		if s.happens(0.5) {
+			algorithm = builtin.Annealing
+		}
+		s.temperature = cold + (hot-cold)*s.random.Float64()
+	}
+	switch algorithm {
+	case builtin.WalkSAT:
+		return s.walkSAT, overwhelming
+	case builtin.Novelty:
+		return s.novelty, overwhelming
+	case builtin.ProbSAT:
+		return s.probSAT, overwhelming
+	case builtin.Annealing:
+		return s.anneal, min(s.scaled(s.heaviestSoft)+unit, overwhelming)
+	default:
+		return s.weighting, unit
+	}
+}
+
+func (s *Searcher) workingWeight(c int32, hardWeight int64) int64 {
+	if s.weights[c] == hard {
+		return hardWeight
+	}
+	return s.scaled(s.weights[c])
+}
+
+func (s *Searcher) scaled(weight int64) int64 { return int64(math.Ceil(float64(weight) * s.scale)) }
+
+func (s *Searcher) happens(probability float64) bool { return s.random.Float64() < probability }

@@ -1,0 +1,126 @@
+package rcpspmax
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+)
+
+const (
+	// workPerEffort is some tens of milliseconds.
+	workPerEffort = 10_000_000
+	// firstConflicts bounds one attempt at a first schedule.
+	firstConflicts = 1000
+	// resize is the factor by which the neighbourhood grows after an easy step and shrinks after a hard one.
+	resize = 1.1
+)
+
+// Walker improves schedules by large neighbourhood search: each step frees some activities, keeps the
+// order among the others, and searches for the shortest schedule that has this order (Godard, Laborie
+// and Nuijten, 2005). It serves one goroutine.
+type Walker struct {
+	*Instance
+	effort        float64
+	source        rand.PCG
+	random        *rand.Rand
+	search        *search
+	neighbourhood neighbourhood
+
+	current, best Schedule
+	// work is what is left of the pull's.
+	work int64
+	// A step frees that many activities, and gives up after that many conflicts.
+	freed     float64
+	conflicts int
+}
+
+// NewWalker returns a walker whose pulls do work in proportion to effort.
+func NewWalker(in *Instance, effort float64) *Walker {
+	w := &Walker{Instance: in, effort: effort}
+	w.random = rand.New(&w.source)
+	w.search = newSearch(in, w.random)
+	w.neighbourhood = neighbourhood{Instance: in, random: w.random, remoteness: make([]int64, in.size())}
+	return w
+}
+
+// Walk runs one pull, from the given schedule or, where that is nil, from the first that it finds.
+// Once ctx ends it returns its best so far.
+func (w *Walker) Walk(ctx context.Context, seed uint64, from Schedule) Result {
+	w.source.Seed(seed, seed)
+	w.work = int64(w.effort * workPerEffort)
+	w.freed = 10 + 30*w.random.Float64()
+	// Pulls differ in how deep their steps go, and longer ones can afford deeper steps.
+	w.conflicts = int(min(30*math.Pow(8*max(w.effort, 1), w.random.Float64()), 5000))
+	w.current = append(w.current[:0], from...)
+	if from == nil {
+		if outcome := w.findFirst(ctx); outcome != scheduled {
+			return Result{Proved: outcome == exhausted}
+		}
+	}
+	w.best = append(w.best[:0], w.current...)
+	for w.best.Makespan() > w.lowerBound {
+		if w.work <= 0 || ctx.Err() != nil {
+			return Result{Schedule: w.best}
+		}
+		if proved := w.step(ctx); proved {
+			break
+		}
+	}
+	return Result{Schedule: w.best, Proved: true}
+}
+
+func (w *Walker) findFirst(ctx context.Context) verdict {
+	for {
+		w.search.reset(nil, false)
+		outcome := w.search.run(ctx, firstConflicts)
+		w.work -= w.search.store.Work
+		if outcome == scheduled {
+			w.current = w.search.schedule(w.current)
+		}
+		if outcome != undecided || w.work <= 0 || ctx.Err() != nil {
+			return outcome
+		}
+	}
+}
+
+// step searches one neighbourhood. Where that is the whole problem, it can prove the best optimal.
+func (w *Walker) step(ctx context.Context) (proved bool) {
+	kept := w.neighbourhood.draw(w.current, int(w.freed))
+	w.search.reset(kept, w.random.IntN(2) == 0)
+	outcome := w.descend(ctx, w.deadline())
+	w.work -= w.search.store.Work
+	if outcome == exhausted {
+		w.freed = min(w.freed*resize, float64(w.size()))
+	} else {
+		w.freed = max(w.freed/resize, 3)
+	}
+	return outcome == exhausted && len(kept) == 0
+}
+
+// deadline is the longest makespan that a step accepts. Steps that stay level or go uphill carry the
+// walk away from a schedule that no single step improves.
+func (w *Walker) deadline() int64 {
+	switch now, best, chance := w.current.Makespan(), w.best.Makespan(), w.random.Float64(); {
+	case chance < 0.1:
+		return max(now, best+1+w.random.Int64N(1+best/30))
+	case chance < 0.6:
+		return now
+	default:
+		return now - 1
+	}
+}
+
+// descend moves to ever shorter schedules for as long as the search finds them.
+func (w *Walker) descend(ctx context.Context, deadline int64) verdict {
+	for {
+		w.search.restart(deadline)
+		if outcome := w.search.run(ctx, w.conflicts); outcome != scheduled {
+			return outcome
+		}
+		w.current = w.search.schedule(w.current)
+		if w.current.Makespan() <= w.best.Makespan() {
+			copy(w.best, w.current)
+		}
+		deadline = w.current.Makespan() - 1
+	}
+}
