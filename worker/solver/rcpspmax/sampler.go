@@ -9,7 +9,11 @@ import (
 	"github.com/jackpot-search/jackpot/proto/spec/builtin"
 )
 
-const unplaced = -1
+const (
+	unplaced = -1
+	// retryWork bounds a hopeless attempt on a large project, where each unscheduling visits all pairs.
+	retryWork = 50_000_000
+)
 
 // Sampler builds schedules by serial generation with unscheduling (Franck, Neumann and Schwindt, 2001),
 // drawing each next activity with a bias towards a priority rule's choice. It serves one goroutine.
@@ -79,7 +83,7 @@ func (s *Sampler) Sample(ctx context.Context, seed uint64) Result {
 	}
 	s.start[0], s.culprits = 0, s.culprits[:0]
 	s.reopen()
-	for retries := s.size(); len(s.open) > 0; {
+	for retries := min(s.size(), retryWork/(s.size()*s.size())); len(s.open) > 0; {
 		j := s.draw()
 		time := s.usage.earliestFit(s.from[j], s.duration[j], s.demand[j])
 		if time <= s.till[j] {
