@@ -23,6 +23,15 @@ const (
 	undecided         // The search gave up.
 )
 
+// order is the sequence in which a search fixes activities.
+type order int
+
+const (
+	forward     order = iota // By earliest start.
+	backward                 // By latest end, each as late as it can be.
+	urgentFirst              // By latest start, which meets tight maximum lags best.
+)
+
 // search looks for schedules that meet the instance's constraints, some more lags, and a deadline.
 type search struct {
 	*Instance
@@ -32,9 +41,8 @@ type search struct {
 	// consistent is false from a conflict until it is learnt from.
 	consistent bool
 	conflicts  int
-	// backward fills the schedule from its end.
-	backward bool
-	// jitter is added to each activity's earliest time when the next one to fix is chosen.
+	order      order
+	// jitter is added to each activity's time when the next one to fix is chosen.
 	jitter []int64
 }
 
@@ -45,10 +53,10 @@ func newSearch(in *Instance, random *rand.Rand) *search {
 }
 
 // reset starts a new search. The extra lags must have no positive cycle with the instance's.
-func (s *search) reset(extra []lag, backward bool) {
+func (s *search) reset(extra []lag, order order) {
 	s.store.Reset(s.distance[0], s.latest)
 	s.timetable.reset()
-	s.consistent, s.conflicts, s.backward = true, 0, backward
+	s.consistent, s.conflicts, s.order = true, 0, order
 	for _, lags := range [][]lag{s.lags, extra} {
 		s.store.Work += int64(8 * len(lags))
 		for _, l := range lags {
@@ -121,8 +129,11 @@ func (s *search) choose() (next nogood.Bound, open bool) {
 		if time == s.store.Most(v) {
 			continue
 		}
-		if s.backward {
+		switch s.order {
+		case backward:
 			time -= duration
+		case urgentFirst:
+			time = s.store.Most(v)
 		}
 		if time += s.jitter[i]; time < first {
 			first, next, open = time, s.fix(v), true
@@ -133,7 +144,7 @@ func (s *search) choose() (next nogood.Bound, open bool) {
 
 // view is an activity's start, on a time axis that runs in the search's direction.
 func (s *search) view(i int) nogood.View {
-	if s.backward {
+	if s.order == backward {
 		return nogood.Of(i).Negative()
 	}
 	return nogood.Of(i)

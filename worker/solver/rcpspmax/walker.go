@@ -71,7 +71,7 @@ func (w *Walker) Walk(ctx context.Context, seed uint64, from Schedule) Result {
 
 func (w *Walker) findFirst(ctx context.Context) verdict {
 	for {
-		w.search.reset(nil, false)
+		w.search.reset(nil, urgentFirst)
 		outcome := w.search.run(ctx, firstConflicts)
 		w.work -= w.search.store.Work
 		if outcome == scheduled {
@@ -86,7 +86,7 @@ func (w *Walker) findFirst(ctx context.Context) verdict {
 // step searches one neighbourhood. Where that is the whole problem, it can prove the best optimal.
 func (w *Walker) step(ctx context.Context) (proved bool) {
 	kept := w.neighbourhood.draw(w.current, int(w.freed))
-	w.search.reset(kept, w.random.IntN(2) == 0)
+	w.search.reset(kept, []order{forward, backward}[w.random.IntN(2)])
 	outcome := w.descend(ctx, w.deadline())
 	w.work -= w.search.store.Work
 	if outcome == exhausted {
