@@ -28,7 +28,7 @@ Start with "jackpot init", which writes a working portfolio.`,
 	addGroup(root, groupStart, "On this machine:")
 	addGroup(root, groupStudy, "Studies:")
 	addGroup(root, groupFleet, "Fleets:")
-	addGroup(root, groupPolicy, "Policies:")
+	addGroup(root, groupPolicy, "Policies:", newSimulateCommand())
 	root.AddCommand(newVersionCommand())
 	return root
 }
