@@ -4,8 +4,8 @@ const (
 	// minTopPulls is the fewest top pulls that support an even-split factor.
 	minTopPulls = 3
 	// armShape is the shape of the gamma distribution from which the arms' rates of top pulls are
-	// taken to come. Small means that arms differ widely. It is fitted.
-	armShape = 0.25
+	// taken to come. Small means that arms differ widely. It is fitted, to err on the low side.
+	armShape = 0.4
 )
 
 // EvenSplitFactor estimates how many times the cost so far round robin would need for as good a
