@@ -25,7 +25,7 @@ Start with "jackpot init", which writes a working portfolio.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("jackpot {{.Version}}\n")
-	addGroup(root, groupStart, "On this machine:")
+	addGroup(root, groupStart, "On this machine:", newTryCommand())
 	addGroup(root, groupStudy, "Studies:")
 	addGroup(root, groupFleet, "Fleets:")
 	addGroup(root, groupPolicy, "Policies:", newSimulateCommand())

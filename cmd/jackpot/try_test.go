@@ -1,0 +1,60 @@
+package main
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/jackpot-search/jackpot/test/harness"
+)
+
+func boxWithArms(t *testing.T, arms string) *harness.Box {
+	box := harness.New(t)
+	box.Write("p.yaml", "goal: minimize\nbudget: {pulls: 10}\nobjective: 'cost {value}'\narms:\n"+arms)
+	return box
+}
+
+func TestTryShowsEachArmAndGivesImproversTheBest(t *testing.T) {
+	box := boxWithArms(t, `
+  - {name: better, command: "sh -c 'echo cost $(({best} - 1)) after $(sed s/cost/was/ {incumbent})'"}
+  - {name: plain, command: "echo cost {seed} found"}
+  - {name: worse, command: "echo cost 9{seed}"}
+  - {name: outside}
+`)
+	box.Expect(0, "try", "p.yaml", "--seed", "7").Prints(
+		"plain: value 7 in", "echo cost 7 found", "from: cost 7 found", "outside: skipped", "from: cost 6 after was 7", "The best value is 6, from better")
+	if box.Exists(".jackpot") {
+		t.Error("try made a store")
+	}
+	box.Write("start", "mine")
+	box.Expect(0, "try", "p.yaml", "--arm", "better", "--best", "41", "--incumbent", "start").Prints("given 41", "from: cost 40 after mine")
+	box.Expect(3, "try", "p.yaml", "--arm", "better").Prints("skipped")
+	box.Expect(2, "try", "p.yaml", "--arm", "plian").Says("did you mean")
+}
+
+func TestTryPointsOutMistakes(t *testing.T) {
+	for _, c := range []struct {
+		command string
+		status  int
+		prints  string
+	}{
+		{"echo price {seed}", 1, "the objective matched nothing"},
+		{"sh -c 'echo broken {seed} >&2; exit 4'", 1, "| broken"},
+		{"no-such-solver {seed}", 1, `"no-such-solver" is not in PATH`},
+		{"echo cost 1e30 {seed}", 3, "stands for no solution"},
+		{"echo cost 5 {seed}", 0, "may ignore its seed"},
+	} {
+		boxWithArms(t, "  - name: a\n    command: "+c.command+"\n").Expect(c.status, "try", "p.yaml").Prints(c.prints)
+	}
+}
+
+func TestTryGivesMostArmsOfAGridOneLine(t *testing.T) {
+	box := boxWithArms(t, `
+  - name: grid
+    command: sh -c 'echo cost {seed}{a}{b}; test {a} != 3'
+    grid: {a: [1, 2, 3, 4], b: [1, 2, 3, 4, 5]}
+`)
+	result := box.Expect(1, "try", "p.yaml").Prints("Tried 20 arms: 5 to fix", "grid/a=4/b=5: value")
+	if commands := strings.Count(result.Stdout, "$ "); commands != 2 || strings.Contains(result.Stdout, "seed") {
+		t.Errorf("want the first arm and the first error in full, and no hint:\n%s", result.Stdout)
+	}
+}
