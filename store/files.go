@@ -48,9 +48,7 @@ func (s *Store) WriteBlob(content io.Reader) (Blob, error) {
 			err = s.extend(&blob, part.Bytes())
 		}
 		if err != nil {
-			var undo Batch
-			undo.DropBlob(blob)
-			_ = s.Commit(&undo) // The next Open drops what is left.
+			_ = s.update(func(tx *bolt.Tx) error { return dropChunks(tx, blob.number) }) // The next Open drops what is left.
 			return Blob{}, err
 		}
 		more = length == writeBytes

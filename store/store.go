@@ -35,7 +35,7 @@ var (
 )
 
 var (
-	metaBucket    = []byte("meta")    // formatKey -> decimal text, with no checksum in any format
+	metaBucket    = []byte("meta")    // formatKey -> decimal text, with no checksum in any format; its sequence counts batches
 	studiesBucket = []byte("studies") // study id -> storev1.Study
 	logsBucket    = []byte("logs")    // study id -> a bucket of block number -> storev1.Block
 	filesBucket   = []byte("files")   // SHA-256 in hex -> blob number and size; its sequence counts them

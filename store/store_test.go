@@ -302,6 +302,29 @@ func TestCommitOnAFullDiskStoresNothingAndCanBeRepeated(t *testing.T) {
 	}
 }
 
+// To the store, an attempt whose last sync failed looks like one that succeeded.
+func TestRepeatOfACommitThatLandedChangesNothing(t *testing.T) {
+	s := open(t, t.TempDir())
+	content := noise(1, chunkBytes)
+	blob, err := s.WriteBlob(bytes.NewReader(content))
+	must(t, err)
+	var batch Batch
+	batch.PutStudy(&storev1.Study{Id: 1})
+	batch.Append(1, []*storev1.Event{results(1, 1)})
+	batch.NameBlob(blob)
+	must(t, s.Commit(&batch))
+	if _, err := s.WriteBlob(iotest.ErrReader(io.ErrUnexpectedEOF)); err == nil {
+		t.Fatal("a broken upload is stored")
+	}
+	must(t, s.Commit(&batch))
+	if blocks, err := s.readBlocks(1, 0); err != nil || len(blocks) != 1 {
+		t.Errorf("%d blocks: %v", len(blocks), err)
+	}
+	if stored, err := readFile(s, blob.Hash); err != nil || !bytes.Equal(stored, content) {
+		t.Errorf("%d bytes of the file are left: %v", len(stored), err)
+	}
+}
+
 func TestSnapshotOpensAsAStore(t *testing.T) {
 	file, want := sample(t)
 	dir := t.TempDir()

@@ -21,6 +21,7 @@ var ErrNoStudy = errors.New("the study is not in the store")
 // Batch is changes that are committed together, in order. The zero value is empty.
 type Batch struct {
 	changes []func(*bolt.Tx) error
+	number  uint64 // given at the first attempt to commit it
 }
 
 // Empty reports whether there is nothing to commit.
@@ -28,19 +29,31 @@ func (b *Batch) Empty() bool { return len(b.changes) == 0 }
 
 func (b *Batch) add(change func(*bolt.Tx) error) { b.changes = append(b.changes, change) }
 
-// Commit stores all of a batch or none. After an error, such as a full disk, it can be tried again.
+// Commit stores all of a batch or none. After an error, such as a full disk, it can be tried again
+// before any other batch.
 func (s *Store) Commit(batch *Batch) error {
 	if batch.Empty() {
 		return nil
 	}
 	return s.update(func(tx *bolt.Tx) error {
-		for _, change := range batch.changes {
-			if err := change(tx); err != nil {
-				return err
-			}
+		// Where only the last sync failed, as it can on a full network or copy-on-write file system,
+		// bbolt reports an error and yet keeps the changes. They then need nothing but a sync.
+		meta := tx.Bucket(metaBucket)
+		if batch.number != 0 && batch.number == meta.Sequence() {
+			return nil
 		}
-		return nil
+		batch.number = meta.Sequence() + 1
+		return errors.Join(meta.SetSequence(batch.number), batch.apply(tx))
 	})
+}
+
+func (b *Batch) apply(tx *bolt.Tx) error {
+	for _, change := range b.changes {
+		if err := change(tx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func marshal(message proto.Message) ([]byte, error) {
