@@ -4,30 +4,14 @@ package terminal
 
 import (
 	"strings"
-	"unicode"
 
 	"github.com/charmbracelet/x/ansi"
+
+	"github.com/jackpot-search/jackpot/proto/wording"
 )
 
-var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
-
-// Text makes foreign text safe to print, and keeps its lines and tabs. Escape sequences are
-// dropped; other control characters, and bytes that are not UTF-8, become U+FFFD.
-func Text(text string) string {
-	lines := strings.Split(lineEnds.Replace(strings.ToValidUTF8(text, "\uFFFD")), "\n")
-	for i, line := range lines {
-		// Line by line, so that a sequence which never ends cannot swallow the rest.
-		lines[i] = strings.Map(disarm, ansi.Strip(line))
-	}
-	return strings.Join(lines, "\n")
-}
-
-func disarm(r rune) rune {
-	if r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
-		return unicode.ReplacementChar
-	}
-	return r
-}
+// Text makes foreign text safe to print, and keeps its lines and tabs.
+func Text(text string) string { return wording.Printable(text) }
 
 var spaces = strings.NewReplacer("\n", " ", "\t", " ")
 

@@ -81,7 +81,7 @@ func armRow(style terminal.Style, arm *jackpotv1.ArmStatus, winner bool) []strin
 		best = spec.FormatValue(*arm.Best)
 	}
 	if arm.Median != nil {
-		median = estimate(*arm.Median)
+		median = wording.Estimate(*arm.Median)
 	}
 	if count := arm.GetCounts().GetError(); count > 0 {
 		failures = style.Bad(wording.Count(count))

@@ -104,8 +104,8 @@ func spending(style terminal.Style, status *jackpotv1.StudyStatus) string {
 		line += " of the budget"
 	}
 	line += ", " + spent
-	if running && used > 0 && used < 1 {
-		line += ", " + style.Bold(wording.Duration(max(status.GetElapsedSeconds()*(1-used)/used, 1))+" left")
+	if left, known := wording.TimeLeft(status); known {
+		line += ", " + style.Bold(left+" left")
 	}
 	return sentences(style, line)
 }
@@ -126,34 +126,17 @@ func situation(style terminal.Style, status *jackpotv1.StudyStatus) string {
 
 func bestLine(style terminal.Style, status *jackpotv1.StudyStatus) string {
 	best := status.GetBest()
-	switch {
-	case best != nil:
-		return sentences(style, fmt.Sprintf("best %s by %s %s",
-			style.Bold(style.Good(spec.FormatValue(best.GetValue()))), style.Bold(terminal.Line(best.GetArm())),
-			style.Faint(fmt.Sprintf("after %s, seed %d", wording.Duration(best.GetElapsedSeconds()), best.GetSeed()))))
-	case status.GetEndReason() == jackpotv1.EndReason_END_REASON_INFEASIBLE:
-		return "no solution: the instance is infeasible\n"
-	case status.GetEndReason() == jackpotv1.EndReason_END_REASON_PROVED:
-		return "no value: the answer is the output of the pull that gave the proof\n"
-	case status.GetState() == jackpotv1.State_STATE_RUNNING:
-		return "no solution yet\n"
-	default:
-		return "no solution was found\n"
+	if best == nil {
+		return wording.NoBest(status) + "\n"
 	}
+	return sentences(style, fmt.Sprintf("best %s by %s %s",
+		style.Bold(style.Good(spec.FormatValue(best.GetValue()))), style.Bold(terminal.Line(best.GetArm())),
+		style.Faint(fmt.Sprintf("after %s, seed %d", wording.Duration(best.GetElapsedSeconds()), best.GetSeed()))))
 }
 
 func recommendation(status *jackpotv1.StudyStatus) []string {
-	advice := status.GetRecommendation()
-	if advice == nil {
-		return nil
+	if advice := status.GetRecommendation(); advice != nil {
+		return []string{fmt.Sprintf("Best on average: %s, with %s.", terminal.Line(advice.GetArm()), wording.Mean(advice))}
 	}
-	guarantee := "not certified"
-	if advice.GetCertified() {
-		guarantee = "certified"
-	}
-	return []string{fmt.Sprintf("Best on average: %s, with a mean of %s (%s to %s), %s.", terminal.Line(advice.GetArm()),
-		estimate(advice.GetMean()), estimate(advice.GetLow()), estimate(advice.GetHigh()), guarantee)}
+	return nil
 }
-
-// estimate spells a mean or a median, whose last digits say nothing.
-func estimate(value float64) string { return wording.Rounded(value, 5) }
