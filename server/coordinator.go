@@ -12,6 +12,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/jackpot-search/jackpot/server/fleet"
+	"github.com/jackpot-search/jackpot/server/web/metrics"
 	"github.com/jackpot-search/jackpot/store"
 )
 
@@ -27,6 +28,7 @@ const (
 type coordinator struct {
 	store   *store.Store
 	log     *slog.Logger
+	metrics *metrics.Metrics
 	offline bool
 
 	kicked  chan struct{} // there is something to commit
@@ -58,7 +60,7 @@ func newRound() *round { return &round{done: make(chan struct{})} }
 func newCoordinator(database *store.Store, config Config) (*coordinator, error) {
 	serves := func(name string) bool { return !config.Offline && (config.Only == "" || name == config.Only) }
 	c := &coordinator{
-		store: database, log: config.Log, offline: config.Offline,
+		store: database, log: config.Log, metrics: metrics.New(), offline: config.Offline,
 		kicked: make(chan struct{}, 1), closing: make(chan struct{}), quit: make(chan struct{}), stopped: make(chan error, 1),
 		fleet:  fleet.New(fleet.Config{LocalWorker: config.LocalWorker, Serves: serves}),
 		byName: map[string]*entry{}, byID: map[uint64]*entry{}, round: newRound(), failed: make(chan struct{}),
@@ -176,6 +178,9 @@ func (c *coordinator) commit(chores func()) error {
 	if err := c.persist(&current.batch); err != nil {
 		return err
 	}
+	for _, change := range output.Changes {
+		c.metrics.CountPulls(change.Events)
+	}
 	for _, mail := range output.Mail {
 		mail.To.Deliver(mail.Messages...)
 	}
@@ -193,6 +198,9 @@ func (c *coordinator) commit(chores func()) error {
 
 // persist tries until the batch is stored, since a full disk may be cleared at any moment.
 func (c *coordinator) persist(batch *store.Batch) error {
+	if !batch.Empty() {
+		defer c.metrics.TimeCommit(time.Now())
+	}
 	for attempt := 0; ; attempt++ {
 		err := c.store.Commit(batch)
 		if err == nil {

@@ -113,13 +113,16 @@ func (s *fileService) DownloadFile(request *jackpotv1.DownloadFileRequest, strea
 	if err != nil {
 		return statusOf(err)
 	}
-	defer func() {
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		read.readers--
-	}()
+	defer s.release(read)
 	// Whoever knows a hash has it from an answer or a lease, so the file is on disk.
 	return statusOf(s.store.ReadFile(hash, func(chunk []byte) error {
 		return stream.Send(&jackpotv1.DownloadFileResponse{Data: chunk})
 	}))
+}
+
+// release ends one reader's hold on a file.
+func (c *coordinator) release(read *file) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	read.readers--
 }

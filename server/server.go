@@ -57,6 +57,8 @@ type Config struct {
 	// Advertise is the host, or host:port, for the access files. The default is Listen's host, or
 	// this machine's name where that is every interface.
 	Advertise string
+	// Dashboard is the host:port of the dashboard and the metrics, as Listen is. Empty serves neither.
+	Dashboard string
 	// Only names the one study that gets new pulls, where it is set.
 	Only string
 	// LocalWorker is the id of a worker in this process, whose leases are free at once after a crash.
@@ -76,6 +78,7 @@ type Server struct {
 	secrets     *access.Secrets
 	tls         *tls.Config
 	grpc        *grpc.Server
+	dashboard   dashboard
 	address     string
 	closeOnce   sync.Once
 	closeErr    error
@@ -126,6 +129,9 @@ func (s *Server) serve(config Config) (err error) {
 	}()
 	if config.Offline {
 		return nil
+	}
+	if err := s.serveDashboard(config); err != nil {
+		return err
 	}
 	return errors.Join(
 		s.secrets.Save(filepath.Join(config.Dir, SecretsFile)),
@@ -212,7 +218,7 @@ func (s *Server) Close() error {
 			s.grpc.GracefulStop()
 			impatience.Stop()
 		}
-		s.closeErr = s.coordinator.stop()
+		s.closeErr = errors.Join(s.dashboard.close(), s.coordinator.stop())
 	})
 	return s.closeErr
 }

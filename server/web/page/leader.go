@@ -1,0 +1,103 @@
+package page
+
+import (
+	"slices"
+
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/wording"
+	"github.com/jackpot-search/jackpot/server/web/chart"
+)
+
+// leaderAnswer names the arm that holds the best value, and the one that gets the budget. A policy
+// does not tell its reasons, so the card gives the evidence in the history that speaks for that arm.
+func leaderAnswer(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts) answer {
+	a := answer{Question: "Which arm is winning?"}
+	if advice := status.GetRecommendation(); advice != nil {
+		a.Headline = clip(nameLength, advice.GetArm())
+		a.say("It is the best on average, with %s.", wording.Mean(advice))
+		return a
+	}
+	holder := armNamed(status, status.GetBest().GetArm())
+	if holder == nil {
+		a.Headline, a.Tone = "None", "faint"
+		a.say("No arm has given a value.")
+		return a
+	}
+	a.Headline = clip(nameLength, holder.GetName())
+	if len(status.GetArms()) == 1 {
+		a.say("It is the only arm.")
+		return a
+	}
+	a.say("It found the best value, and has had %s of the budget.", wording.Percent(holder.GetShare()))
+
+	favourite, share := favouriteOf(status, charts.GetSplit())
+	if favourite == nil {
+		return a
+	}
+	who := "it"
+	if favourite != holder {
+		who = clip(nameLength, favourite.GetName())
+	}
+	a.say("Lately %s gets the most, %s%s.", who, wording.Percent(share), merit(status, charts, favourite))
+	return a
+}
+
+func armNamed(status *jackpotv1.StudyStatus, name string) *jackpotv1.ArmStatus {
+	if i := slices.IndexFunc(status.GetArms(), func(arm *jackpotv1.ArmStatus) bool { return arm.GetName() == name }); i >= 0 {
+		return status.GetArms()[i]
+	}
+	return nil
+}
+
+// favouriteOf is the arm with the largest recent share, where that is clearly above an even one.
+func favouriteOf(status *jackpotv1.StudyStatus, split *jackpotv1.BudgetSplit) (favourite *jackpotv1.ArmStatus, share float64) {
+	const clearly, leastPulls = 1.3, 10
+	share = clearly / float64(len(status.GetArms()))
+	for _, band := range split.GetSeries() {
+		if arm, recent := armNamed(status, band.GetArm()), lately(split, band); arm.GetPulls() >= leastPulls && recent > share {
+			favourite, share = arm, recent
+		}
+	}
+	return favourite, share
+}
+
+// merit is a clause on what sets an arm apart, or empty.
+func merit(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, arm *jackpotv1.ArmStatus) string {
+	const quick = 2
+	speed := float64(arm.GetPulls()) / arm.GetShare() / (float64(status.GetPulls()-arm.GetPulls()) / (1 - arm.GetShare()))
+	tail, leads := leadingTail(status, charts, arm.GetName())
+	switch {
+	case arm.GetImprover():
+		return ": it builds on the best, and has improved it " + wording.Plural(arm.GetImprovements(), "time")
+	case leads:
+		return ": a tenth of its values reach " + wording.Estimate(tail) + ", the best tail among the leading arms"
+	case speed >= quick && arm.GetPulls() < status.GetPulls():
+		return ": its pulls are " + wording.Rounded(speed, 2) + " times as quick as the others'"
+	case arm.GetImprovements() > 0:
+		return ": it has improved the best " + wording.Plural(arm.GetImprovements(), "time")
+	default:
+		return ""
+	}
+}
+
+// leadingTail returns where an arm's good tail begins, and whether no plotted arm's is better.
+func leadingTail(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, name string) (tail float64, leads bool) {
+	tails := map[string]float64{}
+	for _, arm := range charts.GetDistributions() {
+		if len(arm.GetQuantiles()) > 0 {
+			tails[arm.GetArm()] = chart.Quantile(arm, chart.TailShare)
+		}
+	}
+	tail, leads = tails[name]
+	for _, other := range tails {
+		leads = leads && !better(status, other, tail)
+	}
+	return tail, leads
+}
+
+func better(status *jackpotv1.StudyStatus, value, than float64) bool {
+	if status.GetGoal() == jackpotv1.Goal_GOAL_MAXIMIZE {
+		return value > than
+	}
+	return value < than
+}
