@@ -18,7 +18,7 @@ type commandRunner struct {
 	*launcher
 	rules    *output.Rules
 	hadValue bool
-	last     *attempt
+	last     Trace
 }
 
 // attempt is one pull of a command, from its start to its verdict.
@@ -54,19 +54,23 @@ func newCommandRunner(l *launcher) (pull.Runner, error) {
 func (r *commandRunner) Close() error { return r.guard.leave(r.pool) }
 
 func (r *commandRunner) Run(ctx context.Context, batch pull.Batch, results *pull.Results) error {
+	var a *attempt
 	for _, seed := range batch.Seeds {
 		if ctx.Err() != nil || !results.More() {
 			break
 		}
-		if err := r.pull(ctx, seed, batch.Given, results); err != nil {
+		a = &attempt{Invocation: r.recipe.invoke(r.recipe.values(seed, bestOf(batch.Given))), givenBest: batch.Given != nil}
+		if err := r.pull(ctx, a, batch.Given, results); err != nil {
 			return err
 		}
+	}
+	if a != nil {
+		r.last = a.trace()
 	}
 	return nil
 }
 
-func (r *commandRunner) pull(ctx context.Context, seed int32, given *pull.Incumbent, results *pull.Results) (err error) {
-	a := &attempt{Invocation: r.recipe.invoke(r.recipe.values(seed, bestOf(given))), givenBest: given != nil}
+func (r *commandRunner) pull(ctx context.Context, a *attempt, given *pull.Incumbent, results *pull.Results) (err error) {
 	_, a.hasBest = results.Best()
 	if a.dir, err = r.pool.takeDir(); err != nil {
 		return fmt.Errorf("make the pull's directory: %w", err)
@@ -75,7 +79,6 @@ func (r *commandRunner) pull(ctx context.Context, seed int32, given *pull.Incumb
 		r.pool.returnDir(a.dir, a.exit.Escaped)
 		if a.capture != nil {
 			a.capture.Close()
-			a.capture = nil
 		}
 	}()
 	if err := furnish(a.dir, given, a.Templates); err != nil {
@@ -138,7 +141,7 @@ func (r *commandRunner) record(a *attempt, result pull.Result, results *pull.Res
 		}
 	}
 	results.Add(result, solution)
-	r.last, r.hadValue = a, r.hadValue || result.HasValue
+	r.hadValue = r.hadValue || result.HasValue
 	if !a.interrupted || result.HasValue {
 		r.notify(results, result.Outcome, a.hints, a.trace)
 	}
@@ -164,12 +167,7 @@ func (r *commandRunner) keepSolution(a *attempt) (*pull.Solution, error) {
 	return output.Keep(content, size, r.task.Scratch)
 }
 
-func (r *commandRunner) LastTrace() Trace {
-	if r.last == nil {
-		return Trace{}
-	}
-	return r.last.trace()
-}
+func (r *commandRunner) LastTrace() Trace { return r.last }
 
 func (a *attempt) valueOnStdout() bool { return a.ObjectiveFrom == "" || a.ObjectiveFrom == "stdout" }
 

@@ -1,0 +1,22 @@
+# Sensor placement with CBC (apt install coinor-cbc)
+name: sensors
+goal: minimize
+budget: {time: 10s}
+files: [sensors.lp]
+objective: '^Objective value: +{value}'
+# After a misspelt option CBC goes on without it, as another arm than was meant.
+reject: '^No match for'
+proved: '^Result - Optimal solution found'
+solution: sensors.sol
+timeout: 30s
+arms:
+  # CBC obeys its options in order: a seed after -solve would do nothing.
+  - name: search
+    command: >-
+      cbc sensors.lp -randomSeed {seed} -randomCbcSeed {seed} -cuts off -strong 0 -trust 0
+      -heuristics {heuristics} -maxNodes {nodes} -solve -solution sensors.sol
+    grid: {heuristics: [on, off], nodes: [200, 600]}
+  - name: improve
+    command: >-
+      cbc sensors.lp -randomSeed {seed} -randomCbcSeed {seed} -cuts off -strong 0 -trust 0
+      -mipstart {incumbent} -proximity on -maxNodes 0 -solve -solution sensors.sol

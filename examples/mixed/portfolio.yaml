@@ -1,0 +1,24 @@
+# Two solvers on one max-cut (apt install clasp toulbar2)
+name: cut
+goal: minimize # the weight of the edges that are not cut
+budget: {time: 10s}
+files: [cut.wcnf]
+timeout: 30s
+# Both solvers read the same file and report the same cost, each in its own words. The solution is
+# the winner's stdout.
+arms:
+  - name: clasp
+    command: >-
+      clasp --seed={seed} --rand-freq=0.02 --solve-limit={conflicts} --quiet=1
+      --heuristic=domain --dom-mod=false,opt cut.wcnf
+    grid: {conflicts: [2000, 20000]}
+    objective: '^o {value}'
+    proved: '^s OPTIMUM FOUND'
+  - name: toulbar2
+    command: toulbar2 cut.wcnf -seed={seed} -vns -L=3 -ldsmax=2 -kmax={size} -s
+    grid: {size: [15, 40]}
+    objective: '^New solution: {value}'
+  # Looks only below the best value, whichever solver found it.
+  - name: cutoff
+    command: "toulbar2 cut.wcnf -seed={seed} -ub={best} -L=2000 -bt=2000 -hbfs: -s"
+    objective: '^New solution: {value}'
