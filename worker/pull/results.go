@@ -2,7 +2,6 @@ package pull
 
 import (
 	"math"
-	"os"
 	"time"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
