@@ -25,10 +25,28 @@ Start with "jackpot init", which writes a working portfolio.`,
 		SilenceUsage:  true,
 	}
 	root.SetVersionTemplate("jackpot {{.Version}}\n")
-	addGroup(root, groupStart, "On this machine:", newTryCommand())
-	addGroup(root, groupStudy, "Studies:")
-	addGroup(root, groupFleet, "Fleets:")
-	addGroup(root, groupPolicy, "Policies:", newSimulateCommand())
+	addGroup(root, groupStart, "On this machine:",
+		newTryCommand(),
+	)
+	addGroup(root, groupStudy, "Studies:",
+		newStatusCommand(),
+		newWatchCommand(),
+		newBestCommand(),
+		newExportCommand(),
+		newStopCommand(),
+		newResumeCommand(),
+		newDeleteCommand(),
+		newBackupCommand(),
+	)
+	addGroup(root, groupFleet, "Fleets:",
+		newServeCommand(),
+		newSubmitCommand(),
+		newWorkersCommand(),
+	)
+	addGroup(root, groupPolicy, "Policies:",
+		newPoliciesCommand(),
+		newSimulateCommand(),
+	)
 	root.AddCommand(newVersionCommand())
 	return root
 }

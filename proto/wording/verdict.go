@@ -52,8 +52,8 @@ func gain(forecast *jackpotv1.Forecast) string {
 	if forecast.GetGain() == 0 {
 		return ""
 	}
-	text := ", by about " + Rounded(forecast.GetGain(), 2)
-	if low, high := Rounded(forecast.GetGainLow(), 2), Rounded(forecast.GetGainHigh(), 2); low != high {
+	text := ", by about " + rough(forecast.GetGain())
+	if low, high := rough(forecast.GetGainLow()), rough(forecast.GetGainHigh()); low != high {
 		text += fmt.Sprintf(" (likely %s to %s)", low, high)
 	}
 	return text
@@ -67,14 +67,21 @@ func evenSplit(status *jackpotv1.StudyStatus) string {
 	if status.GetCostIsPulls() {
 		spent = float64(status.GetPulls())
 	}
-	factor := Rounded(status.GetEvenSplitFactor(), 2)
+	factor := rough(status.GetEvenSplitFactor())
 	if factor == "1" {
 		return "An even split would have needed about as much for this result (an estimate)."
 	}
-	// Rounded, so that the figure does not look better known than it is.
-	needed, _ := strconv.ParseFloat(strconv.FormatFloat(spent*status.GetEvenSplitFactor(), 'e', 1, 64), 64)
+	needed := twoDigits(spent * status.GetEvenSplitFactor())
 	if minutes := needed / 60; !status.GetCostIsPulls() && minutes > 5 {
 		needed = math.Round(minutes) * 60
 	}
 	return fmt.Sprintf("An even split would have needed about %s for this result, %s times as much (an estimate).", Cost(status, needed), factor)
 }
+
+// twoDigits rounds an estimate, so that it does not look better known than it is.
+func twoDigits(x float64) float64 {
+	rounded, _ := strconv.ParseFloat(strconv.FormatFloat(x, 'e', 1, 64), 64)
+	return rounded
+}
+
+func rough(x float64) string { return Rounded(twoDigits(x), 2) }

@@ -11,6 +11,7 @@ import (
 const (
 	// patience bounds every wait. It is long, since it is reached only by a test that fails.
 	patience     = 2 * time.Minute
+	cleanupTime  = 5 * time.Second
 	pollInterval = 10 * time.Millisecond
 )
 
@@ -76,11 +77,22 @@ func (b *Box) Expect(status int, args ...string) Result {
 // Eventually waits until a condition holds, and ends the test if it never does.
 func Eventually(t testing.TB, what string, holds func() bool) {
 	t.Helper()
-	for start := time.Now(); !holds(); time.Sleep(pollInterval) {
-		if time.Since(start) > patience {
+	for end := giveUpAt(t); !holds(); time.Sleep(pollInterval) {
+		if time.Now().After(end) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
 	}
+}
+
+// giveUpAt ends a wait before `go test` times out, which would skip the cleanup of processes.
+func giveUpAt(t testing.TB) time.Time {
+	end := time.Now().Add(patience)
+	if test, ok := t.(*testing.T); ok {
+		if deadline, has := test.Deadline(); has && deadline.Add(-cleanupTime).Before(end) {
+			return deadline.Add(-cleanupTime)
+		}
+	}
+	return end
 }
 
 func must(t testing.TB, err error) {

@@ -104,7 +104,7 @@ func (p *Process) Wait() Result {
 	p.t.Helper()
 	select {
 	case <-p.ended:
-	case <-time.After(patience):
+	case <-time.After(time.Until(giveUpAt(p.t))):
 		p.t.Fatalf("%s did not exit", p.command)
 	}
 	return p.result()

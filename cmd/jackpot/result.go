@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jackpot-search/jackpot/cmd/jackpot/coordinator"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/output"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/terminal"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/view"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// result is how run, submit and watch hand over a study that has ended.
+type result struct {
+	out  string
+	json bool
+}
+
+func (r *result) addFlags(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&r.out, "out", "", "write the best solution to this `file`")
+	addJSONFlag(cmd, &r.json)
+}
+
+func (r *result) check(cmd *cobra.Command) error {
+	if r.out == output.Stdout {
+		return usageError(errors.New("the result goes to stdout, so --out needs a file; `jackpot best --out -` prints the solution"))
+	}
+	return checkOut(cmd, r.out)
+}
+
+// deliver writes --out and prints the result, also after a signal. Its error carries the exit status.
+func (r *result) deliver(cmd *cobra.Command, connection *coordinator.Connection, study *jackpotv1.Study) error {
+	study, saveErr := connection.Save(context.WithoutCancel(cmd.Context()), study, coordinator.Files{Solution: r.out})
+	if err := printStudy(cmd, study, r.json, view.LeadingArms); err != nil {
+		return err
+	}
+	switch {
+	case saveErr != nil:
+		return &exitError{exitFailed, fmt.Errorf("%w\nThe solution is stored: fetch it with `jackpot best --out FILE`", saveErr)}
+	case r.out != "" && coordinator.Answer(study) == "":
+		note(cmd, "There is no solution, so %s was not written.", r.out)
+	case r.out != "":
+		note(cmd, "Wrote the solution to %s.", r.out)
+	}
+	return outcome(study)
+}
+
+// outcome is the exit status that a study's end calls for.
+func outcome(study *jackpotv1.Study) error {
+	status := study.GetStatus()
+	switch {
+	case status.GetState() == jackpotv1.State_STATE_FAILED:
+		return &exitError{exitFailed, fmt.Errorf("study %s failed: %s", study.GetName(), status.GetMessage())}
+	case status.GetState() != jackpotv1.State_STATE_FINISHED:
+		return &exitError{status: exitInterrupted}
+	case status.GetBest() != nil || status.GetEndReason() == jackpotv1.EndReason_END_REASON_PROVED:
+		return nil
+	case status.GetEndReason() == jackpotv1.EndReason_END_REASON_INFEASIBLE:
+		return &exitError{exitNoSolution, fmt.Errorf("study %s has no solution: the instance is infeasible", study.GetName())}
+	default:
+		return &exitError{exitNoSolution, fmt.Errorf("study %s finished with no solution", study.GetName())}
+	}
+}
+
+func printStudy(cmd *cobra.Command, study *jackpotv1.Study, json bool, armRows int) error {
+	return show(cmd, json, view.StudyJSON(study), func(style terminal.Style) string { return view.Summary(style, study, armRows) })
+}
+
+// follow shows a study until it ends, and delivers it. A signal leaves the study running.
+func (r *result) follow(cmd *cobra.Command, connection *coordinator.Connection, study *jackpotv1.Study) (err error) {
+	if !coordinator.Running(study) {
+		return r.deliverEnded(cmd, connection, study)
+	}
+	name := study.GetName()
+	live := view.StartLive(terminal.NewRegion(cmd.ErrOrStderr()), study)
+	study, err = connection.Follow(cmd.Context(), name, live)
+	live.Close()
+	if err == nil {
+		return r.deliver(cmd, connection, study)
+	}
+	if cmd.Context().Err() != nil {
+		note(cmd, "Study %s is still running. `jackpot watch` follows it again, and `jackpot stop` stops it.", name)
+	}
+	return err
+}
+
+// deliverEnded delivers a study that had ended before the command started, after the notices that
+// a live view would have shown.
+func (r *result) deliverEnded(cmd *cobra.Command, connection *coordinator.Connection, study *jackpotv1.Study) error {
+	printNotices(cmd, study)
+	return r.deliver(cmd, connection, study)
+}
+
+func printNotices(cmd *cobra.Command, study *jackpotv1.Study) {
+	cmd.PrintErr(new(view.Notices).Unseen(terminal.StyleOf(cmd.ErrOrStderr()), study.GetStatus()))
+}

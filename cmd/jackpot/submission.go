@@ -1,0 +1,110 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/jackpot-search/jackpot/cmd/jackpot/coordinator"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/output"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/portfolio"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/terminal"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/view"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/wording"
+)
+
+// submission is what run and submit share: a portfolio on its way to a coordinator.
+type submission struct {
+	result
+	fresh bool
+
+	folio *portfolio.Portfolio
+	// swept is the name under which a folder or glob would have shipped an existing --out file.
+	swept string
+}
+
+func (s *submission) addFlags(cmd *cobra.Command) {
+	s.result.addFlags(cmd)
+	cmd.Flags().BoolVar(&s.fresh, "fresh", false, "start over, and keep the old study as NAME.1, NAME.2, ...")
+	acceptPortfolio(cmd)
+}
+
+// load reads the portfolio, and checks all that can be checked without a coordinator.
+func (s *submission) load(cmd *cobra.Command, path string) (err error) {
+	if err := s.check(cmd); err != nil {
+		return err
+	}
+	if output.Same(s.out, path) {
+		return usageError(fmt.Errorf("--out %s is the portfolio itself; name another file", s.out))
+	}
+	if s.folio, err = portfolio.Load(path, ownFiles(cmd)...); err != nil {
+		return usageError(err)
+	}
+	if s.swept = s.shippedOut(); s.swept == "" {
+		return nil
+	}
+	if s.folio, err = portfolio.Load(path, append(ownFiles(cmd), s.out)...); err != nil {
+		return usageError(err)
+	}
+	if s.shippedOut() != "" {
+		return usageError(fmt.Errorf("--out %s is one of the study's input files; name another file", s.out))
+	}
+	return nil
+}
+
+// shippedOut is the name of the input that --out would overwrite, if any.
+func (s *submission) shippedOut() string {
+	for name, source := range s.folio.Sources {
+		if output.Same(s.out, source) {
+			return name
+		}
+	}
+	return ""
+}
+
+// checkSwept tells an earlier result in a shipped folder from an input there: it is a result only
+// where the study exists and has run without it.
+func (s *submission) checkSwept(ctx context.Context, connection *coordinator.Connection) error {
+	if s.swept == "" {
+		return nil
+	}
+	stored, err := connection.Get(ctx, s.folio.Study.GetName())
+	if err != nil && status.Code(err) != codes.NotFound {
+		return err
+	}
+	if stored == nil || slices.ContainsFunc(stored.GetSpec().GetFiles(), func(file *jackpotv1.File) bool { return file.GetPath() == s.swept }) {
+		return usageError(fmt.Errorf("--out %s is among the study's input files; name another file, or delete it if it is an old result", s.out))
+	}
+	return nil
+}
+
+// start makes the study run, and says so where that means going on with an earlier one.
+func (s *submission) start(cmd *cobra.Command, connection *coordinator.Connection) (*jackpotv1.Study, error) {
+	if err := s.checkSwept(cmd.Context(), connection); err != nil {
+		return nil, err
+	}
+	study, err := connection.Submit(cmd.Context(), s.folio, s.fresh)
+	if _, refused := errors.AsType[*coordinator.RefusedError](err); refused {
+		return nil, usageError(err)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !coordinator.Running(study) {
+		note(cmd, "Study %s has already finished. Raise its budget to go on, or start over with --fresh.", study.GetName())
+		return study, nil
+	}
+	for _, hint := range s.folio.Hints {
+		cmd.PrintErr(view.Hint(terminal.StyleOf(cmd.ErrOrStderr()), hint))
+	}
+	if pulls := study.GetStatus().GetPulls(); pulls > 0 {
+		note(cmd, "Resuming study %s after %s.", study.GetName(), wording.Plural(pulls, "pull"))
+	}
+	return study, nil
+}
