@@ -1,0 +1,80 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// cache keeps inputs and incumbents on disk, each once, for as long as anything uses them.
+type cache struct {
+	dir string
+	// download verifies the hash. It starts the file over where it has to try again.
+	download func(ctx context.Context, hash string, into func() (io.Writer, error)) error
+
+	mu    sync.Mutex
+	files map[string]*cachedFile
+}
+
+// cachedFile is a claim on a file, which may not have been downloaded yet.
+type cachedFile struct {
+	cache *cache
+	hash  string
+	users int // guarded by cache.mu
+
+	turn    chan struct{} // holds a token while somebody fetches
+	present bool          // guarded by turn
+}
+
+// claim keeps the file with this hash until release. The hash must have passed spec.CheckHash.
+func (c *cache) claim(hash string) *cachedFile {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	file := c.files[hash]
+	if file == nil {
+		file = &cachedFile{cache: c, hash: hash, turn: make(chan struct{}, 1)}
+		c.files[hash] = file
+	}
+	file.users++
+	return file
+}
+
+func (f *cachedFile) release() {
+	f.cache.mu.Lock()
+	defer f.cache.mu.Unlock()
+	if f.users--; f.users == 0 {
+		delete(f.cache.files, f.hash)
+		_ = os.Remove(f.path()) // It may never have been fetched.
+	}
+}
+
+func (f *cachedFile) path() string { return filepath.Join(f.cache.dir, f.hash) }
+
+// fetch returns once the file is whole at its path. Callers take turns, so one of them downloads,
+// and the failure of one, whose lease may be gone, is not the failure of the next.
+func (f *cachedFile) fetch(ctx context.Context) error {
+	select {
+	case f.turn <- struct{}{}:
+		defer func() { <-f.turn }()
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+	if f.present {
+		return nil
+	}
+	file, err := os.OpenFile(f.path(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o400)
+	if err != nil {
+		return err
+	}
+	err = f.cache.download(ctx, f.hash, func() (io.Writer, error) {
+		return io.NewOffsetWriter(file, 0), file.Truncate(0)
+	})
+	if err := errors.Join(err, file.Close()); err != nil {
+		return errors.Join(err, os.Remove(f.path()))
+	}
+	f.present = true
+	return nil
+}

@@ -1,0 +1,110 @@
+package worker
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/worker/pull"
+)
+
+// handle acts on one message of the coordinator. It waits for nothing.
+func (w *worker) handle(response *jackpotv1.WorkResponse) {
+	for _, brief := range response.GetStudies() {
+		w.studies.learn(brief)
+	}
+	for _, lease := range response.GetLeases() {
+		if !w.ledger.open(lease.GetId()) {
+			continue
+		}
+		if err := w.accept(lease); err != nil {
+			w.report(lease, &pull.Results{Report: &jackpotv1.Report{}}, err)
+		}
+	}
+	for _, id := range response.GetAcknowledged() {
+		w.ledger.acknowledge(id)
+	}
+	if cancelled := response.GetCancelled(); len(cancelled) > 0 {
+		w.queue.cancel(cancelled)
+	}
+	for _, id := range response.GetForget() {
+		w.studies.forget(id)
+	}
+}
+
+func (w *worker) accept(lease *jackpotv1.Lease) error {
+	lease.Seeds = lease.GetSeeds()[:min(len(lease.GetSeeds()), maxReportPulls)]
+	job, err := w.studies.newJob(lease)
+	if err != nil {
+		return err
+	}
+	job.slots = spec.Slots(job.arm.definition)
+	if job.slots > w.Slots {
+		w.studies.finish(job)
+		return &pull.Refusal{Cause: fmt.Errorf("the arm takes %d slots, and this worker has %d", job.slots, w.Slots)}
+	}
+	w.queue.add(job)
+	return nil
+}
+
+// work takes a job from its start to its report. What may be slow comes after vacate.
+func (w *worker) work(ctx context.Context, job *job, vacate func()) {
+	inTime := w.fitIntoTimeLeft(job)
+	results := pull.NewResults(job.arm.study.brief.GetGoal(), job.lease)
+	var err error
+	if inTime && ctx.Err() == nil {
+		err = w.runPulls(ctx, job, results)
+	}
+	if ctx.Err() != nil || errors.Is(err, errLeaseGone) {
+		err = nil
+	}
+	w.report(job.lease, results, err)
+	vacate()
+	w.runners.trim()
+	w.studies.finish(job)
+}
+
+// fitIntoTimeLeft cuts a lease's allowance so that no pull starts whose timeout outlasts the
+// worker, and reports whether the first may. The coordinator cannot know how long a lease waits.
+func (w *worker) fitIntoTimeLeft(job *job) bool {
+	if w.stopAt.IsZero() {
+		return true
+	}
+	lastStart := time.Until(w.stopAt).Seconds() - job.arm.definition.GetTimeoutSeconds()
+	job.lease.AllowanceSeconds = min(job.lease.GetAllowanceSeconds(), lastStart)
+	return lastStart >= 0
+}
+
+func (w *worker) runPulls(ctx context.Context, job *job, results *pull.Results) error {
+	batch := pull.Batch{Seeds: job.lease.GetSeeds()}
+	if job.incumbent != nil {
+		if err := job.incumbent.fetch(ctx); err != nil {
+			return err
+		}
+		batch.Given = &pull.Incumbent{Value: job.lease.GetGiven().GetValue(), Path: job.incumbent.path()}
+	}
+	runner, err := w.runners.take(ctx, job.arm)
+	if err != nil {
+		return err
+	}
+	if err := runner.Run(ctx, batch, results); err != nil {
+		w.runners.close(runner)
+		return err
+	}
+	w.runners.keep(job.arm, runner)
+	return nil
+}
+
+func (w *worker) report(lease *jackpotv1.Lease, results *pull.Results, err error) {
+	report := newReport(lease.GetId(), results, err)
+	if refusal := report.message.GetRefusal(); refusal != "" {
+		w.Log.Warn("cannot start an arm", "cause", refusal)
+	}
+	if trouble := report.message.GetTrouble(); trouble != "" {
+		w.Log.Warn("cannot run pulls just now", "cause", trouble)
+	}
+	w.ledger.file(report)
+}

@@ -1,0 +1,129 @@
+package worker
+
+import (
+	"slices"
+	"sync"
+	"time"
+
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// maxRoundTrip keeps one stall of the coordinator from passing for a slow network.
+const maxRoundTrip = 2 * time.Second
+
+type leaseKey struct {
+	study  uint64
+	number int64
+}
+
+func keyOf(id *jackpotv1.LeaseID) leaseKey { return leaseKey{id.GetStudy(), id.GetNumber()} }
+
+// ledger holds each lease from its arrival until its report is acknowledged. It stands between the
+// slots and the stream, and makes neither wait for the other.
+type ledger struct {
+	// changed is ready when take may have something new.
+	changed chan struct{}
+	// settled is closed once the worker is leaving and holds nothing.
+	settled chan struct{}
+
+	mu        sync.Mutex
+	held      map[leaseKey]*report // nil until the lease has ended
+	unsent    []*report
+	leaving   bool
+	roundTrip time.Duration
+}
+
+func newLedger() *ledger {
+	return &ledger{changed: make(chan struct{}, 1), settled: make(chan struct{}), held: map[leaseKey]*report{}}
+}
+
+// open reports whether a lease is new and has to be reported on. Those that arrive once the ledger
+// is settled go back with the stream's end.
+func (l *ledger) open(id *jackpotv1.LeaseID) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if _, repeated := l.held[keyOf(id)]; repeated || l.isSettled() {
+		return false
+	}
+	l.held[keyOf(id)] = nil
+	return true
+}
+
+// file ends an open lease.
+func (l *ledger) file(report *report) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	report.filedAt = time.Now()
+	l.held[report.key] = report
+	l.unsent = append(l.unsent, report)
+	signal(l.changed)
+}
+
+// take returns the reports that this stream has not had yet, and the state to send with them.
+func (l *ledger) take() (reports []*report, roundTrip time.Duration, leaving bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	reports, l.unsent = l.unsent, nil
+	return reports, l.roundTrip, l.leaving
+}
+
+// restart is for a new stream: it lists the held leases, and has take return every report again.
+func (l *ledger) restart() []*jackpotv1.LeaseID {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	held := make([]*jackpotv1.LeaseID, 0, len(l.held))
+	l.unsent = nil
+	for key, report := range l.held {
+		held = append(held, &jackpotv1.LeaseID{Study: key.study, Number: key.number})
+		if report != nil {
+			report.delayed = true
+			l.unsent = append(l.unsent, report)
+		}
+	}
+	slices.SortFunc(l.unsent, func(a, b *report) int { return a.filedAt.Compare(b.filedAt) })
+	signal(l.changed)
+	return held
+}
+
+func (l *ledger) acknowledge(id *jackpotv1.LeaseID) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	report := l.held[keyOf(id)]
+	if report == nil {
+		return
+	}
+	report.upload.Remove()
+	delete(l.held, report.key)
+	if !report.delayed && report.upload == nil {
+		l.sampleRoundTrip(time.Since(report.filedAt))
+	}
+	if l.isSettled() {
+		close(l.settled)
+	}
+}
+
+// sampleRoundTrip follows a rise faster than a fall, since a lease too few idles a slot.
+func (l *ledger) sampleRoundTrip(sample time.Duration) {
+	step := min(sample, maxRoundTrip) - l.roundTrip
+	switch {
+	case l.roundTrip == 0:
+		l.roundTrip = step
+	case step > 0:
+		l.roundTrip += step / 4
+	default:
+		l.roundTrip += step / 16
+	}
+}
+
+// leave is called once, before pulls are interrupted: their reports must not draw new leases.
+func (l *ledger) leave() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.leaving = true
+	signal(l.changed)
+	if l.isSettled() {
+		close(l.settled)
+	}
+}
+
+func (l *ledger) isSettled() bool { return l.leaving && len(l.held) == 0 }

@@ -1,0 +1,154 @@
+// Package worker runs pulls for a coordinator.
+//
+// A worker keeps one stream open, and opens another whenever it breaks; pulls run on meanwhile.
+// Each lease that arrives enters the ledger, waits in the queue for its slots, gets its files from
+// the cache and a runner for its arm, and ends in one report, which the ledger keeps until the
+// coordinator acknowledges it.
+//
+// A Go program can embed a worker with solvers of its own: see Config.Solvers and the example.
+package worker
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackpot-search/jackpot/proto/client"
+	"github.com/jackpot-search/jackpot/worker/solver"
+)
+
+type worker struct {
+	Config
+	stopAt time.Time // zero where the worker's time has no end
+
+	ledger  *ledger
+	queue   *queue
+	studies *studies
+	runners *runners
+	cleanup sync.WaitGroup
+
+	// connection is the latest one. It is set before the first lease arrives, and may be closed.
+	connection   atomic.Pointer[client.Client]
+	everAnswered atomic.Bool
+}
+
+// Run works for a coordinator until ctx ends, or until Config.IdleExit or Config.TimeLeft says so.
+// It then interrupts its pulls, hands in what they found, and returns nil.
+//
+// It waits for an absent coordinator, and fails only where the configuration or the access is
+// wrong, the coordinator speaks another protocol, or its time ran out without any contact.
+//
+// Run raises GOMAXPROCS to two more than the slots, so that solvers cannot hold up the stream.
+func Run(ctx context.Context, config Config) error {
+	if err := config.Check(); err != nil {
+		return err
+	}
+	config = config.withDefaults()
+	stopAt := config.stopTime()
+	access, err := awaitAccess(ctx, config)
+	if ctx.Err() != nil {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	scratch, err := openScratch(config.Scratch)
+	if err != nil {
+		return fmt.Errorf("make a scratch directory: %w; choose another place with --scratch or TMPDIR", err)
+	}
+	reserveThreads(config.Slots)
+
+	w := newWorker(config, stopAt, scratch.path)
+	w.cleanup.Go(func() { w.warnIf(scratch.clearDead(), "cannot clear a dead worker's files") })
+	err = w.serve(ctx, access)
+	w.cleanup.Wait()
+	w.runners.shutDown()
+	w.warnIf(scratch.remove(), "cannot remove the scratch directory")
+	return err
+}
+
+func newWorker(config Config, stopAt time.Time, scratch string) *worker {
+	w := &worker{Config: config, stopAt: stopAt, ledger: newLedger()}
+	w.queue = newQueue(config.Slots, config.IdleExit, w.work)
+	w.runners = &runners{
+		solvers: solver.NewSet(config.Solvers),
+		scratch: scratch,
+		maxIdle: idleRunnersPerSlot * config.Slots,
+		log:     config.Log,
+	}
+	w.studies = &studies{
+		cache:   &cache{dir: scratch, download: w.download, files: map[string]*cachedFile{}},
+		runners: w.runners,
+		known:   map[uint64]*study{},
+		cleanup: &w.cleanup,
+	}
+	return w
+}
+
+// serve works until there is a reason to leave, and leaves. The stream outlives ctx.
+func (w *worker) serve(ctx context.Context, access client.Access) error {
+	connected, hangUp := context.WithCancel(context.WithoutCancel(ctx))
+	var refusal error
+	disconnected := make(chan struct{})
+	go func() {
+		defer close(disconnected)
+		refusal = w.stayConnected(connected, access)
+	}()
+
+	w.awaitEnd(ctx, disconnected)
+	w.leave(disconnected)
+	hangUp()
+	<-disconnected
+	if refusal == nil && ctx.Err() == nil && !w.everAnswered.Load() {
+		return fmt.Errorf("the coordinator at %s never answered; is it running, and can this host reach it?", access.Address)
+	}
+	return refusal
+}
+
+func (w *worker) awaitEnd(ctx context.Context, disconnected <-chan struct{}) {
+	var idle, timeIsUp <-chan time.Time
+	if w.IdleExit > 0 {
+		idle = w.queue.idle.C
+	}
+	if !w.stopAt.IsZero() {
+		timeIsUp = time.After(time.Until(w.stopAt))
+	}
+	select {
+	case <-ctx.Done():
+		w.Log.Info("leaving: told to stop")
+	case <-idle:
+		w.Log.Info("leaving: nothing to do", "idle", w.IdleExit)
+	case <-timeIsUp:
+		w.Log.Info("leaving: the worker's time is nearly up")
+	case <-disconnected:
+	}
+}
+
+// leave interrupts the pulls and hands in their results. No step waits without a limit.
+func (w *worker) leave(disconnected <-chan struct{}) {
+	w.ledger.leave()
+	select {
+	case <-w.queue.close():
+	case <-time.After(w.timing.stop):
+		w.Log.Warn("some pulls ignore the interruption")
+	}
+	select {
+	case <-w.ledger.settled:
+	case <-disconnected:
+	case <-time.After(w.timing.handIn):
+		w.Log.Warn("some results were not acknowledged; their pulls will run again")
+		return
+	}
+	select {
+	case <-disconnected:
+	case <-time.After(w.timing.goodbye):
+	}
+}
+
+func (w *worker) warnIf(err error, message string) {
+	if err != nil {
+		w.Log.Warn(message, "error", err)
+	}
+}
