@@ -40,6 +40,7 @@ Start with "jackpot init", which writes a working portfolio.`,
 	)
 	addGroup(root, groupFleet, "Fleets:",
 		newServeCommand(),
+		newWorkerCommand(),
 		newSubmitCommand(),
 		newWorkersCommand(),
 	)
