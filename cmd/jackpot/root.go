@@ -27,6 +27,7 @@ Start with "jackpot init", which writes a working portfolio.`,
 	root.SetVersionTemplate("jackpot {{.Version}}\n")
 	addGroup(root, groupStart, "On this machine:",
 		newTryCommand(),
+		newRunCommand(),
 	)
 	addGroup(root, groupStudy, "Studies:",
 		newStatusCommand(),
