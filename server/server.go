@@ -187,8 +187,8 @@ func (s *Server) newGRPCServer() *grpc.Server {
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
 		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: time.Minute}),
 		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
-		// TLS buffers reads already, and thousands of workers would each pin buffers of their own.
-		grpc.ReadBufferSize(0), grpc.SharedWriteBuffer(true),
+		// TLS buffers reads already, and thousands of workers would each pin a second buffer.
+		grpc.ReadBufferSize(0),
 		grpc.WaitForHandlers(true),
 	)...)
 	jackpotv1.RegisterStudyServiceServer(server, &studyService{coordinator: s.coordinator})

@@ -1,0 +1,153 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/jackpot-search/jackpot/policy/catalog"
+	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/proto/spec/builtin"
+	"github.com/jackpot-search/jackpot/worker/solver/generate"
+	"github.com/jackpot-search/jackpot/worker/solver/rcpspmax"
+)
+
+func (b *bench) forLength() string { return "time: " + b.length.String() }
+
+// trivialRate runs ten trivial arms for a time, with the worker in this process.
+func (b *bench) trivialRate(policy string, length time.Duration) float64 {
+	c := b.serve(b.newDir())
+	defer os.RemoveAll(c.dir)
+	defer c.kill()
+	defer c.work(trivial)()
+	start := time.Now()
+	c.create("s", &pb.StudySpec{Budget: &pb.Budget{TimeSeconds: length.Seconds()}, Policy: &pb.Policy{Name: policy}, Arms: gridOf(1)})
+	return float64(c.await("s").GetPulls()) / time.Since(start).Seconds()
+}
+
+func (b *bench) inProcess() {
+	rate := b.trivialRate(catalog.Default, b.length)
+	rateRow("a trivial solver in a worker, `serve` apart", rate, "Optuna, journal file", b.optuna("journal"))
+	rateRow("the same", rate, "Optuna, in memory", b.optuna("memory"))
+}
+
+func (b *bench) policies() {
+	const part = 3
+	usual := b.trivialRate(catalog.Default, b.length/part)
+	for _, entry := range catalog.All() {
+		if entry.Name != catalog.Default {
+			rateRow("a trivial solver under `"+entry.Name+"`", b.trivialRate(entry.Name, b.length/part), catalog.Default, usual)
+		}
+	}
+}
+
+func (b *bench) rcpspmax() {
+	path := b.instance
+	if path == "" {
+		path = filepath.Join(b.newDir(), "instance.sch")
+		check(os.WriteFile(path, []byte(generate.Project(30, 1)), 0o600))
+	}
+	instance := get(rcpspmax.Read(bytes.NewReader(get(os.ReadFile(path)))))
+	samplers := make([]*rcpspmax.Sampler, b.slots)
+	for i := range samplers {
+		samplers[i] = rcpspmax.NewSampler(instance, builtin.LST, 2)
+	}
+	bare := rateOf(b.slots, b.length, func(slot int, count int64) { samplers[slot].Sample(b.ctx, uint64(count)) })
+	// Under a budget of pulls, reaching the lower bound does not end the study.
+	arms := fmt.Sprintf("[{name: a, solver: rcpspmax, params: {instance: %q, rule: lst, bias: 2}}]", get(filepath.Abs(path)))
+	study := b.runStudy(fmt.Sprintf("pulls: %d", int(bare*b.length.Seconds())), arms)
+	rateRow("built-in RCPSP/max, 30 activities", study.rate(), "a bare loop over the sampler", bare)
+}
+
+func (b *bench) commands() {
+	const runs = 8000
+	slots := strconv.Itoa(b.slots)
+	rate := b.runStudy(fmt.Sprint("pulls: ", runs), "[{name: a, command: 'echo {seed}'}]").rate()
+	rateRow("commands that exit at once", rate, "`xargs -P"+slots+"`", b.launcher(runs, "xargs", "-n1", "-P"+slots))
+	rateRow("the same", rate, "GNU parallel", b.launcher(runs/8, "parallel", "--will-cite", "-j"+slots))
+
+	study := b.runStudy(b.forLength(), `[{name: a, command: 'sh -c "sleep 0.05; echo {seed}"'}]`)
+	busy := study.Compute / float64(b.slots) / study.Elapsed
+	row("commands of 50 ms", "slots "+percent(busy)+" busy", "100%", times(busy))
+}
+
+//go:embed resident.py
+var pythonResident string
+
+func (b *bench) residents() {
+	script := filepath.Join(b.newDir(), "resident.py")
+	check(os.WriteFile(script, []byte(pythonResident), 0o600))
+	for _, resident := range []struct {
+		language string
+		words    []string
+	}{{"Go", []string{get(os.Executable()), "-resident"}}, {"Python", []string{get(exec.LookPath(b.python)), script}}} {
+		rate := b.runStudy(b.forLength(), fmt.Sprintf("[{name: a, resident: %q}]", spec.Quote(resident.words...))).rate()
+		const requests = 100_000
+		input := bytes.Repeat([]byte(`{"seed":1234567,"params":{},"best":41}`+"\n"), requests)
+		alone := requests * rateOf(b.slots, time.Second, func(int, int64) {
+			command := exec.CommandContext(b.ctx, resident.words[0], resident.words[1:]...)
+			command.Stdin, command.Stdout = bytes.NewReader(input), io.Discard
+			b.time(command)
+		})
+		rateRow("a "+resident.language+" resident that answers at once", rate, "the resident alone, between pipes", alone)
+	}
+}
+
+func serveResident() error {
+	requests, answers := json.NewDecoder(bufio.NewReader(os.Stdin)), json.NewEncoder(os.Stdout)
+	for {
+		var exchange struct {
+			Seed     int32  `json:"seed,omitempty"`
+			Value    int32  `json:"value"`
+			Solution string `json:"solution"`
+		}
+		if err := requests.Decode(&exchange); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		exchange.Seed, exchange.Value = 0, exchange.Seed
+		if err := answers.Encode(exchange); err != nil {
+			return err
+		}
+	}
+}
+
+func (b *bench) askAndTell() {
+	c := b.serve(b.newDir())
+	defer c.kill()
+	for _, clients := range []int{1, 32} {
+		name := fmt.Sprint(clients)
+		arms := gridOf(1)
+		arms[0].Solver = ""
+		c.create(name, &pb.StudySpec{Budget: &pb.Budget{Pulls: spec.MaxPulls}, Arms: arms})
+		rate := rateOf(clients, b.length, func(int, int64) {
+			asked := get(c.Work.Ask(b.ctx, &pb.AskRequest{Study: name}))
+			get(c.Work.Tell(b.ctx, &pb.TellRequest{Study: name, Lease: asked.GetLease(), Results: []*pb.Result{{Value: new(float64(asked.GetSeeds()[0]))}}}))
+		})
+		// A pull is two calls, and each waits for a commit of two syncs.
+		calls := rateOf(clients, time.Second, func(int, int64) { get(c.Studies.ListWorkers(b.ctx, &pb.ListWorkersRequest{})) })
+		if clients == 1 {
+			rateRow("ask and tell, one client", rate, "two empty calls and four disk syncs", 1/(2/calls+4/b.syncs()))
+		} else {
+			rateRow("ask and tell, "+name+" clients", rate, "two empty calls", calls/2)
+		}
+	}
+}
+
+func (b *bench) startToExit() {
+	const repeats = 15
+	took := median(repeats, func() time.Duration { return b.runStudy("pulls: 1", "[{name: a, command: 'echo {seed}'}]").wall })
+	least := median(repeats, func() time.Duration { return b.time(b.jackpot(b.scratch, "version")) })
+	row("`run` on a one-pull study, start to exit", milliseconds(took), "`jackpot version`: "+milliseconds(least), "")
+}
