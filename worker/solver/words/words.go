@@ -85,6 +85,8 @@ func (s *Scanner) IntOf(digits []byte, what string, least, most int64) (int64, e
 		return 0, s.Errorf("the file ends where %s should follow: is it cut short?", what)
 	case errors.Is(err, strconv.ErrSyntax):
 		return 0, s.Errorf("expected %s, a whole number, but found %q", what, s.word)
+	case least == most && value != least:
+		return 0, s.Errorf("%s is %q, but must be %d", what, s.word, least)
 	case err != nil || value < least || value > most:
 		return 0, s.Errorf("%s is %q, but must be from %d to %d", what, s.word, least, most)
 	}
