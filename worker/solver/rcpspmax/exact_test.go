@@ -114,7 +114,7 @@ func TestHugeTimesAreSolvedLikeSmallOnes(t *testing.T) {
 		if want == noSchedule {
 			return
 		}
-		result := NewWalker(mustRead(t, text), 1).Walk(t.Context(), rapid.Uint64().Draw(rt, "seed"), nil)
+		result := NewWalker(mustRead(t, text), 0.3).Walk(t.Context(), rapid.Uint64().Draw(rt, "seed"), nil)
 		if got := checked(rt, text, result); got != want*scale {
 			rt.Fatalf("got %d, want %d", got, want*scale)
 		}

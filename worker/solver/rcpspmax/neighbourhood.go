@@ -24,11 +24,14 @@ func (n *neighbourhood) draw(schedule Schedule, freed int) []lag {
 			n.activities = append(n.activities, i)
 		}
 	}
-	if freed < len(n.activities) {
+	if freed >= len(n.activities) {
+		return nil
+	}
+	if freed > 0 {
 		n.measureRemoteness(schedule)
 		sortBy(n.activities, n.remoteness)
-		n.keepOrder(schedule, n.activities[freed:])
 	}
+	n.keepOrder(schedule, n.activities[freed:])
 	return n.kept
 }
 

@@ -24,6 +24,16 @@ func (s Schedule) Text() []byte {
 	return text
 }
 
+// delayFor goes through the lags once, and delays each activity that is too early for one.
+func (s Schedule) delayFor(lags []lag) (moved bool) {
+	for _, l := range lags {
+		if earliest := s[l.from] + l.length; s[l.to] < earliest {
+			s[l.to], moved = earliest, true
+		}
+	}
+	return moved
+}
+
 // Result is what one pull found.
 type Result struct {
 	// Schedule is nil where it found none. It is valid until the next pull.

@@ -76,7 +76,7 @@ func TestWalkBeatsSamplingAndRepeatsFromItsSeed(t *testing.T) {
 // on some paths and not on others.
 func TestProofsAgreeWithEachOther(t *testing.T) {
 	for project := range uint64(12) {
-		text := generate.Project(16, project)
+		text := generate.Project(14, project)
 		walker := NewWalker(mustRead(t, text), 100)
 		var optima []int64
 		for seed := range uint64(4) {

@@ -26,7 +26,7 @@ type Walker struct {
 	search        *search
 	neighbourhood neighbourhood
 
-	current, best Schedule
+	current, best, compacted Schedule
 	// work is what is left of the pull's.
 	work int64
 	// A step frees that many activities, and gives up after that many conflicts.
@@ -50,7 +50,7 @@ func (w *Walker) Walk(ctx context.Context, seed uint64, from Schedule) Result {
 	w.work = int64(w.effort * workPerEffort)
 	w.freed = 10 + 30*w.random.Float64()
 	// Pulls differ in how deep their steps go, and longer ones can afford deeper steps.
-	w.conflicts = int(min(30*math.Pow(8*max(w.effort, 1), w.random.Float64()), 5000))
+	w.conflicts = int(min(40*math.Sqrt(max(w.effort, 1))*math.Pow(8, w.random.Float64()), 5000))
 	w.current = append(w.current[:0], from...)
 	if from == nil {
 		if outcome := w.findFirst(ctx); outcome != scheduled {
@@ -110,6 +110,21 @@ func (w *Walker) deadline() int64 {
 	}
 }
 
+// compact moves all activities as early as their order allows, where that shortens the schedule.
+// Without it, a search with long durations would shave off idle time one unit after the other.
+func (w *Walker) compact() {
+	order := w.neighbourhood.draw(w.current, 0)
+	w.compacted = append(w.compacted[:0], w.distance[0]...)
+	for moved := true; moved; {
+		byOrder, byLags := w.compacted.delayFor(order), w.compacted.delayFor(w.lags)
+		moved = byOrder || byLags
+		w.work -= int64(len(order) + len(w.lags))
+	}
+	if w.compacted.Makespan() < w.current.Makespan() {
+		copy(w.current, w.compacted)
+	}
+}
+
 // descend moves to ever shorter schedules for as long as the search finds them.
 func (w *Walker) descend(ctx context.Context, deadline int64) verdict {
 	for {
@@ -118,6 +133,7 @@ func (w *Walker) descend(ctx context.Context, deadline int64) verdict {
 			return outcome
 		}
 		w.current = w.search.schedule(w.current)
+		w.compact()
 		if w.current.Makespan() <= w.best.Makespan() {
 			copy(w.best, w.current)
 		}
