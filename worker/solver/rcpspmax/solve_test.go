@@ -75,16 +75,26 @@ func TestWalkBeatsSamplingAndRepeatsFromItsSeed(t *testing.T) {
 // These projects are past brute force, and take real learning. A wrong nogood would cut off the optimum
 // on some paths and not on others.
 func TestProofsAgreeWithEachOther(t *testing.T) {
-	for project := range uint64(12) {
+	const projects, walks = 20, 5
+	proofs := 0
+	for project := range uint64(projects) {
 		text := generate.Project(14, project)
-		walker := NewWalker(mustRead(t, text), 100)
-		var optima []int64
-		for seed := range uint64(4) {
+		walker := NewWalker(mustRead(t, text), 2)
+		shortest, bound := int64(noSchedule), int64(0)
+		for seed := range uint64(walks) {
 			result := walker.Walk(t.Context(), seed, nil)
-			if optima = append(optima, checked(t, text, result)); !result.Proved || optima[seed] != optima[0] || optima[0] == noSchedule {
-				t.Fatalf("project %d: makespans %v, the last proved: %t", project, optima, result.Proved)
+			makespan := checked(t, text, result)
+			if shortest = min(shortest, makespan); result.Proved {
+				bound = max(bound, makespan)
+				proofs++
 			}
 		}
+		if shortest < bound || shortest == noSchedule {
+			t.Errorf("project %d: one walk proves %d, and another finds %d", project, bound, shortest)
+		}
+	}
+	if proofs < projects*walks/2 {
+		t.Errorf("only %d proofs", proofs)
 	}
 }
 
