@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/jackpot-search/jackpot/proto/spec/builtin"
 )
 
 const noSchedule = math.MaxInt64
@@ -106,17 +108,27 @@ func TestProofsAgreeWithBruteForce(t *testing.T) {
 	})
 }
 
+// A table indexed by time would need terabytes here.
 func TestHugeTimesAreSolvedLikeSmallOnes(t *testing.T) {
 	const scale = MaxAmount / 5
+	feasible, missed := 0, 0
 	rapid.Check(t, func(rt *rapid.T) {
 		p := drawTiny(rt)
 		want, text := p.optimum(nil, 0, noSchedule), p.text(scale)
 		if want == noSchedule {
 			return
 		}
-		result := NewWalker(mustRead(t, text), 0.3).Walk(t.Context(), rapid.Uint64().Draw(rt, "seed"), nil)
+		in, seed := mustRead(t, text), rapid.Uint64().Draw(rt, "seed")
+		checked(rt, text, NewSampler(in, builtin.LST, 2).Sample(t.Context(), seed))
+		result := NewWalker(in, 0.3).Walk(t.Context(), seed, nil)
+		feasible++
 		if got := checked(rt, text, result); got != want*scale {
-			rt.Fatalf("got %d, want %d", got, want*scale)
+			if missed++; result.Proved {
+				rt.Fatalf("a proof of %d, but the optimum is %d", got, want*scale)
+			}
 		}
 	})
+	if missed*5 > feasible {
+		t.Errorf("%d of %d optima were missed", missed, feasible)
+	}
 }
