@@ -113,7 +113,7 @@ func TestABackupOpensAsAStore(t *testing.T) {
 }
 
 func TestStatusForecastsAFurtherBudget(t *testing.T) {
-	box := newBox(t, echoSeeds("pulls: 100"))
+	box := newBox(t, "seed: 1\n"+echoSeeds("pulls: 100"))
 	box.Expect(0, "run", "p.yaml").Prints("Another 100 pulls")
 	chance := func(further string) float64 {
 		var status struct{ Forecast struct{ Chance float64 } }

@@ -26,6 +26,7 @@ Start with "jackpot init", which writes a working portfolio.`,
 	}
 	root.SetVersionTemplate("jackpot {{.Version}}\n")
 	addGroup(root, groupStart, "On this machine:",
+		newInitCommand(),
 		newTryCommand(),
 		newRunCommand(),
 	)

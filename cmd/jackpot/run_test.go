@@ -164,6 +164,29 @@ while :; do sleep 0.05; done
 	}
 }
 
+func TestASecondInterruptExitsAtOnce(t *testing.T) {
+	box := newBox(t, echoSeeds("time: 1h"))
+	// Nobody reads this pipe, so an orderly exit would never end.
+	if err := syscall.Mkfifo(box.Path("pipe"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	run := box.Start("run", "p.yaml", "--slots", "1", "--out", "pipe")
+	run.AwaitStderr("best ")
+	harness.Eventually(t, "it exits", func() bool {
+		run.Signal(syscall.SIGINT)
+		return run.Ended()
+	})
+	run.Wait().Expect(130)
+}
+
+func TestStopEndsARun(t *testing.T) {
+	box := newBox(t, echoSeeds("time: 1h"))
+	run := box.Start("run", "p.yaml", "--slots", "1", "--json", "--out", "best.txt")
+	run.AwaitStderr("best ")
+	box.Expect(0, "stop").Prints("p is stopped")
+	wantBestIn(t, box, "best.txt", run.Wait().Expect(130).Study())
+}
+
 func TestRunAsACoordinatorOnly(t *testing.T) {
 	box := newBox(t, echoSeeds("pulls: 4"))
 	run := box.Start("run", "p.yaml", "--slots", "0", "--listen", "127.0.0.1:0")

@@ -14,7 +14,7 @@ func newServeCommand() *cobra.Command {
 	var logs logFormat
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Run a coordinator, which keeps studies and hands their pulls to workers",
+		Short: "Run a coordinator, which hands studies' pulls to workers",
 		Long: `Run a coordinator, which keeps studies and hands their pulls to workers.
 
 Once it listens it writes client.access and worker.access into --dir. Whoever

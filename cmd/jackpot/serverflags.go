@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"path/filepath"
 	"strconv"
 
@@ -12,6 +13,21 @@ import (
 	"github.com/jackpot-search/jackpot/cmd/jackpot/output"
 	"github.com/jackpot-search/jackpot/server"
 )
+
+// dirFlag is a store's directory. An empty one is a script's unset variable.
+type dirFlag string
+
+func (d *dirFlag) Set(text string) error {
+	if info, err := os.Stat(text); text == "" || (err == nil && !info.IsDir()) {
+		return errors.New("expected a directory")
+	}
+	*d = dirFlag(text)
+	return nil
+}
+
+func (d *dirFlag) String() string { return string(*d) }
+
+func (*dirFlag) Type() string { return "directory" }
 
 // listenFlag is an address to listen on.
 type listenFlag string
@@ -34,7 +50,8 @@ func (*listenFlag) Type() string { return "address" }
 
 // addServerFlags gives a command the flags of the coordinator that it starts.
 func addServerFlags(cmd *cobra.Command, config *server.Config, listenHelp string) {
-	cmd.Flags().StringVar(&config.Dir, "dir", defaultDir, "the `directory` of the store and the access files")
+	config.Dir = defaultDir
+	cmd.Flags().Var((*dirFlag)(&config.Dir), "dir", "holds the store and the access files")
 	cmd.Flags().Var((*listenFlag)(&config.Listen), "listen", listenHelp)
 	cmd.Flags().StringVar(&config.Advertise, "advertise", "", "the `host` by which workers and clients reach this machine")
 }

@@ -23,7 +23,7 @@ const (
 
 // addTargetFlags gives a client command --dir and --access, which targetOf reads.
 func addTargetFlags(cmd *cobra.Command) {
-	cmd.Flags().String("dir", defaultDir, "the store's `directory`, with or without a running coordinator")
+	cmd.Flags().Var(new(dirFlag(defaultDir)), "dir", "the store, with or without a running coordinator")
 	cmd.Flags().String("access", "", "a coordinator's client.access `file` (default $"+accessVariable+")")
 	cmd.MarkFlagsMutuallyExclusive("dir", "access")
 }

@@ -104,7 +104,7 @@ func spending(style terminal.Style, status *jackpotv1.StudyStatus) string {
 		line += " of the budget"
 	}
 	line += ", " + spent
-	if left, known := wording.TimeLeft(status); known {
+	if left, known := wording.TimeLeft(status); known && status.GetMessage() == "" {
 		line += ", " + style.Bold(left+" left")
 	}
 	return sentences(style, line)
@@ -114,7 +114,7 @@ func spending(style terminal.Style, status *jackpotv1.StudyStatus) string {
 func situation(style terminal.Style, status *jackpotv1.StudyStatus) string {
 	text := terminal.Text(status.GetMessage())
 	switch {
-	case text == "":
+	case text == "" || text == wording.State(status.GetState()):
 		return ""
 	case status.GetState() == jackpotv1.State_STATE_RUNNING:
 		text = style.Warn(text)
