@@ -51,13 +51,14 @@ func (e *scheduleEngine) solution() []byte { return e.result.Schedule.Text() }
 
 // formulaEngine runs maxsat.
 type formulaEngine struct {
-	searcher *maxsat.Searcher
-	start    startingPoint[maxsat.Assignment]
-	result   maxsat.Result
+	formula *maxsat.Formula
+	options builtin.Options
+	start   startingPoint[maxsat.Assignment]
+	result  maxsat.Result
 }
 
 func newFormulaEngine(formula *maxsat.Formula, options builtin.Options) engine {
-	return &formulaEngine{searcher: maxsat.NewSearcher(formula, options), start: newStartingPoint(options, formula.ReadAssignment)}
+	return &formulaEngine{formula: formula, options: options, start: newStartingPoint(options, formula.ReadAssignment)}
 }
 
 func (e *formulaEngine) search(ctx context.Context, request request) (finding, error) {
@@ -65,13 +66,13 @@ func (e *formulaEngine) search(ctx context.Context, request request) (finding, e
 	if err != nil {
 		return finding{}, err
 	}
-	if e.result = e.searcher.Search(ctx, uint64(request.seed), from); e.result.Assignment == nil {
+	if e.result = e.formula.Search(ctx, e.options, uint64(request.seed), from); e.result.Assignment == nil {
 		return unsolved(e.result.Proved, "the hard clauses contradict each other"), nil
 	}
 	return solved(e.result.Cost, e.result.Proved), nil
 }
 
-func (e *formulaEngine) solution() []byte { return e.searcher.Text(e.result) }
+func (e *formulaEngine) solution() []byte { return e.formula.Text(e.result) }
 
 // infeasibleEngine stands for any solver on an instance that is known to have no solution.
 type infeasibleEngine struct {

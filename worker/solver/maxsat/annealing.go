@@ -5,7 +5,7 @@ const hot, cold = 0.6, 0.05
 
 // anneal offers a flip to the next few variables by the Metropolis rule. The temperature falls evenly
 // over the pull's work (Kirkpatrick, Gelatt and Vecchi, 1983).
-func (s *Searcher) anneal() {
+func (s *searcher) anneal() {
 	const offers = 64
 	left := 1 - float64(s.work)/float64(s.budget)
 	temperature := unit * (cold + (s.temperature-cold)*left)

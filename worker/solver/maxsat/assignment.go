@@ -18,7 +18,7 @@ func (a Assignment) satisfies(l literal) bool { return a[l.variable()] == l.sati
 
 // Result is what one pull found.
 type Result struct {
-	// Assignment is nil where none met the hard clauses. It is valid until the next pull.
+	// Assignment is nil where none met the hard clauses.
 	Assignment Assignment
 	Cost       int64
 	// Proved says that no assignment costs less or, without one, that the hard clauses are unsatisfiable.

@@ -7,15 +7,15 @@ import (
 
 // The algorithms in this file draw a false clause, and differ in which of its variables they flip.
 
-func (s *Searcher) drawClause() []literal { return s.clauses.row(s.falsified().draw(s.random)) }
+func (s *searcher) drawClause() []literal { return s.clauses.row(s.falsified().draw(s.random)) }
 
-func (s *Searcher) anyOf(clause []literal) int32 {
+func (s *searcher) anyOf(clause []literal) int32 {
 	return clause[s.random.IntN(len(clause))].variable()
 }
 
 // walkSAT flips the variable that breaks least or, where each breaks something, with the probability
 // noise any (Selman, Kautz and Cohen, 1994).
-func (s *Searcher) walkSAT() {
+func (s *searcher) walkSAT() {
 	clause := s.drawClause()
 	var chosen int32
 	least, ties := int64(math.MaxInt64), 0
@@ -37,7 +37,7 @@ func (s *Searcher) walkSAT() {
 
 // novelty flips the best variable or, where that is the clause's latest flip, with the probability
 // noise the second best. A rare random flip makes it Novelty+ (Hoos, 1999).
-func (s *Searcher) novelty() {
+func (s *searcher) novelty() {
 	const randomFlip = 0.01
 	clause := s.drawClause()
 	if len(clause) == 1 || s.happens(randomFlip) {
@@ -75,7 +75,7 @@ func breakChances(noise float64) []float64 {
 }
 
 // probSAT draws a variable with a chance that falls with what it breaks (Balint and Schöning, 2012).
-func (s *Searcher) probSAT() {
+func (s *searcher) probSAT() {
 	clause := s.drawClause()
 	total := 0.0
 	s.chances = s.chances[:0]

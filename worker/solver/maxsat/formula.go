@@ -1,11 +1,14 @@
 // Package maxsat minimizes the weight of the falsified soft clauses of a formula whose hard clauses
 // must all hold. It reads DIMACS cnf and both wcnf formats, and writes the MaxSAT Evaluation's output.
 //
-// A Formula is read once and shared. A Searcher runs one local search per pull; the algorithms differ
+// A Formula is read once and shared, and each pull is one local search on it. The algorithms differ
 // only in how they choose the next flip, and share a state that keeps every flip's effect up to date.
 package maxsat
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // literal is 2*v for variable v, and 2*v+1 for its negation.
 type literal int32
@@ -38,6 +41,9 @@ type Formula struct {
 	// unavoidable is the weight of the empty soft clauses, and softTotal that of all soft ones.
 	unavoidable, softTotal int64
 	hasEmptyHard           bool
+
+	// searchers are shared between arms, so that memory grows with the slots alone.
+	searchers sync.Pool
 }
 
 // table is a list of lists in one allocation.

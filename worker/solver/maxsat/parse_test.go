@@ -17,8 +17,8 @@ func mustRead(t testing.TB, text string) *Formula {
 	return f
 }
 
-func newSearcher(f *Formula, algorithm builtin.Algorithm, effort float64) *Searcher {
-	return NewSearcher(f, builtin.Options{Algorithm: algorithm, Noise: 0.2, Effort: effort})
+func arm(algorithm builtin.Algorithm, effort float64) builtin.Options {
+	return builtin.Options{Algorithm: algorithm, Noise: 0.2, Effort: effort}
 }
 
 func TestFormats(t *testing.T) {
@@ -35,7 +35,7 @@ func TestFormats(t *testing.T) {
 		"largest cost":           {"h 1 0\n9007199254740992 -1 0\n", "o 9007199254740992\ns SATISFIABLE\nv 1\n"},
 	} {
 		f := mustRead(t, test.text)
-		result := newSearcher(f, builtin.Weighting, 0.01).Search(t.Context(), 1, nil)
+		result := f.Search(t.Context(), arm(builtin.Weighting, 0.01), 1, nil)
 		if got := string(f.Text(result)); got != test.want || result.Assignment == nil {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
@@ -68,7 +68,7 @@ func TestBadFilesNameLineAndCause(t *testing.T) {
 func TestHeaderClaimsCostNoMemory(t *testing.T) {
 	var before, after runtime.MemStats
 	runtime.ReadMemStats(&before)
-	newSearcher(mustRead(t, "p cnf 50000000 1\n1 0\n"), builtin.WalkSAT, 1)
+	newSearcher(mustRead(t, "p cnf 50000000 1\n1 0\n"))
 	_, err := Read(strings.NewReader("p cnf 50000000 200000000\n1 0\n"))
 	runtime.ReadMemStats(&after)
 	if allocated := after.TotalAlloc - before.TotalAlloc; err == nil || allocated > 1<<20 {
@@ -109,7 +109,7 @@ func FuzzRead(f *testing.F) {
 		}
 		from, _ := formula.ReadAssignment(strings.NewReader(incumbent))
 		for _, algorithm := range algorithms {
-			result := newSearcher(formula, algorithm, 0.005).Search(t.Context(), 1, from)
+			result := formula.Search(t.Context(), arm(algorithm, 0.005), 1, from)
 			if result.Assignment == nil {
 				continue
 			}

@@ -60,7 +60,7 @@ func TestCostsAndProofsAgreeWithBruteForce(t *testing.T) {
 		f := mustRead(t, text)
 		want := optimum(f)
 		for _, algorithm := range algorithms {
-			result := newSearcher(f, algorithm, 0.02).Search(t.Context(), seed, nil)
+			result := f.Search(t.Context(), arm(algorithm, 0.02), seed, nil)
 			if got := checked(rt, text, f, result); got != want && result.Proved {
 				rt.Fatalf("%s proves %d, but the optimum is %d", algorithm, got, want)
 			}
@@ -71,8 +71,8 @@ func TestCostsAndProofsAgreeWithBruteForce(t *testing.T) {
 func TestScoresStayEqualToARecount(t *testing.T) {
 	f := mustRead(t, generate.Formula(80, 1))
 	for _, algorithm := range algorithms {
-		searched, recounted := newSearcher(f, algorithm, 0.2), newState(f)
-		searched.Search(t.Context(), 1, nil)
+		searched, recounted := newSearcher(f), newState(f)
+		searched.search(t.Context(), arm(algorithm, 0.2), 1, nil)
 		copy(recounted.values, searched.values)
 		recounted.begin(func(c int32) int64 { return searched.status[c].weight })
 		for v, want := range recounted.variables {
@@ -89,11 +89,11 @@ func TestEveryAlgorithmFindsASmallOptimumAndRepeatsFromItsSeed(t *testing.T) {
 	f := mustRead(t, text)
 	var bests []int64
 	for _, algorithm := range algorithms {
-		used, best := newSearcher(f, algorithm, 0.3), int64(notFound)
+		used, best := newSearcher(f), int64(notFound)
 		for seed := range uint64(8) {
-			result := used.Search(t.Context(), seed, nil)
+			result := used.search(t.Context(), arm(algorithm, 0.3), seed, nil)
 			best = min(best, checked(t, text, f, result))
-			if fresh := newSearcher(f, algorithm, 0.3).Search(t.Context(), seed, nil); !slices.Equal(fresh.Assignment, result.Assignment) {
+			if fresh := newSearcher(f).search(t.Context(), arm(algorithm, 0.3), seed, nil); !slices.Equal(fresh.Assignment, result.Assignment) {
 				t.Fatalf("%s with seed %d depends on earlier pulls", algorithm, seed)
 			}
 		}
@@ -107,15 +107,15 @@ func TestEveryAlgorithmFindsASmallOptimumAndRepeatsFromItsSeed(t *testing.T) {
 func TestImproverBeatsAsManyFreshStarts(t *testing.T) {
 	text := generate.Formula(3000, 1)
 	f := mustRead(t, text)
-	searcher, fresh := newSearcher(f, builtin.Improve, 0.2), int64(notFound)
+	improve, fresh := arm(builtin.Improve, 0.2), int64(notFound)
 	var incumbent Result
 	for seed := range uint64(20) {
-		fresh = min(fresh, checked(t, text, f, searcher.Search(t.Context(), seed, nil)))
-		result := searcher.Search(t.Context(), seed, incumbent.Assignment)
+		fresh = min(fresh, checked(t, text, f, f.Search(t.Context(), improve, seed, nil)))
+		result := f.Search(t.Context(), improve, seed, incumbent.Assignment)
 		if incumbent.Assignment != nil && checked(t, text, f, result) > incumbent.Cost {
 			t.Fatal("the improver returned worse than it was given")
 		}
-		incumbent = Result{Assignment: slices.Clone(result.Assignment), Cost: result.Cost}
+		incumbent = result
 	}
 	if incumbent.Assignment == nil || incumbent.Cost >= fresh {
 		t.Errorf("improving reaches %d, and fresh starts %d", incumbent.Cost, fresh)
@@ -124,7 +124,7 @@ func TestImproverBeatsAsManyFreshStarts(t *testing.T) {
 
 func TestContradictoryHardClausesAreProved(t *testing.T) {
 	for _, text := range []string{"h 0\n1 1 0\n", "h 1 0\nh -1 0\n", "h 1 0\nh -1 2 0\nh -1 3 0\nh -2 -3 0\n"} {
-		if result := newSearcher(mustRead(t, text), builtin.WalkSAT, 1).Search(t.Context(), 1, nil); result.Assignment != nil || !result.Proved {
+		if result := mustRead(t, text).Search(t.Context(), arm(builtin.WalkSAT, 1), 1, nil); result.Assignment != nil || !result.Proved {
 			t.Errorf("%q gives %+v", text, result)
 		}
 	}
@@ -133,7 +133,7 @@ func TestContradictoryHardClausesAreProved(t *testing.T) {
 func TestInterruptedSearchReturnsWhatItHas(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if result := newSearcher(mustRead(t, "3 1 0\n3 -1 0\n"), builtin.Novelty, 1e6).Search(ctx, 1, nil); result.Cost != 3 || result.Proved {
+	if result := mustRead(t, "3 1 0\n3 -1 0\n").Search(ctx, arm(builtin.Novelty, 1e6), 1, nil); result.Cost != 3 || result.Proved {
 		t.Errorf("got %+v", result)
 	}
 }
@@ -142,9 +142,9 @@ func BenchmarkFlips(b *testing.B) {
 	f := mustRead(b, generate.Formula(1000, 1))
 	for _, algorithm := range algorithms {
 		b.Run(string(algorithm), func(b *testing.B) {
-			searcher, flips := newSearcher(f, algorithm, 1), int64(0)
+			searcher, flips := newSearcher(f), int64(0)
 			for seed := uint64(0); b.Loop(); seed++ {
-				searcher.Search(b.Context(), seed, nil)
+				searcher.search(b.Context(), arm(algorithm, 1), seed, nil)
 				flips += searcher.flips
 			}
 			b.ReportMetric(float64(flips)/b.Elapsed().Seconds(), "flips/s")

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/jackpot-search/jackpot/proto/spec/builtin"
 )
@@ -20,8 +21,19 @@ const (
 	overwhelming = 1 << 35
 )
 
-// Searcher runs local searches on a formula. It serves one goroutine.
-type Searcher struct {
+// Search runs one pull with an arm's algorithm, noise and effort, from the given assignment or, where
+// that is nil, from a random one. Once ctx ends it returns its best so far.
+func (f *Formula) Search(ctx context.Context, options builtin.Options, seed uint64, from Assignment) Result {
+	s, reused := f.searchers.Get().(*searcher)
+	if !reused {
+		s = newSearcher(f)
+	}
+	defer f.searchers.Put(s)
+	return s.search(ctx, options, seed, from)
+}
+
+// searcher is the memory of one running pull.
+type searcher struct {
 	state
 	options builtin.Options
 	budget  int64
@@ -41,12 +53,8 @@ type Searcher struct {
 	cursor      int32
 }
 
-// NewSearcher returns a searcher with an arm's algorithm, noise and effort.
-func NewSearcher(f *Formula, options builtin.Options) *Searcher {
-	s := &Searcher{
-		state: newState(f), options: options, raised: newSet(len(f.weights)), breakChance: breakChances(options.Noise),
-		budget: int64(options.Effort * float64(baseWork+workPerLiteral*len(f.clauses.items))),
-	}
+func newSearcher(f *Formula) *searcher {
+	s := &searcher{state: newState(f), raised: newSet(len(f.weights))}
 	s.random = rand.New(&s.source)
 	s.starter = starter{Formula: f, values: s.values}
 	softClauses := 0
@@ -60,9 +68,8 @@ func NewSearcher(f *Formula, options builtin.Options) *Searcher {
 	return s
 }
 
-// Search runs one pull, from the given assignment or, where that is nil, from a random one. Once ctx
-// ends it returns its best so far.
-func (s *Searcher) Search(ctx context.Context, seed uint64, from Assignment) Result {
+func (s *searcher) search(ctx context.Context, options builtin.Options, seed uint64, from Assignment) Result {
+	s.options, s.budget = options, int64(options.Effort*float64(baseWork+workPerLiteral*len(s.clauses.items)))
 	s.source.Seed(seed, seed)
 	if copy(s.values, from); from == nil && !s.starter.draw(s.random) {
 		return Result{Proved: true}
@@ -75,11 +82,11 @@ func (s *Searcher) Search(ctx context.Context, seed uint64, from Assignment) Res
 	if s.bestCost == notFound {
 		return Result{}
 	}
-	return Result{Assignment: s.best, Cost: s.bestCost, Proved: s.bestCost == s.unavoidable}
+	return Result{Assignment: slices.Clone(s.best), Cost: s.bestCost, Proved: s.bestCost == s.unavoidable}
 }
 
 // plan prepares a pull's algorithm, and returns its step and the first working weight of hard clauses.
-func (s *Searcher) plan() (step func(), hardWeight int64) {
+func (s *searcher) plan() (step func(), hardWeight int64) {
 	algorithm := s.options.Algorithm
 	s.temperature, s.cursor = hot, 0
 	s.raised.clear()
@@ -97,6 +104,7 @@ func (s *Searcher) plan() (step func(), hardWeight int64) {
 	case builtin.Novelty:
 		return s.novelty, overwhelming
 	case builtin.ProbSAT:
+		s.breakChance = breakChances(s.options.Noise)
 		return s.probSAT, overwhelming
 	case builtin.Annealing:
 		return s.anneal, min(s.scaled(s.heaviestSoft)+unit, overwhelming)
@@ -105,13 +113,13 @@ func (s *Searcher) plan() (step func(), hardWeight int64) {
 	}
 }
 
-func (s *Searcher) workingWeight(c int32, hardWeight int64) int64 {
+func (s *searcher) workingWeight(c int32, hardWeight int64) int64 {
 	if s.weights[c] == hard {
 		return hardWeight
 	}
 	return s.scaled(s.weights[c])
 }
 
-func (s *Searcher) scaled(weight int64) int64 { return int64(math.Ceil(float64(weight) * s.scale)) }
+func (s *searcher) scaled(weight int64) int64 { return int64(math.Ceil(float64(weight) * s.scale)) }
 
-func (s *Searcher) happens(probability float64) bool { return s.random.Float64() < probability }
+func (s *searcher) happens(probability float64) bool { return s.random.Float64() < probability }

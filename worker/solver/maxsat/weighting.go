@@ -5,7 +5,7 @@ import "slices"
 // weighting descends greedily, and in a local minimum makes the false clauses heavier until it is one
 // no more. With the probability noise, all raised weights then fall a step, as in PAWS (Thornton,
 // Pham, Bain and Ferreira, 2004).
-func (s *Searcher) weighting() {
+func (s *searcher) weighting() {
 	if v, found := s.improvingVariable(); found {
 		s.flip(v)
 		return
@@ -25,7 +25,7 @@ func (s *Searcher) weighting() {
 }
 
 // improvingVariable is the best of a few draws among the variables with a positive score.
-func (s *Searcher) improvingVariable() (best int32, found bool) {
+func (s *searcher) improvingVariable() (best int32, found bool) {
 	const maxDraws = 16
 	for draws := 0; draws < min(len(s.improving.members), maxDraws); {
 		s.work += 2
@@ -42,10 +42,10 @@ func (s *Searcher) improvingVariable() (best int32, found bool) {
 }
 
 // weightStep is a quarter of a clause's first working weight, so that heavy clauses stay ahead.
-func (s *Searcher) weightStep(c int32) int64 { return (s.workingWeight(c, unit) + 3) / 4 }
+func (s *searcher) weightStep(c int32) int64 { return (s.workingWeight(c, unit) + 3) / 4 }
 
 // lowerWeights spares false hard clauses, which must be able to outgrow any soft ones.
-func (s *Searcher) lowerWeights() {
+func (s *searcher) lowerWeights() {
 	s.work += int64(2 * len(s.raised.members))
 	for _, c := range slices.Backward(s.raised.members) {
 		if s.weights[c] == hard && s.status[c].trueLiterals == 0 {
