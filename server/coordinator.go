@@ -30,6 +30,7 @@ type coordinator struct {
 	log     *slog.Logger
 	metrics *metrics.Metrics
 	offline bool
+	only    string
 
 	kicked  chan struct{} // there is something to commit
 	closing chan struct{} // calls should end
@@ -60,7 +61,7 @@ func newRound() *round { return &round{done: make(chan struct{})} }
 func newCoordinator(database *store.Store, config Config) (*coordinator, error) {
 	serves := func(name string) bool { return !config.Offline && (config.Only == "" || name == config.Only) }
 	c := &coordinator{
-		store: database, log: config.Log, metrics: metrics.New(), offline: config.Offline,
+		store: database, log: config.Log, metrics: metrics.New(), offline: config.Offline, only: config.Only,
 		kicked: make(chan struct{}, 1), closing: make(chan struct{}), quit: make(chan struct{}), stopped: make(chan error, 1),
 		fleet:  fleet.New(fleet.Config{LocalWorker: config.LocalWorker, Serves: serves}),
 		byName: map[string]*entry{}, byID: map[uint64]*entry{}, round: newRound(), failed: make(chan struct{}),

@@ -171,7 +171,7 @@ func (e *entry) solutions() []string {
 func (c *coordinator) describe(e *entry) *jackpotv1.Study {
 	described := &jackpotv1.Study{Name: e.record.GetName(), Spec: e.record.GetSpec(), Status: e.record.GetFinalStatus()}
 	if e.study != nil {
-		described.Status = c.explain(e.study.Status())
+		described.Status = c.explain(e, e.study.Status())
 	}
 	return described
 }
@@ -179,7 +179,7 @@ func (c *coordinator) describe(e *entry) *jackpotv1.Study {
 // outline returns a study without its spec and its lists.
 func (c *coordinator) outline(e *entry) *jackpotv1.Study {
 	if e.study != nil {
-		return &jackpotv1.Study{Name: e.record.GetName(), Status: c.explain(e.study.Brief())}
+		return &jackpotv1.Study{Name: e.record.GetName(), Status: c.explain(e, e.study.Brief())}
 	}
 	brief := &jackpotv1.StudyStatus{}
 	for field, value := range e.record.GetFinalStatus().ProtoReflect().Range {
@@ -191,9 +191,13 @@ func (c *coordinator) outline(e *entry) *jackpotv1.Study {
 }
 
 // explain corrects what a study believes it waits for, where the cause is the coordinator.
-func (c *coordinator) explain(status *jackpotv1.StudyStatus) *jackpotv1.StudyStatus {
-	if c.offline && status.GetState() == jackpotv1.State_STATE_RUNNING {
+func (c *coordinator) explain(e *entry, status *jackpotv1.StudyStatus) *jackpotv1.StudyStatus {
+	switch {
+	case !e.running():
+	case c.offline:
 		status.Message = "waiting: no coordinator is running"
+	case c.only != "" && c.only != e.record.GetName():
+		status.Message = fmt.Sprintf("waiting: this coordinator is a `jackpot run`, which works on %q alone", c.only)
 	}
 	return status
 }
