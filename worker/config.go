@@ -32,6 +32,7 @@ type Config struct {
 	// Solvers adds to the built-in solvers, by the name that an arm gives as its `solver`.
 	Solvers map[string]solver.Func
 	// IdleExit ends a worker that has had nothing to run for so long. Default: never.
+	// It also extends the few seconds for which a missing access file is awaited.
 	IdleExit time.Duration
 	// TimeLeft is how long the worker may live, as under a batch scheduler. It takes no pull whose
 	// timeout outlasts that, and hands in its work shortly before. Default: no end.
@@ -113,6 +114,10 @@ func (c Config) stopTime() time.Time {
 	if c.TimeLeft == 0 {
 		return time.Time{}
 	}
-	margin := min(c.TimeLeft/4, c.timing.stop+c.timing.handIn+c.timing.goodbye)
-	return time.Now().Add(c.TimeLeft - margin)
+	return time.Now().Add(UsableTime(c.TimeLeft))
+}
+
+// UsableTime is the part of Config.TimeLeft in which pulls run. The rest is for handing them in.
+func UsableTime(timeLeft time.Duration) time.Duration {
+	return timeLeft - min(timeLeft/4, defaultTiming.stop+defaultTiming.handIn+defaultTiming.goodbye)
 }

@@ -15,15 +15,19 @@ import (
 	"github.com/jackpot-search/jackpot/proto/client"
 )
 
-// awaitAccess allows for a worker that is started together with its coordinator.
+// awaitAccess allows for a worker that is started together with its coordinator, perhaps on a
+// shared file system that shows new files late.
 func awaitAccess(ctx context.Context, config Config) (client.Access, error) {
-	ctx, cancel := context.WithTimeout(ctx, config.timing.access)
+	ctx, cancel := context.WithTimeout(ctx, max(config.timing.access, config.IdleExit))
 	defer cancel()
 	pauses := backoff{limit: config.timing.retry / 5}
-	for {
+	for first := true; ; first = false {
 		access, err := config.Access()
 		if !errors.Is(err, fs.ErrNotExist) {
 			return access, err
+		}
+		if first {
+			config.Log.Info("waiting for the access file", "cause", err)
 		}
 		if !pauses.wait(ctx, nil) {
 			return access, fmt.Errorf("%w; `jackpot serve` writes worker.access to its --dir", err)

@@ -30,7 +30,9 @@ stops its solvers, hands in what they found, and exits 0.`,
 				return usageError(errors.New("name the coordinator's worker.access file with --access or $" + accessVariable))
 			}
 			config.Access, config.Log = worker.AccessFile(accessFile), logs.logger(cmd)
-			config.TimeLeft = cmp.Or(config.TimeLeft, slurmTimeLeft())
+			if left := slurmTimeLeft(); left > 0 {
+				config.TimeLeft = min(left, cmp.Or(config.TimeLeft, left))
+			}
 			if err := config.Check(); err != nil {
 				return usageError(err)
 			}
@@ -49,7 +51,7 @@ stops its solvers, hands in what they found, and exits 0.`,
 	return cmd
 }
 
-// slurmTimeLeft is zero outside a Slurm job.
+// slurmTimeLeft is zero outside a job of Slurm 23.02 or later.
 func slurmTimeLeft() time.Duration {
 	end, err := strconv.ParseInt(os.Getenv("SLURM_JOB_END_TIME"), 10, 64)
 	if err != nil {
