@@ -45,6 +45,7 @@ Start with "jackpot init", which writes a working portfolio.`,
 		newWorkerCommand(),
 		newSubmitCommand(),
 		newWorkersCommand(),
+		newLaunchCommand(),
 	)
 	addGroup(root, groupPolicy, "Policies:",
 		newPoliciesCommand(),

@@ -68,8 +68,8 @@ func (s Slurm) WorkerScript() string {
 	}
 	return s.header("jackpot-workers", s.Slots, s.Time, fmt.Sprintf("--array=1-%d", s.Workers)) + fmt.Sprintf(`
 exec %s \
-  --slots "$SLURM_CPUS_PER_TASK" --name "$SLURMD_NODENAME-${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"
-`, spec.Quote(append(command, s.labelFlags()...)...))
+  --slots "${SLURM_CPUS_PER_TASK:-%d}" --name "$SLURMD_NODENAME-${SLURM_ARRAY_JOB_ID}_$SLURM_ARRAY_TASK_ID"
+`, spec.Quote(append(command, s.labelFlags()...)...), s.Slots)
 }
 
 // CoordinatorScript is the batch script of the coordinator's job.
