@@ -62,8 +62,10 @@ func (r *localRun) execute(cmd *cobra.Command, path string) error {
 		}
 	}
 	r.region = terminal.NewRegion(cmd.ErrOrStderr())
-	r.worker.ID, r.worker.Log = rand.Text(), slog.New(slog.NewTextHandler(r.region, &slog.HandlerOptions{Level: slog.LevelWarn}))
-	r.server.Only, r.server.LocalWorker, r.server.Log = r.folio.Study.GetName(), r.worker.ID, r.worker.Log
+	r.worker.ID = rand.Text()
+	r.server.Only, r.server.LocalWorker = r.folio.Study.GetName(), r.worker.ID
+	// The worker gets no log: its troubles reach the live view as the study's notices.
+	r.server.Log = slog.New(slog.NewTextHandler(r.region, &slog.HandlerOptions{Level: slog.LevelWarn}))
 
 	host, err := server.Start(r.server)
 	if errors.Is(err, server.ErrInUse) {

@@ -199,3 +199,21 @@ func TestRunAsACoordinatorOnly(t *testing.T) {
 	run.Wait().Expect(0).Prints("4 pulls in")
 	watch.Wait().Expect(0).Prints("4 pulls in")
 }
+
+func TestRunSaysThatAnInstanceIsInfeasible(t *testing.T) {
+	box := newBox(t, oneArm("solver: rcpspmax, params: {instance: cycle.sch}"))
+	// Activity 2 must start at least 5 after activity 1, and at most 2.
+	box.Write("cycle.sch", `2 1 0 0
+0 1 2 1 2 [0] [0]
+1 1 2 2 3 [5] [1]
+2 1 2 1 3 [-2] [1]
+3 1 0
+0 1 0 0
+1 1 1 1
+2 1 1 1
+3 1 0 0
+1
+`)
+	box.Expect(3, "run", "p.yaml", "--json").Prints(`"best":null`, `"end_reason":"infeasible"`).Says("is infeasible")
+	box.Expect(3, "best").Says("is infeasible")
+}

@@ -1,7 +1,11 @@
 package view
 
 import (
+	"fmt"
+	"slices"
 	"strings"
+
+	"github.com/charmbracelet/x/ansi"
 
 	"github.com/jackpot-search/jackpot/cmd/jackpot/terminal"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -37,7 +41,7 @@ func (n *Notices) Unseen(style terminal.Style, status *jackpotv1.StudyStatus) st
 			continue
 		}
 		n.seen[key] = true
-		text.WriteString(noticeLine(style, notice))
+		text.WriteString(sentences(style, noticeText(style, notice)))
 		key.arm, _, _ = strings.Cut(key.arm, "/")
 		if n.detailed[key]++; n.detailed[key] <= noticesInFull {
 			text.WriteString(noticeDetails(style, notice))
@@ -48,12 +52,31 @@ func (n *Notices) Unseen(style terminal.Style, status *jackpotv1.StudyStatus) st
 
 // Hint shows a likely mistake that is known before the study starts.
 func Hint(style terminal.Style, text string) string {
-	return noticeLine(style, &jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_HINT, Text: text})
+	return sentences(style, noticeText(style, &jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_HINT, Text: text}))
 }
 
-func noticeLine(style terminal.Style, notice *jackpotv1.Notice) string {
+// reminder keeps the gravest notice in sight on a terminal, where the summary pushes them off the screen.
+func reminder(style terminal.Style, status *jackpotv1.StudyStatus) string {
+	notices := status.GetNotices()
+	if len(notices) == 0 || !style.IsTerminal() {
+		return ""
+	}
+	gravest := notices[max(slices.IndexFunc(notices, func(notice *jackpotv1.Notice) bool { return !isHint(notice) }), 0)]
+	more := " (see above)"
+	if len(notices) > 1 {
+		more = fmt.Sprintf(" (1 of %d above)", len(notices))
+	}
+	first, _, _ := strings.Cut(noticeText(style, gravest), "\n")
+	return ansi.Truncate(first, style.Width-len(more), "…") + style.Faint(more) + "\n"
+}
+
+func isHint(notice *jackpotv1.Notice) bool {
+	return notice.GetKind() == jackpotv1.NoticeKind_NOTICE_KIND_HINT
+}
+
+func noticeText(style terminal.Style, notice *jackpotv1.Notice) string {
 	line := style.Bad("error: ")
-	if notice.GetKind() == jackpotv1.NoticeKind_NOTICE_KIND_HINT {
+	if isHint(notice) {
 		line = style.Warn("hint: ")
 	}
 	var where []string
@@ -66,7 +89,7 @@ func noticeLine(style terminal.Style, notice *jackpotv1.Notice) string {
 	if len(where) > 0 {
 		line += strings.Join(where, " ") + ": "
 	}
-	return sentences(style, line+terminal.Text(notice.GetText()))
+	return line + terminal.Text(notice.GetText())
 }
 
 func noticeDetails(style terminal.Style, notice *jackpotv1.Notice) string {

@@ -38,7 +38,7 @@ func summary(style terminal.Style, study *jackpotv1.Study, armRows int, withCurv
 	return paragraphs(
 		heading(prose, study)+spending(prose, status)+situation(prose, status),
 		best,
-		armsTable(style, status, armRows)+setAside(prose, status),
+		armsTable(style, status, armRows)+setAside(prose, status)+reminder(prose, status),
 		sentences(prose, append(recommendation(status), wording.Verdict(status)...)...),
 	)
 }
