@@ -51,7 +51,7 @@ func (s *fileService) UploadFile(stream uploadStream) error {
 	}
 	blob, err := s.store.WriteBlob(content)
 	if err != nil {
-		return statusOf(err)
+		return s.uploadFailed(err)
 	}
 	err = s.change(func() error {
 		if expected != "" && expected != blob.Hash {
@@ -69,6 +69,16 @@ func (s *fileService) UploadFile(stream uploadStream) error {
 		return err
 	}
 	return stream.SendAndClose(&jackpotv1.UploadFileResponse{Sha256: blob.Hash, Size: blob.Size})
+}
+
+// uploadFailed logs a failure of the store. Small commits may still fit on a disk that has no room
+// for a file, and then nothing else would tell why a study waits.
+func (s *fileService) uploadFailed(err error) error {
+	if _, ofStream := status.FromError(err); ofStream {
+		return err
+	}
+	s.log.Error("cannot store an uploaded file", "error", err)
+	return status.Errorf(codes.ResourceExhausted, "%v: %v", errUnwritable, err)
 }
 
 // upload reads a stream's data.

@@ -31,6 +31,7 @@ const (
 type FileServiceClient interface {
 	// Stores a file. One that no study claims before uploads pause for ten minutes, or before the next
 	// start, is dropped. INVALID_ARGUMENT: it is too large, or does not match the given hash.
+	// RESOURCE_EXHAUSTED: the store cannot take it just now, as on a full disk.
 	UploadFile(ctx context.Context, opts ...grpc.CallOption) (grpc.ClientStreamingClient[UploadFileRequest, UploadFileResponse], error)
 	// Streams a file. The worker token gets only the inputs and incumbents of open leases.
 	// NOT_FOUND: no study refers to it any longer, as happens to a best that has been beaten.
@@ -85,6 +86,7 @@ type FileService_DownloadFileClient = grpc.ServerStreamingClient[DownloadFileRes
 type FileServiceServer interface {
 	// Stores a file. One that no study claims before uploads pause for ten minutes, or before the next
 	// start, is dropped. INVALID_ARGUMENT: it is too large, or does not match the given hash.
+	// RESOURCE_EXHAUSTED: the store cannot take it just now, as on a full disk.
 	UploadFile(grpc.ClientStreamingServer[UploadFileRequest, UploadFileResponse]) error
 	// Streams a file. The worker token gets only the inputs and incumbents of open leases.
 	// NOT_FOUND: no study refers to it any longer, as happens to a best that has been beaten.
