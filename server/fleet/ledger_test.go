@@ -13,11 +13,14 @@ import (
 // ledger checks the guarantees from a study's committed events alone, with none of the study's logic.
 type ledger struct {
 	pulls     int64
+	open      map[int64]int32 // the pulls of each open lease
+	batches   int             // leases of several pulls
 	recorded  map[int64]bool
 	seeds     map[int32]float64
 	topPayoff float64
 	best      *pb.Best
 	closed    map[int64]*storev1.Closed
+	ending    bool
 	everLost  map[int64]bool
 }
 
@@ -32,13 +35,21 @@ func signOf(record *storev1.Study) float64 {
 func (l *ledger) enter(record *storev1.Study, events []*storev1.Event, files map[string]bool) error {
 	if l.recorded == nil {
 		*l = ledger{
-			recorded: map[int64]bool{}, seeds: map[int32]float64{}, topPayoff: math.Inf(-1),
+			open: map[int64]int32{}, recorded: map[int64]bool{}, seeds: map[int32]float64{}, topPayoff: math.Inf(-1),
 			closed: map[int64]*storev1.Closed{}, everLost: map[int64]bool{},
 		}
 	}
 	for _, event := range events {
 		if lost := event.GetLost(); lost != nil {
 			l.everLost[lost.GetNumber()] = true
+		}
+		if phase := event.GetPhase(); phase != nil {
+			l.ending = phase.GetReason() != pb.EndReason_END_REASON_UNSPECIFIED
+		}
+		if granted := event.GetGranted(); granted != nil {
+			if err := l.enterLease(record, granted); err != nil {
+				return err
+			}
 		}
 		if improved := event.GetImproved(); improved != nil {
 			l.best = improved.GetBest()
@@ -52,7 +63,31 @@ func (l *ledger) enter(record *storev1.Study, events []*storev1.Event, files map
 	return l.checkBest(record, files)
 }
 
+// enterLease allows no new pull to start that the budget has no room for.
+func (l *ledger) enterLease(record *storev1.Study, granted *storev1.Granted) error {
+	l.open[granted.GetNumber()] = granted.GetCount()
+	if granted.GetCount() > 1 {
+		l.batches++
+	}
+	if lost := granted.GetRetryOf(); lost != 0 {
+		l.open[lost]--
+		return nil
+	}
+	promised := l.pulls
+	for _, pulls := range l.open {
+		promised += int64(pulls)
+	}
+	if limit := record.GetSpec().GetBudget().GetPulls(); limit > 0 && promised > limit {
+		return fmt.Errorf("%d pulls are done or leased, of a budget of %d", promised, limit)
+	}
+	return nil
+}
+
 func (l *ledger) enterResults(record *storev1.Study, closed *storev1.Closed) error {
+	delete(l.open, closed.GetNumber())
+	if l.ending && len(closed.GetOutcomes()) == 0 { // A study that is ending closes a lost lease at once.
+		l.everLost[closed.GetNumber()] = true
+	}
 	l.closed[closed.GetNumber()] = closed
 	for i, outcome := range closed.GetOutcomes() {
 		pull, value := closed.GetFirst()+int64(i), closed.GetValues()[i]
@@ -101,7 +136,10 @@ func (l *ledger) checkAcknowledged(report *pb.Report) error {
 		return fmt.Errorf("lease %d is acknowledged and not closed", number)
 	}
 	same := func(a, b float64) bool { return a == b || math.IsNaN(a) && math.IsNaN(b) }
-	if stored := closed.GetValues(); !slices.EqualFunc(stored, report.GetValues()[:len(stored)], same) {
+	// Only the errors of a worker that is set aside for them are left out.
+	stored := closed.GetValues()
+	leftOut := slices.ContainsFunc(report.GetOutcomes()[len(stored):], func(outcome pb.Outcome) bool { return outcome != pb.Outcome_OUTCOME_ERROR })
+	if leftOut || !slices.EqualFunc(stored, report.GetValues()[:len(stored)], same) {
 		return fmt.Errorf("lease %d reported %v, and %v is stored", number, report.GetValues(), stored)
 	}
 	return nil

@@ -19,17 +19,25 @@ var schedules = flag.Int("schedules", 2000, "random schedules in TestGuaranteesH
 // TestGuaranteesHoldUnderRandomFaults mistreats a study in every way that a fleet can. The ledger
 // checks each commit; at the end the faults stop, and the study must finish with exactly its budget.
 func TestGuaranteesHoldUnderRandomFaults(t *testing.T) {
+	batches := 0
 	for seed := range uint64(*schedules) {
-		if !t.Run(fmt.Sprint(seed), func(t *testing.T) { runSchedule(t, seed) }) {
+		schedule := func(t *testing.T) {
+			w := newWorld(t, seed)
+			runSchedule(t, w)
+			batches += w.studies[0].ledger.batches
+		}
+		if !t.Run(fmt.Sprint(seed), schedule) {
 			return
 		}
 	}
+	if batches < *schedules/2 {
+		t.Errorf("only %d leases had several pulls, so faults hardly met any", batches)
+	}
 }
 
-func runSchedule(t *testing.T, seed uint64) {
+func runSchedule(t *testing.T, w *world) {
 	const steps = 400
-	w := newWorld(t, seed)
-	pullSeconds := pick(w, []float64{1e-5, 1e-3, 1})
+	pullSeconds, drift := pick(w, []float64{1e-5, 1e-3, 1}), 0.0
 	w.solve = func(_ *modelWorker, _ string, seed int32) (pb.Outcome, float64, float64) {
 		switch seed % 23 {
 		case 0:
@@ -37,7 +45,8 @@ func runSchedule(t *testing.T, seed uint64) {
 		case 1, 2:
 			return pb.Outcome_OUTCOME_NO_SOLUTION, math.NaN(), pullSeconds
 		}
-		return pb.Outcome_OUTCOME_OK, float64(seed%2000 - 1000), pullSeconds
+		drift += 10 * signOf(w.studies[0].record) // The best keeps changing, in the middle of leases too.
+		return pb.Outcome_OUTCOME_OK, float64(seed%200-100) + drift, pullSeconds
 	}
 	s := w.create(&pb.StudySpec{
 		Goal:   pick(w, []pb.Goal{pb.Goal_GOAL_MINIMIZE, pb.Goal_GOAL_MAXIMIZE}),
@@ -46,6 +55,9 @@ func runSchedule(t *testing.T, seed uint64) {
 	})
 	for i := range 1 + w.random.IntN(4) {
 		w.hire(fmt.Sprint("worker", i), 1+w.random.Int32N(4))
+	}
+	for range pick(w, []int{0, 12}) { // Only arms with a history get leases of several pulls.
+		w.step(0.05)
 	}
 	for range steps {
 		if w.random.IntN(8) == 0 {
@@ -75,7 +87,7 @@ func runSchedule(t *testing.T, seed uint64) {
 func pick[T any](w *world, among []T) T { return among[w.random.IntN(len(among))] }
 
 func (w *world) randomBudget() *pb.Budget {
-	return &pb.Budget{Pulls: pick(w, []int64{1, 10, 40, 200, 5000}), TimeSeconds: pick(w, []float64{0, 0, 100}), ComputeSeconds: pick(w, []float64{0, 0, 30})}
+	return &pb.Budget{Pulls: pick(w, []int64{1, 10, 40, 200, 5000, 1e6, 1e6, 1e6}), TimeSeconds: pick(w, []float64{0, 0, 100}), ComputeSeconds: pick(w, []float64{0, 0, 30})}
 }
 
 func (w *world) randomPolicy() *pb.Policy { return &pb.Policy{Name: pick(w, catalog.All()).Name} }
