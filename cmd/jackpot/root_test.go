@@ -63,7 +63,7 @@ func TestInitPrintsACommandThatWorks(t *testing.T) {
 	box.Expect(1, "init").Says("already exists")
 
 	budget := regexp.MustCompile(`(?m)^budget:.*$`)
-	box.Write("portfolio.yaml", budget.ReplaceAllString(box.Read("portfolio.yaml"), "seed: 1\nbudget: {pulls: 50}"))
+	box.Write("portfolio.yaml", budget.ReplaceAllString(box.Read("portfolio.yaml"), "seed: 1\npolicy: round-robin\nbudget: {pulls: 7}"))
 	study := box.StartProgram("sh", "-c", strings.TrimSpace(next)+" --json").Wait().Expect(0).Study()
 
 	value, command, _ := strings.Cut(box.Expect(0, "best", "--incumbent").Stdout, "\n")
