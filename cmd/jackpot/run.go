@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -52,6 +54,12 @@ also with a larger budget, another policy or other arms.`,
 func (r *localRun) execute(cmd *cobra.Command, path string) error {
 	if err := r.checkSlots(); err != nil {
 		return usageError(err)
+	}
+	if r.out != "" && filepath.Dir(r.out) == filepath.Clean(r.server.Dir) {
+		// The coordinator would create this directory, but only after --out has been checked.
+		if err := os.MkdirAll(r.server.Dir, 0o700); err != nil {
+			return err
+		}
 	}
 	if err := r.load(cmd, path); err != nil {
 		return err

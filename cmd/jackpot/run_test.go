@@ -56,6 +56,11 @@ func TestRunFindsTheBestOfItsPulls(t *testing.T) {
 	}
 }
 
+func TestRunWritesOutIntoItsNewDirectory(t *testing.T) {
+	box := newBox(t, echoSeeds("pulls: 1"))
+	wantBestIn(t, box, "job/best.txt", box.Expect(0, "run", "p.yaml", "--dir", "job/", "--out", "job/best.txt", "--json").Study())
+}
+
 func TestRunAgain(t *testing.T) {
 	box := newBox(t, echoSeeds("pulls: 5"))
 	first := box.Expect(0, "run", "p.yaml", "--json").Study()
