@@ -103,7 +103,7 @@ func (b *bench) says(results *pull.Results, text string) {
 		all += notice.GetText() + "\n" + notice.GetCommand() + "\n" + notice.GetOutput() + "\n"
 	}
 	if !strings.Contains(all, text) || text == "" && all != "" {
-		b.Errorf("want a notice with %q; got %q", text, all)
+		b.Errorf("want a notice with %q; got %.1000q", text, all)
 	}
 }
 

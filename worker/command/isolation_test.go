@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -87,7 +88,7 @@ func TestSIGINTArrivesWhereTheWorkerIgnoresIt(t *testing.T) {
 
 // inChild runs the calling test again in a process of its own, with a variable set.
 func inChild(t *testing.T, variable string, wrapper ...string) *exec.Cmd {
-	words := append(wrapper, os.Args[0], "-test.run=^"+strings.Split(t.Name(), "/")[0]+"$")
+	words := slices.Concat(wrapper, []string{os.Args[0], "-test.run=^" + strings.Split(t.Name(), "/")[0] + "$"})
 	child := exec.Command(words[0], words[1:]...)
 	child.Env = append(os.Environ(), variable, "TMPDIR="+t.TempDir())
 	child.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}

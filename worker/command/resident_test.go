@@ -80,7 +80,7 @@ func TestAFaultCostsOnePullAndTheResidentIsRestarted(t *testing.T) {
 		{"echo loading", "not a JSON answer", 0},
 		{"sleep 600", "within the timeout", 2},
 		{"sleep 600", "neither answered nor used the processor", 0},
-		{"head -c 70000000 /dev/zero; sleep 600", "limit of 64 MiB", 0},
+		{"head -c 70000000 /dev/zero; sleep 600", "limit of 64 MiB", 600},
 	} {
 		t.Run(c.says, func(t *testing.T) {
 			t.Parallel()

@@ -18,10 +18,10 @@ const (
 	firstIdlePatience = 5 * time.Second
 )
 
-// idleness is the last time at which a silent resident was seen to compute.
+// idleness is the last look at a silent resident.
 type idleness struct {
 	since time.Time
-	cpu   time.Duration
+	process.Activity
 }
 
 // patience is how long to wait for output before the next look at the resident.
@@ -104,7 +104,7 @@ func (e *exchange) isIdle(starting bool) bool {
 	}
 	if e.idleness.since.Before(silentSince) {
 		if time.Since(silentSince) > firstLook { // Quick answers are spared the cost of looking.
-			e.idleness = idleness{time.Now(), e.resident.CPU()}
+			e.idleness = idleness{time.Now(), e.resident.Activity()}
 		}
 		return false
 	}
@@ -112,8 +112,8 @@ func (e *exchange) isIdle(starting bool) bool {
 		return false
 	}
 	earlier := e.idleness
-	e.idleness = idleness{time.Now(), e.resident.CPU()}
-	return (e.idleness.cpu - earlier.cpu).Abs() <= patience/idleShare
+	e.idleness = idleness{time.Now(), e.resident.Activity()}
+	return !e.idleness.Waiting && (e.idleness.CPU - earlier.CPU).Abs() <= patience/idleShare
 }
 
 // afterIdling ends the resident's input. An answer that was stuck in its buffer then comes out at

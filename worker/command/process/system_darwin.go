@@ -43,11 +43,12 @@ func groupExceeds(group int, limit int64) bool {
 	return total > limit
 }
 
-func groupCPU(group int) (total time.Duration) {
+func groupActivity(group int) (total Activity) {
+	total.Waiting = strings.ContainsAny(strings.Join(groupColumn(group, "state"), ""), "RU")
 	for _, field := range groupColumn(group, "time") {
 		var minutes, seconds float64
 		if _, err := fmt.Sscanf(field, "%f:%f", &minutes, &seconds); err == nil {
-			total += time.Duration((60*minutes + seconds) * float64(time.Second))
+			total.CPU += time.Duration((60*minutes + seconds) * float64(time.Second))
 		}
 	}
 	return total

@@ -51,15 +51,16 @@ func groupExceeds(group int, limit int64) bool {
 	return proportional > limit
 }
 
-func groupCPU(group int) (total time.Duration) {
+func groupActivity(group int) (total Activity) {
 	const clockTick = 10 * time.Millisecond
 	const firstTime, lastTime = 11, 14 // utime to cstime, counted from the field after the name.
 	for _, pid := range members(group) {
 		stat, _ := os.ReadFile(procPath(pid, "stat"))
 		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+		total.Waiting = total.Waiting || len(fields) > 0 && strings.ContainsAny(fields[0], "RD")
 		for i := firstTime; i <= lastTime && i < len(fields); i++ {
 			ticks, _ := strconv.Atoi(fields[i])
-			total += time.Duration(ticks) * clockTick
+			total.CPU += time.Duration(ticks) * clockTick
 		}
 	}
 	return total

@@ -23,8 +23,15 @@ func (p *Process) CapMemory(bytes int64) {
 	p.memory = memoryCap{bytes: bytes, watched: bytes > 0, nextSample: time.Now().Add(sampleInterval)}
 }
 
-// CPU is the processor time that the living members of the group have used.
-func (p *Process) CPU() time.Duration { return groupCPU(p.pid) }
+// Activity is what the living members of a group have done.
+type Activity struct {
+	CPU time.Duration
+	// Waiting says that one of them is ready to run or waits for a disk, so is not asleep.
+	Waiting bool
+}
+
+// Activity looks at the group.
+func (p *Process) Activity() Activity { return groupActivity(p.pid) }
 
 func (p *Process) enforceMemory() {
 	if !p.memory.watched {
