@@ -113,7 +113,7 @@ func (e *exchange) isIdle(starting bool) bool {
 	}
 	earlier := e.idleness
 	e.idleness = idleness{time.Now(), e.resident.Activity()}
-	return !e.idleness.Waiting && (e.idleness.CPU - earlier.CPU).Abs() <= patience/idleShare
+	return !e.idleness.Waiting && (e.idleness.CPU-earlier.CPU).Abs() <= patience/idleShare
 }
 
 // afterIdling ends the resident's input. An answer that was stuck in its buffer then comes out at
