@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -102,6 +103,22 @@ func TestEveryAlgorithmFindsASmallOptimumAndRepeatsFromItsSeed(t *testing.T) {
 	if slices.Min(bests) != slices.Max(bests) || bests[0] == notFound {
 		t.Errorf("%v reach %v", algorithms, bests)
 	}
+}
+
+func TestConcurrentPullsDoNotDisturbEachOther(t *testing.T) {
+	f := mustRead(t, generate.Formula(100, 1))
+	var slots sync.WaitGroup
+	for _, algorithm := range algorithms {
+		slots.Go(func() {
+			for seed := range uint64(5) {
+				shared := f.Search(t.Context(), arm(algorithm, 0.05), seed, nil)
+				if alone := newSearcher(f).search(t.Context(), arm(algorithm, 0.05), seed, nil); !slices.Equal(shared.Assignment, alone.Assignment) {
+					t.Errorf("%s with seed %d depends on other pulls", algorithm, seed)
+				}
+			}
+		})
+	}
+	slots.Wait()
 }
 
 func TestImproverBeatsAsManyFreshStarts(t *testing.T) {

@@ -102,6 +102,8 @@ func (in *Instance) closeLags() (infeasible string) {
 		given = append(given, lag{0, i, 0}, lag{i, in.end(), duration})
 	}
 	given, in.lags = append(given, in.lags...), nil
+	// Files mostly number activities in their order, so going backwards changes one row at a time.
+	slices.SortStableFunc(given, func(a, b lag) int { return b.from - a.from })
 	for _, l := range given {
 		if !in.require(l) {
 			return fmt.Sprintf("the time lags contradict each other, on a cycle through activities %d and %d", l.from, l.to)
