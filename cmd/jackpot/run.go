@@ -85,7 +85,7 @@ func (r *localRun) execute(cmd *cobra.Command, path string) error {
 	r.worker.Access = func() (client.Access, error) { return host.WorkerAccess(), nil }
 	connection, err := coordinator.Attach(host, r.server.Dir)
 	if err == nil {
-		err = closing(connection.Close, r.conduct(cmd, connection))
+		err = closing(connection.Close, r.conduct(cmd, host, connection))
 	}
 	return closing(host.Close, err)
 }
@@ -124,7 +124,7 @@ func (r *localRun) takeAllArms() error {
 }
 
 // conduct takes the study from its submission to its result.
-func (r *localRun) conduct(cmd *cobra.Command, connection *coordinator.Connection) error {
+func (r *localRun) conduct(cmd *cobra.Command, host *server.Server, connection *coordinator.Connection) error {
 	study, err := r.start(cmd, connection)
 	if err != nil {
 		return err
@@ -132,6 +132,7 @@ func (r *localRun) conduct(cmd *cobra.Command, connection *coordinator.Connectio
 	if !coordinator.Running(study) {
 		return r.deliverEnded(cmd, connection, study)
 	}
+	announceRunDashboard(cmd, host, r.server.Dir)
 	if r.server.Listen != "" {
 		note(cmd, "Add workers with: %s", workerCommand(r.server.Dir))
 	}

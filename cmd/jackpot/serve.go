@@ -27,6 +27,7 @@ has client.access can run commands on every worker.`,
 			if err != nil {
 				return err
 			}
+			announceServeDashboard(cmd, host, config)
 			config.Log.Info("serving", "address", host.ClientAccess().Address,
 				"client_access", filepath.Join(config.Dir, server.ClientAccessFile), "add_workers_with", workerCommand(config.Dir))
 			<-cmd.Context().Done()

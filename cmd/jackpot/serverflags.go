@@ -54,6 +54,7 @@ func addServerFlags(cmd *cobra.Command, config *server.Config, listenHelp string
 	cmd.Flags().Var((*dirFlag)(&config.Dir), "dir", "holds the store and the access files")
 	cmd.Flags().Var((*listenFlag)(&config.Listen), "listen", listenHelp)
 	cmd.Flags().StringVar(&config.Advertise, "advertise", "", "the `host` by which workers and clients reach this machine")
+	addDashboardFlag(cmd, config)
 }
 
 // checkOut refuses, before any work is done, an output file that cannot or must not be written.
@@ -76,7 +77,9 @@ func checkOut(cmd *cobra.Command, path string) error {
 // ownFiles are the store and the access files that a command works with.
 func ownFiles(cmd *cobra.Command) []string {
 	var files []string
-	for _, name := range []string{server.StoreFile, server.SecretsFile, server.ClientAccessFile, server.WorkerAccessFile} {
+	for _, name := range []string{
+		server.StoreFile, server.SecretsFile, server.ClientAccessFile, server.WorkerAccessFile, server.ViewerAccessFile, server.DashboardFile,
+	} {
 		files = append(files, filepath.Join(cmd.Flag("dir").Value.String(), name))
 	}
 	if cmd.Flag("access") != nil && targetOf(cmd).AccessFile != "" {

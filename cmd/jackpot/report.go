@@ -1,0 +1,41 @@
+package main
+
+import (
+	"errors"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jackpot-search/jackpot/cmd/jackpot/coordinator"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/output"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/server/web/page"
+)
+
+func newReportCommand() *cobra.Command {
+	var out string
+	cmd := studyCommand(&cobra.Command{
+		Use:     "report [STUDY] --out FILE",
+		Short:   "Write a study's page as one HTML file",
+		Long:    "Write the dashboard's page of a study as one HTML file that needs no network.",
+		Example: "  jackpot report cut --out cut.html",
+		PreRunE: func(cmd *cobra.Command, _ []string) error {
+			if out == "" {
+				return usageError(errors.New("report needs --out FILE"))
+			}
+			return checkOut(cmd, out)
+		},
+	}, func(cmd *cobra.Command, connection *coordinator.Connection, name string) error {
+		study, err := connection.Get(cmd.Context(), name)
+		if err != nil {
+			return err
+		}
+		charts, err := connection.Studies.GetCharts(cmd.Context(), &jackpotv1.GetChartsRequest{Name: name})
+		if err != nil {
+			return err
+		}
+		return output.Write(out, func(w io.Writer) error { return page.Report(w, study, charts) })
+	})
+	cmd.Flags().StringVar(&out, "out", "", "the `file` to write; - for stdout")
+	return cmd
+}
