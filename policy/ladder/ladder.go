@@ -1,145 +1,157 @@
-// Package ladder is the default policy. It asks which arm is likeliest to climb to the top of
-// everything seen so far, per unit of cost, and answers from ranks, so payoffs need no known scale.
+// Package ladder is the default policy. It pulls the arm that is likeliest to beat the best so far,
+// per unit of cost. It needs no bounds, and a shift or a change of scale of the payoffs changes
+// nothing. docs/ladder.md gives the rule with its figures.
+//
+// Samplers, whose pulls are independent, are judged by how high their pulls stand among all
+// (rungs.go), by how far their own spread reaches (tail.go), and by what their options have done
+// elsewhere in a grid (grid.go). Improvers are judged by when they last improved (improvers.go).
 package ladder
 
-import (
-	"math"
-	"math/rand/v2"
+import "github.com/jackpot-search/jackpot/policy"
 
-	"github.com/jackpot-search/jackpot/policy"
-)
+// One choice spends at most this share of the cost so far.
+const batchShare = 0.02
 
-type arm struct {
-	improver bool
-	pulls    float64 // finished
-	pending  float64
-	cost     float64
-	ties     float64 // pulls that equalled tied
-	tied     float64
-	drought  float64 // an improver's cost since it last improved
-	chance   float64 // ln of its chance to reach the top rung
-	index    float64
-}
+// Scores above and below every index.
+const first, last = 1e12, -1e12
 
 type ladder struct {
-	arms        []arm
-	rand        *rand.Rand
-	top         podium
-	pulls, cost float64
-	best        float64
-	plainCost   float64
-	bestIsPlain bool
-	unranked    int // decisions since the chances were computed
+	arms      []account
+	samplers  *samplers
+	improvers *improvers
+	horizon   float64
 }
 
 // New returns the ladder policy.
 func New(setup policy.Setup) policy.Policy {
-	l := &ladder{arms: make([]arm, len(setup.Arms)), rand: setup.Rand, best: policy.NoSolution}
-	l.top.floor = policy.NoSolution
-	for i, a := range setup.Arms {
-		l.arms[i].improver = a.Improver
-		l.score(i)
+	arms := make([]account, len(setup.Arms))
+	for i, arm := range setup.Arms {
+		arms[i].improver = arm.Improver
 	}
-	return l
+	return &ladder{arms: arms, samplers: newSamplers(setup, arms), improvers: newImprovers(setup, arms)}
 }
 
-func (l *ladder) Choose(ready func(int) bool) (policy.Choice, bool) {
-	if l.unranked++; l.unranked > len(l.arms)/32+int(min(l.pulls/64, 64)) {
-		l.rank()
-	}
-	plain, improver := -1, -1
-	for i := range l.arms {
-		leader := &plain
-		if l.arms[i].improver {
-			leader = &improver
+// account counts the pulls of an arm, or of several.
+type account struct {
+	pulls, solved, pending float64
+	cost                   float64
+	improver               bool
+}
+
+func (a *account) meanCost() float64 { return a.cost / max(a.pulls, 1) }
+
+// committed is the cost once the pending pulls are in.
+func (a *account) committed() float64 { return a.cost + a.pending*a.meanCost() }
+
+// record adds finished pulls.
+func (a *account) record(batch account) {
+	a.pulls += batch.pulls
+	a.pending -= batch.pulls
+	a.solved += batch.solved
+	a.cost += batch.cost
+}
+
+// team is the arms of one kind, ranked on a board where the others are set aside for good.
+type team struct {
+	board *policy.Board
+	arms  []account // of both kinds
+	total account
+}
+
+func newTeam(setup policy.Setup, arms []account, improvers bool, score func(arm int) float64) team {
+	board := policy.NewBoard(setup, func(arm int) float64 {
+		if arms[arm].improver != improvers {
+			return last
 		}
-		if (*leader < 0 || l.arms[i].index > l.arms[*leader].index) && ready(i) {
-			*leader = i
-		}
+		return score(arm)
+	})
+	for i := range arms {
+		board.SetAside(i, arms[i].improver != improvers)
 	}
-	chosen := plain
-	if improver >= 0 && (plain < 0 || l.improverIsDue(improver)) {
-		chosen = improver
+	return team{board: board, arms: arms}
+}
+
+func (t *team) top(ready func(arm int) bool) (arm int, found bool) {
+	choice, found := t.board.Choose(ready)
+	return choice.Arm, found
+}
+
+func (l *ladder) teamOf(arm int) *team {
+	if l.arms[arm].improver {
+		return &l.improvers.team
 	}
-	if chosen < 0 {
+	return &l.samplers.team
+}
+
+func (l *ladder) spent() float64 { return l.samplers.total.cost + l.improvers.total.cost }
+
+// Choose implements policy.Policy. It tries an improver that is due, then a sampler, then any improver.
+func (l *ladder) Choose(ready func(arm int) bool) (policy.Choice, bool) {
+	arm, found := l.improvers.chooseDue(ready, l.samplers.total.committed(), l.samplers.rungs.lead(l.improvers.best))
+	if !found {
+		arm, found = l.samplers.choose(ready, l.left())
+	}
+	if !found {
+		arm, found = l.improvers.top(ready)
+	}
+	if !found {
 		return policy.Choice{}, false
 	}
-	a := &l.arms[chosen]
-	pulls := 1.0
-	if a.pulls > 0 {
-		pulls = max(1, a.pulls*min(1, 0.01*l.cost/a.cost))
+	return l.batchOf(arm), true
+}
+
+// left takes a budget with no known end, or one that has been passed, to be half spent.
+func (l *ladder) left() float64 {
+	if l.horizon > l.spent() {
+		return l.horizon - l.spent()
 	}
-	return policy.Choice{Arm: chosen, Pulls: int(pulls)}, true
+	return l.spent()
 }
 
-func (l *ladder) improverIsDue(i int) bool {
-	if l.plainCost < 0.1*l.cost {
-		return false
+// batchOf lets an arm's pulls grow by a half at most, so that an estimate from few is soon checked.
+func (l *ladder) batchOf(arm int) policy.Choice {
+	choice := policy.Choice{Arm: arm, Pulls: 1}
+	if l.arms[arm].pulls > 0 {
+		choice.Pulls = int(max(1, l.arms[arm].pulls*min(0.5, batchShare*l.spent()/l.arms[arm].cost)))
 	}
-	patience := 3.0
-	if l.bestIsPlain {
-		patience = 0.15
-	}
-	return l.arms[i].drought <= patience*l.plainCost
+	return choice
 }
 
-func (l *ladder) score(i int) {
-	a := &l.arms[i]
-	switch {
-	case a.pulls == 0 && a.pending == 0:
-		a.index = 1e9 + l.rand.Float64()
-	case a.pulls == 0:
-		a.index = -1e9 - a.pending
-	case a.improver:
-		a.index = -a.drought - a.pending*a.cost/a.pulls
-	default:
-		started, mean := a.pulls+a.pending, a.cost/a.pulls
-		a.index = a.chance - math.Log(mean) - 0.3*math.Log(mean*started) + 0.5*math.Log(l.pulls+1)/started
-		if a.tied == l.best && a.ties > 1 {
-			a.index -= math.Log((1 + a.ties) / 2)
-		}
-	}
+// Issue implements policy.Policy.
+func (l *ladder) Issue(pulls policy.Span) { l.addPending(pulls.Arm, float64(pulls.Count)) }
+
+// Abandon implements policy.Policy.
+func (l *ladder) Abandon(pulls policy.Span) { l.addPending(pulls.Arm, -float64(pulls.Count)) }
+
+func (l *ladder) addPending(arm int, pulls float64) {
+	team := l.teamOf(arm)
+	l.arms[arm].pending += pulls
+	team.total.pending += pulls
+	team.board.Rescore(arm)
 }
 
-func (l *ladder) Issue(pulls policy.Span) {
-	l.arms[pulls.Arm].pending += float64(pulls.Count)
-	l.score(pulls.Arm)
-}
-
-func (l *ladder) Abandon(pulls policy.Span) {
-	l.arms[pulls.Arm].pending -= float64(pulls.Count)
-	l.score(pulls.Arm)
-}
-
+// Observe implements policy.Policy.
 func (l *ladder) Observe(pulls policy.Span, payoffs, costs []float64) {
-	a := &l.arms[pulls.Arm]
+	batch := account{pulls: float64(len(payoffs))}
 	for i, payoff := range payoffs {
-		a.cost += costs[i]
-		l.cost += costs[i]
-		if payoff > l.best {
-			l.best, l.bestIsPlain = payoff, !a.improver
-		}
-		if a.improver {
-			if a.drought += costs[i]; payoff > policy.NoSolution {
-				a.drought = 0
-			}
-			continue
-		}
-		l.plainCost += costs[i]
-		l.pulls++
-		l.top.add(payoff, pulls.Arm)
-		if payoff == l.best && payoff > policy.NoSolution {
-			if a.tied != payoff {
-				a.tied, a.ties = payoff, 0
-			}
-			a.ties++
+		batch.cost += costs[i]
+		if payoff > policy.NoSolution {
+			batch.solved++
 		}
 	}
-	a.pulls += float64(pulls.Count)
-	a.pending -= float64(pulls.Count)
-	l.score(pulls.Arm)
+	team := l.teamOf(pulls.Arm)
+	l.arms[pulls.Arm].record(batch)
+	team.total.record(batch)
+	team.board.Rescore(pulls.Arm)
+	if l.arms[pulls.Arm].improver {
+		l.improvers.observe(pulls.Arm, payoffs, costs)
+	} else {
+		l.samplers.observe(pulls.Arm, payoffs)
+	}
 }
 
-func (l *ladder) SetAside(int, bool) {}
+// SetAside implements policy.Policy.
+func (l *ladder) SetAside(arm int, aside bool) { l.teamOf(arm).board.SetAside(arm, aside) }
 
-func (l *ladder) SetHorizon(policy.Horizon) {}
+// SetHorizon implements policy.Policy.
+func (l *ladder) SetHorizon(horizon policy.Horizon) { l.horizon = horizon.Cost }

@@ -1,86 +1,127 @@
 package ladder
 
 import (
-	"cmp"
 	"math"
 	"slices"
+	"sort"
 
 	"github.com/jackpot-search/jackpot/policy"
 )
 
-const podiumSize = 1024
+const (
+	// The ladder has room for this many pulls; the rest stand on the ground.
+	ladderSize = 256
+	// A pull this many spans below the best earns half the height of its rank.
+	halvingSpans = 3
+)
 
-type entry struct {
+// rung is a payoff on the ladder, with the arm that reached it.
+type rung struct {
 	payoff float64
 	arm    int
 }
 
-// podium keeps the best payoffs.
-type podium struct {
-	entries []entry
-	floor   float64
+// rungs is the ladder: the best pulls of all samplers.
+type rungs struct {
+	top []rung // best first
+	// Best and runnerUp are the two best distinct payoffs.
+	best, runnerUp float64
+	// The pulls that equal the best, by arm.
+	ties map[int]float64
+	// quartile is the payoff a quarter of the way down, as of the last survey.
+	quartile float64
 }
 
-func (p *podium) add(payoff float64, arm int) {
-	if payoff <= p.floor {
-		return
+// climb is what an arm has to show on the ladder.
+type climb struct{ height, ties float64 }
+
+func newRungs() rungs {
+	return rungs{best: policy.NoSolution, runnerUp: policy.NoSolution, quartile: policy.NoSolution, ties: map[int]float64{}}
+}
+
+func (r *rungs) add(arm int, payoffs []float64) {
+	floor, ties := policy.NoSolution, 0.0
+	for _, payoff := range payoffs {
+		switch {
+		case payoff < r.best:
+			if payoff > r.runnerUp {
+				r.runnerUp = payoff
+			}
+		case payoff > r.best:
+			r.best, r.runnerUp, ties = payoff, r.best, 1
+			clear(r.ties)
+		case payoff > policy.NoSolution:
+			ties++
+		}
+		if len(r.top) == ladderSize {
+			floor = r.top[ladderSize-1].payoff
+		}
+		if payoff > floor {
+			kept := r.top[:min(len(r.top), ladderSize-1)]
+			r.top = slices.Insert(kept, countReaching(kept, payoff), rung{payoff, arm})
+		}
 	}
-	if p.entries = append(p.entries, entry{payoff, arm}); len(p.entries) >= 2*podiumSize {
-		p.settle()
+	if ties > 0 {
+		r.ties[arm] += ties
 	}
 }
 
-func (p *podium) settle() {
-	slices.SortFunc(p.entries, func(a, b entry) int { return cmp.Compare(b.payoff, a.payoff) })
-	if len(p.entries) >= podiumSize {
-		p.entries = p.entries[:podiumSize]
-		p.floor = p.entries[podiumSize-1].payoff
-	}
+func countReaching(top []rung, payoff float64) int {
+	return sort.Search(len(top), func(i int) bool { return top[i].payoff < payoff })
 }
 
-// rungs gives the number of pulls above each rung, from the lowest rung up.
-func (p *podium) rungs(pulls int) []int {
-	var above []int
-	for position := pulls / 2; position > 0; position /= 2 {
-		if position >= podiumSize {
-			continue
-		}
-		payoff := policy.NoSolution
-		if position < len(p.entries) {
-			payoff = p.entries[position].payoff
-		}
-		count, _ := slices.BinarySearchFunc(p.entries, payoff, func(e entry, v float64) int { return cmp.Compare(v, e.payoff) })
-		if count > 0 && (len(above) == 0 || count < above[len(above)-1]) {
-			above = append(above, count)
-		}
+// span is the unit of distance: from the best down to the upper quartile, or to the runner-up if
+// that is lower. It is 1 while all solutions are equal.
+func (r *rungs) span() float64 {
+	if r.runnerUp == policy.NoSolution {
+		return 1
 	}
-	return above
+	if r.quartile == policy.NoSolution {
+		return r.best - r.runnerUp
+	}
+	return r.best - min(r.quartile, r.runnerUp)
 }
 
-// rank recomputes every arm's chance to reach the top rung.
-func (l *ladder) rank() {
-	l.unranked = 0
-	l.top.settle()
-	reached, edge := make([]float64, len(l.arms)), make([]float64, len(l.arms))
-	for i := range l.arms {
-		reached[i], edge[i], l.arms[i].chance = l.arms[i].pulls, 1, 0
+// lead is how many spans a payoff is above the ladder. Samplers that only repeat one value trail without end.
+func (r *rungs) lead(payoff float64) float64 {
+	switch {
+	case payoff <= r.best:
+		return 0
+	case r.runnerUp == policy.NoSolution:
+		return math.Inf(1)
 	}
-	pool := l.pulls
-	for _, count := range l.top.rungs(int(l.pulls)) {
-		passed := make([]float64, len(l.arms))
-		for _, e := range l.top.entries[:count] {
-			passed[e.arm]++
+	return (payoff - r.best) / r.span()
+}
+
+// survey fills in each arm's climb and returns the sum of the heights. They are scaled so that
+// their squares have the same sum, which makes them about as noisy as counts of events.
+func (r *rungs) survey(pulls float64, climbs []climb) (heights float64) {
+	clear(climbs)
+	if len(r.top) == 0 {
+		return 0
+	}
+	r.quartile = r.top[min(len(r.top)-1, int(pulls/4))].payoff
+	ground, span := min(pulls, ladderSize)+1, r.span()
+	var squares float64
+	for above := 0; above < len(r.top); {
+		payoff, equal := r.top[above].payoff, 1
+		for above+equal < len(r.top) && r.top[above+equal].payoff == payoff {
+			equal++
 		}
-		poolOdds := float64(count) / (pool - float64(count))
-		for i := range l.arms {
-			odds := poolOdds * math.Pow(edge[i], 0.7)
-			q := (passed[i] + 4*odds/(1+odds)) / (reached[i] + 4)
-			edge[i] = q / (1 - q) / poolOdds
-			l.arms[i].chance += math.Log(q)
+		// A value that comes up again and again is a plateau more than a sign of better ones.
+		repeats := float64(equal)
+		height := math.Log(ground/(float64(above)+(repeats+1)/2)) / (1 + (r.best-payoff)/span/halvingSpans) / math.Sqrt(math.Sqrt(repeats))
+		for _, rung := range r.top[above : above+equal] {
+			climbs[rung.arm].height += height
 		}
-		reached, pool = passed, float64(count)
+		heights, squares, above = heights+repeats*height, squares+repeats*height*height, above+equal
 	}
-	for i := range l.arms {
-		l.score(i)
+	scale := heights / squares
+	for arm := range climbs {
+		climbs[arm].height *= scale
 	}
+	for arm, ties := range r.ties {
+		climbs[arm].ties = ties
+	}
+	return heights * scale
 }

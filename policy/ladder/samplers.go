@@ -1,0 +1,137 @@
+package ladder
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/jackpot-search/jackpot/policy"
+)
+
+// The weights of the index. They were fitted by replay, and it is flat around them.
+const (
+	tailWeight   = 1.2
+	heightWeight = 2.6
+	// An arm starts with this much height, both earned and expected.
+	heightPrior = 2
+	// A pull without a solution counts as this much of one that was expected to earn height.
+	failureWeight = 0.75
+	// The target is this many spans above the best, so that repeating the best is no success.
+	margin = 0.1
+	// Optimism fades once an arm has had this share of what is left of the budget.
+	explorationShare = 0.005
+)
+
+// What all arms share is worked out anew once the pulls, or the cost, have grown by this factor.
+const surveyGrowth = 1.03
+
+// samplers are the arms whose pulls are independent.
+type samplers struct {
+	team
+	rungs rungs
+	tails []tail
+	grid  *grid // nil where no arms share evidence
+	// Luck breaks ties, so that the order of the arms means nothing.
+	luck []float64
+
+	// As of the last survey.
+	surveyed account
+	left     float64
+	climbs   []climb
+	// heightRate is the height that a pull earns on average.
+	heightRate float64
+}
+
+func newSamplers(setup policy.Setup, arms []account) *samplers {
+	s := &samplers{
+		rungs: newRungs(), tails: make([]tail, len(arms)), grid: newGrid(setup.Arms),
+		luck: drawLuck(len(arms), setup.Rand), climbs: make([]climb, len(arms)),
+	}
+	s.team = newTeam(setup, arms, false, s.score)
+	return s
+}
+
+func drawLuck(arms int, random *rand.Rand) []float64 {
+	const slight = 1e-2
+	luck := make([]float64, arms)
+	for i := range luck {
+		luck[i] = slight * random.Float64()
+	}
+	return luck
+}
+
+func (s *samplers) observe(arm int, payoffs []float64) {
+	s.tails[arm].add(payoffs)
+	s.rungs.add(arm, payoffs)
+}
+
+// choose takes the cost that is left of the budget.
+func (s *samplers) choose(ready func(arm int) bool, left float64) (arm int, found bool) {
+	now, then := &s.total, &s.surveyed
+	if now.pulls > surveyGrowth*then.pulls || now.cost > surveyGrowth*then.cost || now.pulls+now.pending > surveyGrowth*(then.pulls+then.pending) {
+		s.survey(left)
+	}
+	return s.top(ready)
+}
+
+func (s *samplers) survey(left float64) {
+	s.surveyed, s.left = s.total, left
+	heights := s.rungs.survey(s.total.pulls, s.climbs)
+	s.heightRate = heights / max(chances(&s.total), failureWeight)
+	if s.grid != nil {
+		s.grid.survey(s.arms, s.climbs, &s.total, heights, left)
+	}
+	s.board.RescoreAll()
+}
+
+// chances counts the pulls that could have earned height.
+func chances(a *account) float64 { return a.solved + failureWeight*(a.pulls-a.solved) }
+
+// beforeResults ranks an arm with no finished pull: first if it has none running either, and else
+// last, so that a slow arm neither holds up the others nor fills the slots.
+func beforeResults(a *account) float64 {
+	if a.pending == 0 {
+		return first
+	}
+	return last - a.pending
+}
+
+func (s *samplers) score(arm int) float64 {
+	a := &s.arms[arm]
+	if a.pulls == 0 && (a.pending > 0 || s.grid == nil || s.grid.isAlone(arm)) {
+		return beforeResults(a) + s.luck[arm]
+	}
+	return max(s.index(arm), last/2) + s.luck[arm]
+}
+
+// index is on the scale of ln(chance to beat the best / cost).
+func (s *samplers) index(arm int) float64 {
+	a, climb := &s.arms[arm], s.climbs[arm]
+	expected := s.heightRate * (chances(a) + pendingWeight*a.pending)
+	index := heightWeight*math.Log((climb.height+heightPrior)/(expected+heightPrior)) - math.Log(max(1, (climb.ties+1)/2))
+	if s.grid == nil {
+		return index + s.reach(arm) - math.Log(a.meanCost())
+	}
+	cost := a.meanCost()
+	if a.pulls == 0 {
+		cost = s.grid.likelyCost(arm)
+	}
+	trust := s.grid.trust
+	return index + (1-trust)*s.reach(arm) + trust*s.grid.promise(arm, a) - math.Log(cost)
+}
+
+// reach is the logarithm of an optimistic chance that a pull passes the target.
+func (s *samplers) reach(arm int) float64 {
+	a := &s.arms[arm]
+	if a.pulls == 0 {
+		return 0
+	}
+	z := 0.0
+	if a.solved > 0 {
+		span := s.rungs.span()
+		optimism := math.Log1p(explorationShare * s.left / a.committed())
+		z = s.tails[arm].distance(a.solved, s.rungs.best, span, optimism)
+	}
+	return tailWeight*logNormalTail(z) + math.Log((a.solved+1)/(a.pulls+1))
+}
+
+var pendingWeight = 0.5

@@ -1,0 +1,76 @@
+package ladder
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"github.com/jackpot-search/jackpot/policy"
+)
+
+const (
+	tailSize = 64
+
+	// Before an arm shows its own spread, that is taken to be this many spans plus this share of
+	// its gap to the target: generous, since a poor arm with a wide spread may be the best.
+	priorSpans, priorGapShare = 1.8, 0.25
+	// That guess weighs as much as this many pulls.
+	priorPulls = 0.4
+	// The spread is widened by this many of its relative errors, times the root of the optimism.
+	widening = 1.2
+)
+
+// tail fits a normal distribution to an arm's best payoffs alone, since its poor ones say little
+// about how far it can go.
+type tail struct {
+	payoffs []float64 // best first
+
+	// The line through them on a normal probability plot: its centre and its slope.
+	mean, meanScore, spread float64
+	// fitted is the number of solutions at the time, or 0 where the payoffs have changed since.
+	fitted float64
+}
+
+func (t *tail) add(payoffs []float64) {
+	floor := policy.NoSolution
+	for _, payoff := range payoffs {
+		if len(t.payoffs) == tailSize {
+			floor = t.payoffs[tailSize-1]
+		}
+		if payoff > floor {
+			kept := t.payoffs[:min(len(t.payoffs), tailSize-1)]
+			t.payoffs = slices.Insert(kept, sort.Search(len(kept), func(i int) bool { return kept[i] < payoff }), payoff)
+			t.fitted = 0
+		}
+	}
+}
+
+// fit regresses the payoffs on Blom's normal scores of their ranks among all the arm's solutions.
+func (t *tail) fit(solved float64) {
+	var sumX, sumZ, sumXZ, sumZZ float64
+	for rank, payoff := range t.payoffs {
+		x, z := payoff-t.payoffs[0], math.Sqrt2*math.Erfcinv(2*(float64(rank)+0.625)/(solved+0.25))
+		sumX, sumZ, sumXZ, sumZZ = sumX+x, sumZ+z, sumXZ+x*z, sumZZ+z*z
+	}
+	count := float64(len(t.payoffs))
+	t.mean, t.meanScore, t.spread, t.fitted = t.payoffs[0]+sumX/count, sumZ/count, 0, solved
+	if count > 1 {
+		t.spread = max(0, (sumXZ-sumX*sumZ/count)/(sumZZ-sumZ*sumZ/count))
+	}
+}
+
+// distance is the normal score of the target, on an optimistic view of the spread.
+func (t *tail) distance(solved, best, span, optimism float64) float64 {
+	if solved > surveyGrowth*t.fitted {
+		t.fit(solved)
+	}
+	// In spans, so that nothing underflows however small the payoffs' scale is.
+	gap, own := max(0, best-t.mean)/span+margin, float64(len(t.payoffs)-1)
+	spread := (own*t.spread/span + priorPulls*(priorSpans+priorGapShare*gap)) / (own + priorPulls)
+	return t.meanScore + gap/(spread*math.Exp(widening*math.Sqrt(optimism/(own+priorPulls))))
+}
+
+// logNormalTail is ln P(Z > z) for z >= 0, within 0.06 and without underflow (Boyd's bound).
+func logNormalTail(z float64) float64 {
+	return -z*z/2 - math.Log(math.Sqrt(math.Pi/2)*(z+math.Sqrt(z*z+8/math.Pi)))
+}
