@@ -134,6 +134,27 @@ func TestLongPullSpansARestart(t *testing.T) {
 	}
 }
 
+func TestLeasesFromAfterABackupAreNotTakenForNewOnes(t *testing.T) {
+	w := newWorld(t, 1)
+	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 10}, Arms: commandArms("a", "b")})
+	w.commit()
+	backup := len(s.log)
+	worker := w.hire("worker", 2)
+	w.step(0.1)
+
+	s.log, s.ledger = s.log[:backup], ledger{}
+	w.crash()
+	w.connect(worker)
+	w.commit()
+	w.speak(worker, w.finish(worker, worker.leases[0], 1), w.finish(worker, worker.leases[0], 1))
+	if s.Pulls() != 0 || s.LeaseCount() != 2 {
+		t.Fatalf("the old leases' results count for %d new pulls", s.Pulls())
+	}
+	worker.reports = nil
+	w.runUntil(1, s.ended)
+	checkReplayAgrees(t, w, s)
+}
+
 func TestPullsOfASilentWorkerGoToOthersAndCountOnce(t *testing.T) {
 	w := newWorld(t, 1)
 	silent := w.hire("silent", 2)

@@ -100,6 +100,9 @@ func (f *Fleet) Attach(hello *jackpotv1.Hello, link Link) Session {
 	for _, id := range hello.GetHeld() {
 		m, lease := f.find(id, w.ID)
 		if lease == nil || lease.AskSeconds > 0 {
+			if known := f.members[id.GetStudy()]; known != nil {
+				known.Reserve(id.GetNumber())
+			}
 			f.cancel(w, id)
 			continue
 		}

@@ -55,7 +55,7 @@ func (s *Study) applyGranted(granted *storev1.Granted) error {
 	if err := s.checkArm(granted.GetArm()); err != nil {
 		return err
 	}
-	if granted.GetNumber() != s.lastLease+1 || granted.GetCount() < 1 || granted.GetCount() > MaxLeasePulls {
+	if granted.GetNumber() <= s.lastLease || granted.GetCount() < 1 || granted.GetCount() > MaxLeasePulls {
 		return fmt.Errorf("lease %d is out of order, or of an impossible size", granted.GetNumber())
 	}
 	lease := &Lease{

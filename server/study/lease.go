@@ -88,6 +88,15 @@ func (s *Study) Start(now float64, lease *Lease) {
 // Lease returns an open lease, or nil.
 func (s *Study) Lease(number int64) *Lease { return s.leases[number] }
 
+// Reserve keeps a number from new leases. After a backup is restored, workers can hold leases that
+// the store has never granted, whose reports must not pass for those of new ones.
+func (s *Study) Reserve(number int64) {
+	const implausible = 1 << 53
+	if number < implausible {
+		s.lastLease = max(s.lastLease, number)
+	}
+}
+
 // LeaseCount is the number of open leases.
 func (s *Study) LeaseCount() int { return len(s.leases) }
 

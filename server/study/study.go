@@ -119,7 +119,7 @@ func (s *Study) Succeed(old *Study) error {
 			return err
 		}
 	}
-	s.events, s.elapsed = old.events, old.elapsed
+	s.events, s.elapsed, s.lastLease = old.events, old.elapsed, old.lastLease
 	return nil
 }
 

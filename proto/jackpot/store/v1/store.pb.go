@@ -436,7 +436,7 @@ func (*Event_Phase) isEvent_Change() {}
 // A new lease.
 type Granted struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Counts up from 1.
+	// Rises from 1.
 	Number int64 `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
 	// The arm's position.
 	Arm int32 `protobuf:"varint,2,opt,name=arm,proto3" json:"arm,omitempty"`
