@@ -16,10 +16,11 @@ import (
 // The improver keeps the best changing, so that kills fall between a value and its solution too.
 // It checks its incumbent, and the resident's pulls are quick enough to come in batches.
 const (
-	chaosArms = oneArm + `
-  - {name: improve, command: './solve.sh {best} {incumbent}', objective: 'value {value}', solution: solution.txt}
+	improvingArm = `
+  - {name: improve, command: './solve.sh {best} {incumbent}', objective: 'value {value}', solution: solution.txt}`
+	chaosArms = oneArm + improvingArm + `
   - {name: resident, resident: ./resident.sh}`
-	chaosSolver = `
+	improvingSolver = `
 sleep 0.03
 if [ $# = 0 ]; then answer; exit; fi
 read -r _ given < "$2"
@@ -49,7 +50,7 @@ type chaos struct {
 }
 
 func newChaos(t *testing.T) *chaos {
-	c := &chaos{scene: newScene(t, "pulls: 1", chaosSolver), random: rand.New(rand.NewPCG(*chaosSeed, 1)), faults: map[string]int{}, toldBest: math.Inf(1)}
+	c := &chaos{scene: newScene(t, "pulls: 1", improvingSolver), random: rand.New(rand.NewPCG(*chaosSeed, 1)), faults: map[string]int{}, toldBest: math.Inf(1)}
 	c.Write("resident.sh", chaosResident)
 	c.topUp()
 	return c
