@@ -5,7 +5,7 @@ const (
 	minTopPulls = 3
 	// armShape is the shape of the gamma distribution from which the arms' rates of top pulls are
 	// taken to come. Small means that arms differ widely. It is fitted, to err on the low side.
-	armShape = 0.4
+	armShape = 0.25
 )
 
 // EvenSplitFactor estimates how many times the cost so far round robin would need for as good a
