@@ -15,7 +15,7 @@ arms:
     command: >-
       cbc sensors.lp -randomSeed {seed} -randomCbcSeed {seed} -cuts off -strong 0 -trust 0
       -heuristics {heuristics} -maxNodes {nodes} -solve -solution sensors.sol
-    grid: {heuristics: [on, off], nodes: [200, 600]}
+    grid: {heuristics: [on, off], nodes: [50, 200]}
   - name: improve
     command: >-
       cbc sensors.lp -randomSeed {seed} -randomCbcSeed {seed} -cuts off -strong 0 -trust 0

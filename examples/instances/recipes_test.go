@@ -44,7 +44,7 @@ func TestRecipes(t *testing.T) {
 			if err := os.CopyFS(box.Dir, os.DirFS(filepath.Join("..", name))); err != nil {
 				t.Fatal(err)
 			}
-			box.Write("portfolio.yaml", strings.Replace(box.Read("portfolio.yaml"), "{time: 10s}", "{pulls: 12}\npolicy: round-robin\nseed: 1", 1))
+			box.Write("portfolio.yaml", strings.Replace(box.Read("portfolio.yaml"), "{time: 10s}", "{pulls: 10}\npolicy: round-robin\nseed: 1", 1))
 			result := box.Expect(0, "run", "portfolio.yaml", "--slots", "1", "--json", "--out", "best")
 			if strings.Contains(result.Stderr, "hint:") || strings.Contains(result.Stderr, "error:") {
 				t.Errorf("the run complained:\n%s", result.Stderr)

@@ -64,6 +64,9 @@ func (e *exchange) run(ctx context.Context) (err error) {
 			break
 		}
 		before := e.settled
+		if e.resident.answered && e.pace*time.Duration(e.sent-e.settled-1) > workAhead/4 {
+			e.resident.Doze()
+		}
 		e.resident.Pump(e.patience())
 		if err = e.takeAnswers(); err == nil && e.exit == nil && e.settled == before {
 			err = e.watch(ctx)

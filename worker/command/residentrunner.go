@@ -123,10 +123,13 @@ func (r *residentRunner) startResident(identity string, given *pull.Incumbent) (
 	return started, nil
 }
 
-// adapt keeps a few milliseconds of work open: enough that the resident never waits for us, and
-// little enough that a batch can still end early.
+// workAhead is how much work is kept open: enough that the resident never waits for us, and little
+// enough that a batch can still end early.
+const workAhead = 8 * time.Millisecond
+
+// adapt sizes the window after an answer.
 func (r *residentRunner) adapt(duration time.Duration) {
-	const workAhead, widestWindow, smoothing = 4 * time.Millisecond, 512, 16
+	const widestWindow, smoothing = 1024, 16
 	r.pace += (duration - r.pace) / time.Duration(min(r.window, smoothing))
 	r.window = max(1, min(r.window+1, widestWindow, int(workAhead/max(r.pace, 1))))
 }

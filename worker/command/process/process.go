@@ -177,6 +177,12 @@ func (p *Process) Pump(patience time.Duration) {
 	p.enforceMemory()
 }
 
+// Doze waits for the leader to exit, or a millisecond, and lets output gather meanwhile. That
+// spares both sides a wake-up for each write.
+func (p *Process) Doze() {
+	_, _ = unix.Poll(p.polled[exit:], 1) // Pump takes in whatever has happened.
+}
+
 func (p *Process) feed() {
 	if len(p.unsent) == 0 {
 		return
