@@ -105,3 +105,22 @@ func TestLargeSolutionIsUploadedOnEachStreamAndHoldsUpNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestUploadIsRetriedUnlessItCanNeverSucceed(t *testing.T) {
+	_, s, c := startScripted(t)
+	c.brief()
+	c.grant(lease(1, sized(spec.MaxInlineBytes+1)))
+	s.uploadErrors <- status.Error(codes.ResourceExhausted, "the disk is full")
+	await(t, s.uploads)
+	expectOutcomes(t, c.report(1), ok)
+	c.acknowledge(1)
+
+	c.grant(lease(2, sized(spec.MaxInlineBytes+1)))
+	s.uploadErrors <- status.Error(codes.InvalidArgument, "the file changed")
+	c.report(2)
+	c.end <- status.Error(codes.Aborted, "again")
+	report := await(t, s.calls).report(2)
+	if len(report.GetOutcomes()) > 0 || report.GetSolution() != nil || !strings.Contains(report.GetTrouble(), "the file changed") {
+		t.Errorf("got %v, want the pull returned", report)
+	}
+}

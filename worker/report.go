@@ -103,6 +103,9 @@ func (r *report) blame(err error) {
 }
 
 func (r *report) uploadSolution(ctx context.Context, coordinator *client.Client) error {
+	if len(r.message.GetOutcomes()) == 0 {
+		return nil // It was withdrawn on an earlier stream.
+	}
 	var hash string
 	var err error
 	if content := r.upload.Content; r.upload.Path == "" {

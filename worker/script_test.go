@@ -28,6 +28,8 @@ type script struct {
 	calls chan *call
 	// uploads gets each upload's content, and the upload ends only then.
 	uploads chan []byte
+	// uploadErrors can end an upload in place of uploads.
+	uploadErrors chan error
 	// downloads gets each request, and the test answers it.
 	downloads chan download
 }
@@ -54,7 +56,7 @@ func newScript(t *testing.T) *script {
 	listener := get(net.Listen("tcp", "127.0.0.1:0"))(t)
 	s := &script{
 		t: t, access: client.Access{Address: listener.Addr().String(), CA: secrets.CA, Token: secrets.Worker},
-		calls: make(chan *call), uploads: make(chan []byte), downloads: make(chan download),
+		calls: make(chan *call), uploads: make(chan []byte), uploadErrors: make(chan error), downloads: make(chan download),
 	}
 	server := grpc.NewServer(grpc.Creds(credentials.NewTLS(get(secrets.TLS("127.0.0.1"))(t))))
 	pb.RegisterWorkServiceServer(server, s)
@@ -114,6 +116,8 @@ func (s *script) UploadFile(stream pb.FileService_UploadFileServer) error {
 	}
 	select {
 	case s.uploads <- content:
+	case err := <-s.uploadErrors:
+		return err
 	case <-stream.Context().Done():
 	}
 	return stream.SendAndClose(&pb.UploadFileResponse{})

@@ -79,7 +79,8 @@ func (s Slurm) CoordinatorScript() string {
 	if job.Out != "" {
 		command = append(command, "--out", job.Out)
 	}
-	return s.header("jackpot-coordinator", 1, job.Time) + fmt.Sprintf(`
+	// Requeued, it would wait for the workers that it has cancelled.
+	return s.header("jackpot-coordinator", 1, job.Time, "--no-requeue") + fmt.Sprintf(`
 # Outlive a SIGTERM until the study is saved, and then free the workers' nodes.
 trap : TERM
 trap 'scancel --user="$(id -u)" --name="%s$SLURM_JOB_ID"' EXIT
