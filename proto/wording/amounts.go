@@ -58,9 +58,9 @@ func twoUnits(amount float64, large string, ratio float64, small string) string 
 }
 
 // Rounded spells an estimate with a number of significant digits, but never rounds away whole ones:
-// at three digits, "0.0123", "12.3" and "12346".
+// at three digits, "0.0123", "12.3" and "12346". From 1e15 on, where nobody counts the digits, it does.
 func Rounded(x float64, digits int) string {
-	if math.Abs(x) >= math.Pow10(digits-1) {
+	if size := math.Abs(x); size >= math.Pow10(digits-1) && size < 1e15 {
 		return strconv.FormatFloat(x, 'f', 0, 64)
 	}
 	return strconv.FormatFloat(x, 'g', digits, 64)

@@ -69,7 +69,7 @@ func TestAnUpdateKeepsTheReadersPlace(t *testing.T) {
 }
 
 func TestMarkupStaysText(t *testing.T) {
-	const markup = `</title></svg><script>alert(1)</script><img src=x>`
+	const markup = `<script>alert(1)</script></title><img src=x>`
 	b, box := newBrowser(t), harness.New(t)
 	box.Write("crash", "#!/bin/sh\necho \"$1\"\nexit 1\n")
 	box.Write("p.yaml", strings.ReplaceAll(`

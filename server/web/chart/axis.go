@@ -4,6 +4,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/jackpot-search/jackpot/proto/spec"
 	"github.com/jackpot-search/jackpot/proto/wording"
 )
 
@@ -48,19 +49,26 @@ func (a *axis) markEvery(step float64, label func(float64) string) {
 	}
 }
 
-// valueAxis spans two values, in either order, with a margin.
+// valueAxis spans two values, in either order, with a margin. Equal ones get one tick, in the middle.
 func valueAxis(one, other float64) *axis {
 	const margin, finestRelative, finest = 0.06, 1e-13, 1e-200
-	size, span := max(math.Abs(one), math.Abs(other)), math.Abs(one-other)
-	room := max(span*margin, size*finestRelative, finest)
-	if span == 0 && size == 0 {
-		room = 1
-	} else if span == 0 {
-		room = max(room, size/100)
-	}
+	room := max(math.Abs(one-other)*margin, max(math.Abs(one), math.Abs(other))*finestRelative, finest)
 	a := &axis{low: min(one, other) - room, high: max(one, other) + room}
-	a.markValues(mostTicks)
+	if one == other {
+		a.mark(one, Value(one))
+	} else {
+		a.markValues(mostTicks)
+	}
 	return a
+}
+
+// Value spells a value exactly. Where its last digits would be mere padding, it gets an exponent.
+func Value(value float64) string {
+	const largestExactInteger = 1 << 53
+	if math.Abs(value) > largestExactInteger {
+		return strconv.FormatFloat(value, 'e', -1, 64)
+	}
+	return spec.FormatValue(value)
 }
 
 // amountAxis runs from zero to a positive amount.

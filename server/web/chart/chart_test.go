@@ -22,7 +22,7 @@ func TestTicks(t *testing.T) {
 	for want, a := range map[string]*axis{
 		"1660 1680 1700 1720":     valueAxis(1720, 1655),
 		"-0.2 0 0.2 0.4":          valueAxis(-0.3, 0.4),
-		"-1.0 -0.5 0 0.5 1.0":     valueAxis(0, 0),
+		"0":                       valueAxis(0, 0),
 		"2e+18 4e+18 6e+18 8e+18": valueAxis(1e18, 9e18),
 		"1000000000 1000000005":   valueAxis(1e9, 1e9+8),
 		"0 100 200 300 400":       pulls.linearAxis(400),
@@ -79,13 +79,14 @@ func TestAHopelessArmLeavesTheScale(t *testing.T) {
 }
 
 func TestSplitStacksItsBands(t *testing.T) {
-	plot := Split(&jackpotv1.StudyStatus{CostIsPulls: true}, &jackpotv1.BudgetSplit{
+	plot := Split(&jackpotv1.StudyStatus{CostIsPulls: true, Pulls: 40}, &jackpotv1.BudgetSplit{
 		Costs:  []float64{30, 40},
 		Series: []*jackpotv1.SplitSeries{{Arm: "a", Shares: []float32{0.5, 0.75}}, {Shares: []float32{0.5, 0.25}}},
 	}, plain)
 	want := []Shape{
 		{"area ", "M0 50L75 50L75 25L100 25L100 100L75 100L75 100L0 100", "a"},
 		{"area ", "M0 0L75 0L75 0L100 0L100 25L75 25L75 50L0 50", OtherArms},
+		{"gap", "M75 100L75 0", ""},
 	}
 	if !slices.Equal(plot.Shapes, want) {
 		t.Errorf("got %v, want %v", plot.Shapes, want)

@@ -40,7 +40,7 @@ func unitOf(status *jackpotv1.StudyStatus) unit {
 }
 
 func pullsLabel(count float64) string {
-	if count < 1e4 {
+	if count < 1e3 {
 		return wording.Count(int64(math.Round(count)))
 	}
 	amount, prefix := humanize.ComputeSI(count)

@@ -38,7 +38,7 @@ func Forecast(status *jackpotv1.StudyStatus, curve []*jackpotv1.Forecast) []*Plo
 	if largest == 0 {
 		return []*Plot{chance}
 	}
-	gain := newPlot("gain if it comes: the median, and 8 in 10", xTitle, x, amountAxis(largest))
+	gain := newPlot("gain, if there is one: median and 80% band", xTitle, x, amountAxis(largest))
 	slices.Reverse(lows)
 	gain.draw("band", "", append(highs, lows...))
 	gain.draw("line", "", gains)

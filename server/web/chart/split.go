@@ -10,11 +10,23 @@ import (
 // OtherArms stands for the arms that have no band of their own.
 const OtherArms = "all other arms"
 
-// Split stacks the arms' shares of each period of the budget. It is nil before the first pull.
+const (
+	mostColumns = 24
+	// A column of fewer pulls would show their order rather than the policy's choice.
+	pullsPerColumn = 12
+)
+
+// Split stacks the arms' shares of the budget, in columns of equal cost. It is nil before the first pull.
 func Split(status *jackpotv1.StudyStatus, split *jackpotv1.BudgetSplit, palette Palette) *Plot {
-	ends := split.GetCosts()
-	if len(ends) == 0 {
+	periods := len(split.GetCosts())
+	if periods == 0 {
 		return nil
+	}
+	columns := int(min(mostColumns, max(1, status.GetPulls()/pullsPerColumn)))
+	width := (periods + columns - 1) / columns
+	var ends []float64
+	for costs := range slices.Chunk(split.GetCosts(), width) {
+		ends = append(ends, costs[len(costs)-1])
 	}
 	unit := unitOf(status)
 	plot := newPlot("share of each period", unit.name, unit.linearAxis(ends[len(ends)-1]), shareAxis())
@@ -26,21 +38,39 @@ func Split(status *jackpotv1.StudyStatus, split *jackpotv1.BudgetSplit, palette 
 	stacked := make([]float64, len(ends))
 	for _, band := range bands {
 		floor := outline(ends, stacked)
-		for period, share := range band.GetShares() {
-			stacked[period] += float64(share)
+		for column := range stacked {
+			stacked[column] += ShareOf(split, band, column*width, min(periods, (column+1)*width))
 		}
 		slices.Reverse(floor)
 		plot.draw("area "+palette(band.GetArm()), cmp.Or(band.GetArm(), OtherArms), append(outline(ends, stacked), floor...))
 	}
+	for _, end := range ends[:len(ends)-1] {
+		plot.draw("gap", "", []point{{end, 0}, {end, 1}})
+	}
 	return plot
+}
+
+// ShareOf is a band's share of the periods from one up to, but not including, another.
+func ShareOf(split *jackpotv1.BudgetSplit, band *jackpotv1.SplitSeries, from, to int) float64 {
+	var own, all, start float64
+	for period, end := range split.GetCosts()[:to] {
+		if period >= from {
+			own, all = own+float64(band.GetShares()[period])*(end-start), all+(end-start)
+		}
+		start = end
+	}
+	if all == 0 {
+		return 0
+	}
+	return min(own/all, 1)
 }
 
 // outline runs along the tops of columns of the given heights.
 func outline(ends, heights []float64) []point {
 	var points []point
 	start := 0.0
-	for period, end := range ends {
-		points, start = append(points, point{start, heights[period]}, point{end, heights[period]}), end
+	for column, end := range ends {
+		points, start = append(points, point{start, heights[column]}, point{end, heights[column]}), end
 	}
 	return points
 }

@@ -5,8 +5,8 @@ import (
 	"math"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
 	"github.com/jackpot-search/jackpot/proto/wording"
+	"github.com/jackpot-search/jackpot/server/web/chart"
 )
 
 // answer is a card at the top of a study's page: a question, a few large words, and sentences.
@@ -20,7 +20,7 @@ type answer struct {
 // Size is the class that lets a long headline fit.
 func (a answer) Size() string {
 	switch length := len([]rune(a.Headline)); {
-	case length > 24:
+	case length > 20:
 		return "small"
 	case length > 13:
 		return "medium"
@@ -44,11 +44,11 @@ func bestAnswer(status *jackpotv1.StudyStatus) answer {
 		a.say("%s", sentence(wording.NoBest(status)))
 		return a
 	}
-	a.Headline, a.Tone = spec.FormatValue(best.GetValue()), "accent"
+	a.Headline, a.Tone = chart.Value(best.GetValue()), "accent"
 	a.say("Found after %s, with seed %d.", wording.Duration(best.GetElapsedSeconds()), best.GetSeed())
 	if steps := status.GetImprovements(); len(steps) > 1 {
 		before := steps[len(steps)-2].GetValue()
-		a.say("It beat %s by %s.", spec.FormatValue(before), wording.Rounded(math.Abs(before-best.GetValue()), 3))
+		a.say("It beat %s by %s.", chart.Value(before), wording.Rounded(math.Abs(before-best.GetValue()), 3))
 	}
 	if steps := status.GetImprovements(); len(steps) > 0 {
 		if since := status.GetPulls() - steps[len(steps)-1].GetPulls(); since > 0 {

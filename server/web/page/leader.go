@@ -38,7 +38,7 @@ func leaderAnswer(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts) answe
 	if favourite != holder {
 		who = clip(nameLength, favourite.GetName())
 	}
-	a.say("Lately %s gets the most, %s%s.", who, wording.Percent(share), merit(status, charts, favourite))
+	a.say("Lately %s gets %s%s.", who, wording.Percent(share), merit(status, charts, favourite))
 	return a
 }
 
@@ -51,11 +51,14 @@ func armNamed(status *jackpotv1.StudyStatus, name string) *jackpotv1.ArmStatus {
 
 // favouriteOf is the arm with the largest recent share, where that is clearly above an even one.
 func favouriteOf(status *jackpotv1.StudyStatus, split *jackpotv1.BudgetSplit) (favourite *jackpotv1.ArmStatus, share float64) {
-	const clearly, leastPulls = 1.3, 10
+	const clearly, leastPulls = 1.3, 20
+	if status.GetPulls() < leastPulls {
+		return nil, 0
+	}
 	share = clearly / float64(len(status.GetArms()))
 	for _, band := range split.GetSeries() {
-		if arm, recent := armNamed(status, band.GetArm()), lately(split, band); arm.GetPulls() >= leastPulls && recent > share {
-			favourite, share = arm, recent
+		if recent := lately(split, band); band.GetArm() != "" && recent > share {
+			favourite, share = armNamed(status, band.GetArm()), recent
 		}
 	}
 	return favourite, share
@@ -65,34 +68,46 @@ func favouriteOf(status *jackpotv1.StudyStatus, split *jackpotv1.BudgetSplit) (f
 func merit(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, arm *jackpotv1.ArmStatus) string {
 	const quick = 2
 	speed := float64(arm.GetPulls()) / arm.GetShare() / (float64(status.GetPulls()-arm.GetPulls()) / (1 - arm.GetShare()))
-	tail, leads := leadingTail(status, charts, arm.GetName())
+	tail, ahead, behind := rankTail(status, charts, arm.GetName())
+	reach := ": a tenth of its values reach " + wording.Estimate(tail)
 	switch {
+	case arm.GetImprover() && arm.GetImprovements() > 0:
+		return ": it builds on the best, and has made " + wording.Plural(arm.GetImprovements(), "improvement")
 	case arm.GetImprover():
-		return ": it builds on the best, and has improved it " + wording.Plural(arm.GetImprovements(), "time")
-	case leads:
-		return ": a tenth of its values reach " + wording.Estimate(tail) + ", the best tail among the leading arms"
+		return ": it builds on the best"
+	case ahead == 0 && behind > 0:
+		return reach + ", the best tail among the leading arms"
 	case speed >= quick && arm.GetPulls() < status.GetPulls():
 		return ": its pulls are " + wording.Rounded(speed, 2) + " times as quick as the others'"
+	case behind > ahead:
+		return reach + ", a better tail than most leading arms have"
 	case arm.GetImprovements() > 0:
-		return ": it has improved the best " + wording.Plural(arm.GetImprovements(), "time")
+		return ": it has made " + wording.Plural(arm.GetImprovements(), "improvement")
 	default:
 		return ""
 	}
 }
 
-// leadingTail returns where an arm's good tail begins, and whether no plotted arm's is better.
-func leadingTail(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, name string) (tail float64, leads bool) {
+// rankTail returns where an arm's good tail begins, and how many plotted arms' are better and worse.
+func rankTail(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, name string) (tail float64, ahead, behind int) {
 	tails := map[string]float64{}
 	for _, arm := range charts.GetDistributions() {
 		if len(arm.GetQuantiles()) > 0 {
 			tails[arm.GetArm()] = chart.Quantile(arm, chart.TailShare)
 		}
 	}
-	tail, leads = tails[name]
-	for _, other := range tails {
-		leads = leads && !better(status, other, tail)
+	tail, plotted := tails[name]
+	if !plotted {
+		return 0, 0, 0
 	}
-	return tail, leads
+	for _, other := range tails {
+		if better(status, other, tail) {
+			ahead++
+		} else if other != tail {
+			behind++
+		}
+	}
+	return tail, ahead, behind
 }
 
 func better(status *jackpotv1.StudyStatus, value, than float64) bool {

@@ -13,8 +13,8 @@ import (
 	"sync"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
 	"github.com/jackpot-search/jackpot/proto/wording"
+	"github.com/jackpot-search/jackpot/server/web/chart"
 )
 
 var (
@@ -41,7 +41,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"state":     wording.State,
 		"kind":      wording.NoticeKind,
 		"estimate":  wording.Estimate,
-		"value":     spec.FormatValue,
+		"value":     chart.Value,
 		"width":     func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
 		"clip":      clip,
 		"printable": wording.Printable,

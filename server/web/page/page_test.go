@@ -51,10 +51,10 @@ func TestThePageAnswersTheFourQuestions(t *testing.T) {
 		"only errors": {history{spec: twoArms(minimize), pulls: 99, seconds: 1, failure: &jackpotv1.Notice{
 			Text: "exit status 139", Command: "solve 7", Output: "\x1b[31mout of memory\x1b[0m",
 		}}, map[string]string{
-			"best": "None", "health": "errors 100% of pulls failed, in 2 of 2 arms", "notices": "steady.*exit status 139.*solve 7 out of memory error wild",
+			"best": "None", "health": "errors 100% of pulls failed, in 2 of 2 arms", "notices": "steady on node exit status 139 Command and output solve 7 out of memory",
 		}},
 		"a good tail": {history{spec: twoArms(minimize), pulls: 2000, value: steadyOrWild, seconds: 1}, map[string]string{
-			"leader": "wild It found the best value.*Lately it gets the most.*best tail", "outlook": `\d+% chance Another 33m20s of compute.*even split`,
+			"leader": "wild It found the best value.*Lately it gets.*best tail", "outlook": `\d+% chance Another 33m20s of compute.*even split`,
 			"arms": "← better.* wild .* steady", "forecast": "the same again", "split": "wild",
 		}},
 		"maximize": {history{spec: twoArms(maximize), pulls: 2000, value: steadyOrWild, seconds: 1}, map[string]string{

@@ -46,15 +46,6 @@ func legendOf(split *jackpotv1.BudgetSplit, palette chart.Palette) []legendEntry
 
 // lately is a band's share of the last quarter of the periods.
 func lately(split *jackpotv1.BudgetSplit, band *jackpotv1.SplitSeries) float64 {
-	var own, all, start float64
-	for period, end := range split.GetCosts() {
-		if period >= len(split.GetCosts())*3/4 {
-			own, all = own+float64(band.GetShares()[period])*(end-start), all+(end-start)
-		}
-		start = end
-	}
-	if all == 0 {
-		return 0
-	}
-	return min(own/all, 1)
+	periods := len(split.GetCosts())
+	return chart.ShareOf(split, band, periods*3/4, periods)
 }

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
 	"github.com/jackpot-search/jackpot/proto/wording"
 	"github.com/jackpot-search/jackpot/server/web/chart"
 )
@@ -30,7 +29,7 @@ type studyView struct {
 	Forecast        []*chart.Plot
 	Legend          []legendEntry
 	Arms            armTable
-	Grids           []gridView
+	Axes            []axisView
 
 	Notices        []*jackpotv1.Notice
 	OmittedNotices int
@@ -47,10 +46,10 @@ func newStudyView(study *jackpotv1.Study, charts *jackpotv1.Charts, live bool) *
 		Forecast: chart.Forecast(status, charts.GetForecasts()),
 		Legend:   legendOf(charts.GetSplit(), palette),
 		Arms:     newArmTable(status, charts, palette),
-		Grids:    gridsOf(status, charts),
+		Axes:     axesOf(status, charts),
 	}
 	if best := status.GetBest(); best != nil {
-		view.Title = spec.FormatValue(best.GetValue()) + " · " + view.Title
+		view.Title = chart.Value(best.GetValue()) + " · " + view.Title
 	}
 	if running(status) {
 		view.WaitSeconds = 1 + len(status.GetArms())/armsPerSecond
