@@ -24,9 +24,15 @@ func Split(status *jackpotv1.StudyStatus, split *jackpotv1.BudgetSplit, palette 
 	}
 	columns := int(min(mostColumns, max(1, status.GetPulls()/pullsPerColumn)))
 	width := (periods + columns - 1) / columns
+	// The last column takes the periods that are left over.
+	var bounds []int
+	for column := range periods / width {
+		bounds = append(bounds, column*width)
+	}
+	bounds = append(bounds, periods)
 	var ends []float64
-	for costs := range slices.Chunk(split.GetCosts(), width) {
-		ends = append(ends, costs[len(costs)-1])
+	for _, bound := range bounds[1:] {
+		ends = append(ends, split.GetCosts()[bound-1])
 	}
 	unit := unitOf(status)
 	plot := newPlot("share of each period", unit.name, unit.linearAxis(ends[len(ends)-1]), shareAxis())
@@ -39,7 +45,7 @@ func Split(status *jackpotv1.StudyStatus, split *jackpotv1.BudgetSplit, palette 
 	for _, band := range bands {
 		floor := outline(ends, stacked)
 		for column := range stacked {
-			stacked[column] += ShareOf(split, band, column*width, min(periods, (column+1)*width))
+			stacked[column] += ShareOf(split, band, bounds[column], bounds[column+1])
 		}
 		slices.Reverse(floor)
 		plot.draw("area "+palette(band.GetArm()), cmp.Or(band.GetArm(), OtherArms), append(outline(ends, stacked), floor...))

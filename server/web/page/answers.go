@@ -45,7 +45,11 @@ func bestAnswer(status *jackpotv1.StudyStatus) answer {
 		return a
 	}
 	a.Headline, a.Tone = chart.Value(best.GetValue()), "accent"
-	a.say("Found after %s, with seed %d.", wording.Duration(best.GetElapsedSeconds()), best.GetSeed())
+	finder := ""
+	if status.GetRecommendation() != nil { // The next card then names another arm.
+		finder = " by " + clip(nameLength, best.GetArm())
+	}
+	a.say("Found%s after %s, with seed %d.", finder, wording.Duration(best.GetElapsedSeconds()), best.GetSeed())
 	if steps := status.GetImprovements(); len(steps) > 1 {
 		before := steps[len(steps)-2].GetValue()
 		a.say("It beat %s by %s.", chart.Value(before), wording.Rounded(math.Abs(before-best.GetValue()), 3))
