@@ -11,7 +11,7 @@ const (
 	gridWeight = 10
 	// The bonus for little data, in standard errors.
 	gridOptimism = 1.5
-	// Arms with the same options may still differ, so each pull of one makes the others look better.
+	// Arms with the same options may still differ, so what is spent on one makes the others look better.
 	spreadWeight = 1.8
 	// The grid's model and an arm's own tail weigh the same after this many pulls per spare arm.
 	handoverPulls = 32
@@ -60,7 +60,7 @@ func (g *grid) likelyCost(arm int) float64 { return g.meanCost * g.cost.rates[ar
 
 // promise is what an arm's options say for it, on the scale of the index.
 func (g *grid) promise(arm int, a *account) float64 {
-	return g.promises[arm] - spreadWeight*math.Log1p(a.pulls+a.pending)
+	return g.promises[arm] - spreadWeight*math.Log1p(a.committed()/g.meanCost)
 }
 
 func (g *grid) survey(arms []account, climbs []climb, total *account, heights, left float64) {
@@ -101,11 +101,9 @@ func (g *grid) doubt(number int, arms []account, leftPerSpent float64) float64 {
 	for _, arm := range g.groups[number].arms {
 		pulls, pending, cost = pulls+arms[arm].pulls, pending+arms[arm].pending, cost+arms[arm].cost
 	}
-	evidence := g.height.evidence[number] * (1 + gridPending*pending/pulls)
-	return math.Log1p(leftPerSpent/2*g.meanCost*pulls/cost) / (g.groups[number].prior() + evidence + gridPending*pending/pulls)
+	evidence := (g.groups[number].prior() + g.height.evidence[number]) * (1 + pending/pulls)
+	return math.Log1p(leftPerSpent/2*g.meanCost*pulls/cost) / evidence
 }
-
-var gridPending = 1.0
 
 func (g *group) prior() float64 {
 	if g.neighbours {

@@ -15,6 +15,8 @@ const (
 	heightPrior = 2
 	// A pull without a solution counts as this much of one that was expected to earn height.
 	failureWeight = 0.75
+	// A pending pull counts as this much of one that earned none, which spreads many slots over near-equals.
+	pendingWeight = 0.5
 	// The target is this many spans above the best, so that repeating the best is no success.
 	margin = 0.1
 	// Optimism fades once an arm has had this share of what is left of the budget.
@@ -133,5 +135,3 @@ func (s *samplers) reach(arm int) float64 {
 	}
 	return tailWeight*logNormalTail(z) + math.Log((a.solved+1)/(a.pulls+1))
 }
-
-var pendingWeight = 0.5

@@ -105,8 +105,9 @@ func (t *Trace) Speedup(meanPayoff, rounds float64) float64 {
 
 // Bound is what spending a whole budget on the best single arm gives.
 type Bound struct {
-	Arm     string
-	Speedup float64
+	Arm string
+	// MeanBest is in the user's units.
+	MeanBest, Speedup float64
 	// TooShort is set where that arm so surely reaches the trace's best that policies cannot be told apart.
 	TooShort bool
 }
@@ -123,6 +124,6 @@ func (t *Trace) Clairvoyant(rounds float64) Bound {
 			bound.TooShort = arm.odds[0].payoff == t.best && -math.Expm1(pulls*arm.odds[0].logMiss) > tooLikely
 		}
 	}
-	bound.Speedup = t.Speedup(top, rounds)
+	bound.MeanBest, bound.Speedup = t.Value(top), t.Speedup(top, rounds)
 	return bound
 }

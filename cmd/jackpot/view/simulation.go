@@ -22,10 +22,11 @@ type Simulation struct {
 // JSON is the object that --json prints. Scripts rely on its names.
 func (s Simulation) JSON() Object {
 	return Object{"cells": objects(s.Cells, func(cell replay.Cell) Object {
+		bound := cell.Clairvoyant
 		object := Object{
 			"trace": s.Traces[cell.Trace], "policy": s.Policies[cell.Policy], "rounds": cell.Rounds,
 			"mean_best": cell.MeanBest, "speedup": cell.Speedup, "left_out": cell.LeftOut,
-			"clairvoyant": cell.Clairvoyant.Speedup, "clairvoyant_arm": cell.Clairvoyant.Arm,
+			"clairvoyant": Object{"arm": bound.Arm, "mean_best": bound.MeanBest, "speedup": bound.Speedup},
 		}
 		if cell.Recommends {
 			object["pseudo_regret"], object["named_best"] = cell.Regret, cell.NamedBest
