@@ -5,7 +5,7 @@ budget: {time: 10s}
 files: [sensors.lp]
 objective: '^Objective value: +{value}'
 # After a misspelt option CBC goes on without it, as another arm than was meant.
-reject: '^No match for'
+reject: '^No match for|^No feasible solution'
 proved: '^Result - Optimal solution found'
 solution: sensors.sol
 timeout: 30s
@@ -15,7 +15,7 @@ arms:
     command: >-
       cbc sensors.lp -randomSeed {seed} -randomCbcSeed {seed} -cuts off -strong 0 -trust 0
       -heuristics {heuristics} -maxNodes {nodes} -solve -solution sensors.sol
-    grid: {heuristics: [on, off], nodes: [50, 200]}
+    grid: {heuristics: [on, off], nodes: [150, 300]}
   - name: improve
     command: >-
       cbc sensors.lp -randomSeed {seed} -randomCbcSeed {seed} -cuts off -strong 0 -trust 0

@@ -24,8 +24,8 @@ const (
 	hintMissingFile = "the output speaks of a missing file. Each pull runs in an empty directory that has only what files lists"
 	hintUnflushed   = "the timeout stopped the solver before any value reached its output. Raise the timeout, or give the solver " +
 		"a time limit of its own; if it prints as it goes, make it flush (stdbuf -oL, python3 -u)"
-	hintHalfSolution = "the solver died of the timeout's signal, so its solution file may be half written and its value was dropped. " +
-		"Give it a time limit of its own below the timeout, or add a check that verifies the file"
+	hintHalfSolution = "the solver died of the SIGINT that stopped it, so its solution file may be half written and its value was dropped. " +
+		"Give it a time limit of its own, or add a check that verifies the file"
 	hintUnmeasured  = "a constraint's pattern matched nothing in the output, so the pull counts as no solution"
 	hintCheckFailed = "the check turned down a solution before the arm had any value. If that is unexpected, see its output"
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"slices"
 	"time"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -142,7 +143,8 @@ func (r *commandRunner) record(a *attempt, result pull.Result, results *pull.Res
 	}
 	results.Add(result, solution)
 	r.hadValue = r.hadValue || result.HasValue
-	if !a.interrupted || result.HasValue {
+	// Every study ends in interrupted pulls. They matter where they would have given its only value.
+	if !a.interrupted || result.HasValue || !a.hasBest && slices.Contains(a.hints, hintHalfSolution) {
 		r.notify(results, result.Outcome, a.hints, a.trace)
 	}
 	return nil

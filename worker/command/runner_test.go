@@ -102,7 +102,7 @@ func TestStoppedSolvers(t *testing.T) {
 		solution string
 	}{
 		"half a line":         {`printf 'cost 26\ncost 4'` + loop, &arm{}, 26, "cost 26\n"},
-		"prints on SIGINT":    {`trap 'echo cost 5; echo x > s; exit 11' INT` + loop, &arm{Solution: "s"}, 5, "x\n"},
+		"prints on SIGINT":    {`trap 'echo cost 5; echo x > s; exit 130' INT` + loop, &arm{Solution: "s"}, 5, "x\n"},
 		"ignores SIGINT":      {`trap '' INT; echo cost 6` + loop, &arm{}, 6, "cost 6\n"},
 		"died with a file":    {`echo cost 5; echo x > s` + loop, &arm{Solution: "s"}, none, ""},
 		"died, but checked":   {`echo cost 5; echo x > s` + loop, &arm{Solution: "s", Check: "test -s s"}, 5, "x\n"},
@@ -114,6 +114,9 @@ func TestStoppedSolvers(t *testing.T) {
 			c.arm.Command, c.arm.Objective, c.arm.Params = shell(c.script), cost, map[string]string{"ready": b.interruptAt()}
 			results := b.run(b.runner(c.arm), 1, 2)
 			b.want(results, 0, interrupted, c.value)
+			if c.solution == "" {
+				b.says(results, hintHalfSolution)
+			}
 			if len(results.Report.GetOutcomes()) != 1 || c.solution != "" && b.solution(results) != c.solution {
 				t.Errorf("got %v with the solution %v", results.Report, results.Solution)
 			}

@@ -21,14 +21,14 @@ type Exit struct {
 	Escaped bool
 }
 
-// Signal is the signal that ended the leader, also where a shell or a runtime has turned one that
-// stops programs into an exit code. It is zero for none.
+// Signal is the signal that ended the leader, also where a shell or a runtime has turned SIGKILL
+// or SIGTERM into an exit code. It is zero for none, as for the 130 that handlers of SIGINT exit with.
 func (e Exit) Signal() syscall.Signal {
 	const bySignal = 128
 	if e.Status.Signaled() {
 		return e.Status.Signal()
 	}
-	if signal := syscall.Signal(e.Status.ExitStatus() - bySignal); signal == unix.SIGINT || signal == unix.SIGKILL || signal == unix.SIGTERM {
+	if signal := syscall.Signal(e.Status.ExitStatus() - bySignal); signal == unix.SIGKILL || signal == unix.SIGTERM {
 		return signal
 	}
 	return 0
