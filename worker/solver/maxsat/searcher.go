@@ -10,11 +10,6 @@ import (
 )
 
 const (
-	// A pull's work at effort 1: enough to flip each variable some tens of times, and no less than a
-	// millisecond or so.
-	baseWork       = 200_000
-	workPerLiteral = 60
-
 	// unit is the working weight of a soft clause of mean weight.
 	unit = 1 << 10
 	// overwhelming is a working weight for hard clauses, whose sum over MaxClauses still fits an int64.
@@ -69,7 +64,7 @@ func newSearcher(f *Formula) *searcher {
 }
 
 func (s *searcher) search(ctx context.Context, options builtin.Options, seed uint64, from Assignment) Result {
-	s.options, s.budget = options, int64(options.Effort*float64(baseWork+workPerLiteral*len(s.clauses.items)))
+	s.options, s.budget = options, int64(options.Effort*float64(usualWork(len(s.clauses.items))))
 	s.source.Seed(seed, seed)
 	if copy(s.values, from); from == nil && !s.starter.draw(s.random) {
 		return Result{Proved: true}
@@ -84,6 +79,10 @@ func (s *searcher) search(ctx context.Context, options builtin.Options, seed uin
 	}
 	return Result{Assignment: slices.Clone(s.best), Cost: s.bestCost, Proved: s.bestCost == s.unavoidable}
 }
+
+// usualWork is a pull's work at effort 1: a millisecond or more, and enough to flip each variable some
+// tens of times. On a large formula it is only a few times, so that every arm soon has its turn.
+func usualWork(literals int) int { return min(200_000+60*literals, 10_000_000+5*literals) }
 
 // plan prepares a pull's algorithm, and returns its step and the first working weight of hard clauses.
 func (s *searcher) plan() (step func(), hardWeight int64) {
