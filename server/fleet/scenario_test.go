@@ -173,6 +173,27 @@ func TestPullsOfASilentWorkerGoToOthersAndCountOnce(t *testing.T) {
 	}
 }
 
+// Its results would land on the seeds that are left, one place too far.
+func TestLostBatchIsNotTakenFromItsOldWorkerOnceAPullOfItHasMoved(t *testing.T) {
+	w := newWorld(t, 1)
+	w.takeSeconds(func(*modelWorker, string) float64 { return 0.002 })
+	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 1e6}, Policy: roundRobin, Arms: commandArms("a")})
+	old := w.hire("old", 1)
+	w.runUntil(0.05, func() bool { return len(old.leases) > 0 && len(old.leases[0].GetSeeds()) > 2 })
+	report := w.finish(old, old.leases[0], 1)
+	w.disconnect(old, false)
+	w.wait(fleet.BreakSeconds + 1)
+	w.hire("heir", 1)
+	w.commit()
+
+	pulls := s.Pulls()
+	w.connect(old)
+	w.speak(old, report)
+	if s.Pulls() != pulls {
+		t.Error("the old worker's result counts")
+	}
+}
+
 func TestSoleWorkerGetsItsLostPullBack(t *testing.T) {
 	w := newWorld(t, 1)
 	w.takeAlways(100)
