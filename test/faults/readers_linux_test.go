@@ -1,9 +1,12 @@
 package faults
 
 import (
+	"bytes"
+	"context"
 	"crypto/tls"
 	"crypto/x509"
 	"fmt"
+	"io"
 	"strings"
 	"syscall"
 	"testing"
@@ -48,7 +51,7 @@ func askAndTell(t *testing.T, connection *client.Client, leases int, maxPulls in
 	return pulls
 }
 
-// An open read transaction would cost the store several pages at each commit, and stop it at its next growth.
+// An open read transaction would keep old pages from reuse, and stop the store at its next growth.
 func TestStalledReadersHoldNothingUp(t *testing.T) {
 	s := newScene(t, "pulls: 100000000", "")
 	// Arms that no worker runs make each status larger than a reader's window.
@@ -96,6 +99,12 @@ func TestStalledReadersHoldNothingUp(t *testing.T) {
 	t.Logf("%d leases took %v and %d bytes; with stalled readers, %v and %d bytes", leases, usualTime, usualGrowth, stalledTime, stalledGrowth)
 	if stalledGrowth > usualGrowth+1<<20 || stalledTime > usualTime+margin {
 		t.Error("stalled readers hold up the study")
+	}
+	growing, cancel := context.WithTimeout(t.Context(), 3*margin)
+	defer cancel()
+	large := make([]byte, 24<<20)
+	if _, err := connection.UploadFrom(growing, io.NewSectionReader(bytes.NewReader(large), 0, int64(len(large)))); err != nil {
+		t.Fatalf("the store cannot grow: %v", err)
 	}
 	resume()
 	if rows := number(t, strings.TrimSpace(export.Wait().Expect(0).Stdout)); rows < history+leases {
