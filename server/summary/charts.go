@@ -79,7 +79,9 @@ func (s *Summary) distribution(arm *armSummary) *pb.ArmDistribution {
 		Median:          s.median(arm),
 	}
 	for _, share := range plottedShares(arm.scores.count) {
-		chart.Quantiles = append(chart.Quantiles, &pb.Quantile{Share: share, Value: s.sign * arm.scores.quantile(share)})
+		if len(chart.Quantiles) == 0 || share > tailShare || arm.scores.resolves(share) {
+			chart.Quantiles = append(chart.Quantiles, &pb.Quantile{Share: share, Value: s.sign * arm.scores.quantile(share)})
+		}
 	}
 	return chart
 }

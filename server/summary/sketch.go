@@ -76,6 +76,11 @@ func (s *sketch) quantile(share float64) float64 {
 	return min(sampled, s.tail[0])
 }
 
+// resolves is false for a share beyond the exact tail that is too rare to show in the sample.
+func (s *sketch) resolves(share float64) bool {
+	return rankOf(share, s.count) <= len(s.tail) || share*float64(len(s.sample)) >= 1
+}
+
 // best returns the largest score. There must be one.
 func (s *sketch) best() float64 { return s.quantile(0) }
 

@@ -148,7 +148,7 @@ type ArmDistribution struct {
 	// Points of its distribution, from its best value to its worst; empty without a value. Both
 	// ends and the good tail are exact, and the rest is estimated from a uniform sample. Shares
 	// double up to 1/32; then come 0.05, 0.1, 0.25, 0.5, 0.75, 0.9 and 1, where they are larger than
-	// the first point's. An arm with one value thus has one point.
+	// the first point's. An arm with one value thus has one point. Shares too rare to estimate are left out.
 	Quantiles []*Quantile `protobuf:"bytes,5,rep,name=quantiles,proto3" json:"quantiles,omitempty"`
 	// An estimate of its median value; unset without one.
 	Median        *float64 `protobuf:"fixed64,6,opt,name=median,proto3,oneof" json:"median,omitempty"`
