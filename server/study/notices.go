@@ -2,6 +2,7 @@ package study
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
@@ -28,13 +29,16 @@ type noticeKey struct {
 	subject, text string
 }
 
+// randomNumber is the part of a temporary path that differs each time that a worker names one.
+var randomNumber = regexp.MustCompile(`[0-9]{5,}`)
+
 // keyOf makes repeats equal: an arm's errors, a grid's hints, and a worker's complaints.
 func keyOf(notice *jackpotv1.Notice) noticeKey {
 	switch kind := notice.GetKind(); kind {
 	case jackpotv1.NoticeKind_NOTICE_KIND_ERROR:
 		return noticeKey{kind: kind, subject: notice.GetArm()}
 	case jackpotv1.NoticeKind_NOTICE_KIND_WORKER:
-		return noticeKey{kind: kind, subject: notice.GetWorker(), text: notice.GetText()}
+		return noticeKey{kind: kind, subject: notice.GetWorker(), text: randomNumber.ReplaceAllString(notice.GetText(), "")}
 	default:
 		family, _, _ := strings.Cut(notice.GetArm(), "/")
 		return noticeKey{kind: kind, subject: family, text: notice.GetText()}

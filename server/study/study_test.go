@@ -258,6 +258,16 @@ func TestNoticesAreToldOnce(t *testing.T) {
 	}
 }
 
+func TestWorkersTroubleIsToldOnceWhateverDirectoryItNames(t *testing.T) {
+	s := start(t, func(*pb.StudySpec) {})
+	for _, dir := range []string{"pull-3774391763", "pull-380301943"} {
+		s.pull(&pb.Report{Trouble: "the disk under " + dir + " is full"})
+	}
+	if notices := s.Status().GetNotices(); len(notices) != 1 {
+		t.Fatalf("notices: %v", notices)
+	}
+}
+
 func TestCertifiedAnswerEndsTheStudy(t *testing.T) {
 	s := start(t, func(s *pb.StudySpec) {
 		s.Policy = &pb.Policy{Name: "naive-pac", Options: map[string]string{"epsilon": "0.5", "delta": "0.5", "bounds": "0,10"}}
