@@ -162,7 +162,7 @@ func (s *Store) Snapshot() (*os.File, error) {
 		_, err = snapshot.Seek(0, 0)
 	}
 	if err != nil {
-		return nil, errors.Join(err, snapshot.Close())
+		return nil, fmt.Errorf("a backup starts with a copy beside the store: %w", errors.Join(err, snapshot.Close()))
 	}
 	return snapshot, nil
 }
