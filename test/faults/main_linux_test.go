@@ -54,10 +54,13 @@ func within(t *testing.T, promised time.Duration, since time.Time, what string, 
 	}
 }
 
-// needUnshare skips a test where the system lets no user make these namespaces.
+// needUnshare skips a test where the system lets no user make these namespaces. In CI it fails.
 func needUnshare(t *testing.T, flags ...string) {
 	t.Helper()
 	if output, err := exec.Command("unshare", append(flags, "true")...).CombinedOutput(); err != nil {
+		if os.Getenv("CI") != "" {
+			t.Fail()
+		}
 		t.Skipf("unshare %s: %v: %s", flags, err, output)
 	}
 }
