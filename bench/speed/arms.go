@@ -76,7 +76,7 @@ func (b *bench) commands() {
 	rateRow("commands that exit at once", rate, "`xargs -P"+slots+"`", b.launcher(runs, "xargs", "-n1", "-P"+slots))
 	rateRow("the same", rate, "GNU parallel", b.launcher(runs/8, "parallel", "--will-cite", "-j"+slots))
 
-	study := b.runStudy(b.forLength(), `[{name: a, command: 'sh -c "sleep 0.05; echo {seed}"'}]`)
+	study := b.runStudy(fmt.Sprint("pulls: ", 100*b.slots), `[{name: a, command: 'sh -c "sleep 0.05; echo {seed}"'}]`)
 	busy := study.Compute / float64(b.slots) / study.Elapsed
 	row("commands of 50 ms", "slots "+percent(busy)+" busy", "100%", times(busy))
 }
