@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -18,40 +20,34 @@ import (
 	"github.com/jackpot-search/jackpot/store"
 )
 
-const (
-	usualAskSeconds = 600
-	// leaseFormat is a lease's name: its number, and its holder, which only its asker knows.
-	leaseFormat = "%d-%x"
-)
+const usualAskSeconds = 600
 
 func (s *workService) Ask(ctx context.Context, request *jackpotv1.AskRequest) (*jackpotv1.AskResponse, error) {
-	leaseSeconds := cmp.Or(request.GetLeaseSeconds(), usualAskSeconds)
-	if !(leaseSeconds > 0 && leaseSeconds <= spec.MaxDuration.Seconds()) || request.GetMaxPulls() < 0 {
-		return nil, invalid("lease_seconds (%g) and max_pulls (%d) must be positive and finite", leaseSeconds, request.GetMaxPulls())
+	return s.ask(ctx, request, func() error { return nil })
+}
+
+// ask waits for a lease or the study's end. Its first attempt shares a commit with another change.
+func (s *workService) ask(ctx context.Context, request *jackpotv1.AskRequest, before func() error) (*jackpotv1.AskResponse, error) {
+	request.LeaseSeconds = cmp.Or(request.GetLeaseSeconds(), usualAskSeconds)
+	if seconds := request.GetLeaseSeconds(); !(seconds > 0 && seconds <= spec.MaxDuration.Seconds()) || request.GetMaxPulls() < 0 {
+		return nil, invalid("lease_seconds (%g) and max_pulls (%d) must be positive and finite", seconds, request.GetMaxPulls())
 	}
-	requestID := request.GetRequestId()
-	if requestID == "" {
-		requestID = rand.Text()
+	if request.GetRequestId() == "" {
+		request.RequestId = rand.Text()
 	}
 	// There is no work only while the budget's last pulls are out, so looking again is cheap enough.
 	const firstWait, longestWait = 2 * time.Millisecond, 250 * time.Millisecond
 	for wait := firstWait; ; wait = min(2*wait, longestWait) {
 		var answer *jackpotv1.AskResponse
 		var settled chan struct{}
-		err := s.transact(ctx, func() error {
-			e, err := s.lookup(request.GetStudy())
-			switch {
-			case err != nil:
-				return err
-			case !e.running():
-				answer = &jackpotv1.AskResponse{Done: true}
-			case !e.study.TakesAsks():
-				return status.Errorf(codes.FailedPrecondition, "study %q has no arm for Ask: such an arm has no command, solver or resident", request.GetStudy())
-			default:
-				answer = offer(e.study, s.fleet.Ask(e.record.GetId(), requestID, max(1, int(request.GetMaxPulls())), leaseSeconds))
-				settled = e.settled
+		err := s.transact(ctx, func() (err error) {
+			if wait == firstWait {
+				err = before()
 			}
-			return nil
+			if err == nil {
+				answer, settled, err = s.tryAsk(request)
+			}
+			return err
 		})
 		if err != nil || answer != nil {
 			return answer, err
@@ -62,44 +58,71 @@ func (s *workService) Ask(ctx context.Context, request *jackpotv1.AskRequest) (*
 	}
 }
 
+func (s *workService) tryAsk(request *jackpotv1.AskRequest) (answer *jackpotv1.AskResponse, settled chan struct{}, err error) {
+	e, err := s.lookup(request.GetStudy())
+	switch {
+	case err != nil:
+		return nil, nil, err
+	case !e.running():
+		return &jackpotv1.AskResponse{Done: true}, nil, nil
+	case !e.study.TakesAsks():
+		return nil, nil, status.Errorf(codes.FailedPrecondition, "study %q has no arm for Ask: such an arm has no command, solver or resident", request.GetStudy())
+	}
+	lease := s.fleet.Ask(e.record.GetId(), request.GetRequestId(), max(1, int(request.GetMaxPulls())), request.GetLeaseSeconds())
+	return offer(e.study, lease), e.settled, nil
+}
+
 func offer(asked *study.Study, lease *study.Lease) *jackpotv1.AskResponse {
 	if lease == nil {
 		return nil
 	}
 	arm := asked.Definition(lease.Arm)
 	return &jackpotv1.AskResponse{
-		Lease: fmt.Sprintf(leaseFormat, lease.Number, lease.Holder), Arm: arm.GetName(), Params: arm.GetParams(),
+		// Only the asker knows the holder, so nobody else can report on the lease.
+		Lease: fmt.Sprintf("%d-%x", lease.Number, lease.Holder), Arm: arm.GetName(), Params: arm.GetParams(),
 		Seeds: asked.Seeds().Append(nil, lease.First, lease.Count), Best: lease.Given,
 	}
 }
 
-func (s *workService) Tell(ctx context.Context, request *jackpotv1.TellRequest) (*jackpotv1.TellResponse, error) {
-	var number int64
-	var holder uint64
-	if _, err := fmt.Sscanf(request.GetLease(), leaseFormat, &number, &holder); err != nil {
-		return nil, invalid("lease %q is not one that Ask gave", request.GetLease())
+func (s *workService) Tell(ctx context.Context, request *jackpotv1.TellRequest) (answer *jackpotv1.TellResponse, err error) {
+	answer = &jackpotv1.TellResponse{}
+	tell := func() (err error) {
+		answer.Accepted, err = s.tell(request)
+		return err
+	}
+	if next := request.GetNext(); next != nil {
+		next.Study = cmp.Or(next.GetStudy(), request.GetStudy())
+		answer.Next, err = s.ask(ctx, next, tell)
+		return answer, err
+	}
+	return answer, s.transact(ctx, tell)
+}
+
+func (s *workService) tell(request *jackpotv1.TellRequest) (accepted bool, err error) {
+	numberText, holderText, _ := strings.Cut(request.GetLease(), "-")
+	number, numberErr := strconv.ParseInt(numberText, 10, 64)
+	holder, holderErr := strconv.ParseUint(holderText, 16, 64)
+	if numberErr != nil || holderErr != nil {
+		return false, invalid("lease %q is not one that Ask gave", request.GetLease())
 	}
 	if request.GetRenew() && len(request.GetResults()) > 0 {
-		return nil, invalid("results close a lease, so they cannot go with renew")
+		return false, invalid("results close a lease, so they cannot go with renew")
 	}
-	answer := &jackpotv1.TellResponse{}
-	return answer, s.transact(ctx, func() error {
-		e, err := s.lookup(request.GetStudy())
-		if err != nil {
-			return err
-		}
-		lease, age := s.fleet.Asked(&jackpotv1.LeaseID{Study: e.record.GetId(), Number: number}, holder)
-		if answer.Accepted = lease != nil; lease == nil {
-			return nil
-		}
-		if request.GetRenew() {
-			s.fleet.Renew(lease)
-			return nil
-		}
-		report := reportOf(request.GetResults(), age)
-		chosen := solutionAmong(request.GetResults(), e.study.ImprovementIn(report.GetValues()))
-		return s.withSolution(chosen, func(hash string) (bool, error) { return s.fleet.Tell(lease, report, hash) })
-	})
+	e, err := s.lookup(request.GetStudy())
+	if err != nil {
+		return false, err
+	}
+	lease, age := s.fleet.Asked(&jackpotv1.LeaseID{Study: e.record.GetId(), Number: number}, holder)
+	if lease == nil {
+		return false, nil
+	}
+	if request.GetRenew() {
+		s.fleet.Renew(lease)
+		return true, nil
+	}
+	report := reportOf(request.GetResults(), age)
+	chosen := solutionAmong(request.GetResults(), e.study.ImprovementIn(report.GetValues()))
+	return true, s.withSolution(chosen, func(hash string) (bool, error) { return s.fleet.Tell(lease, report, hash) })
 }
 
 // reportOf turns a program's results into a worker's report, so that both take the same way.

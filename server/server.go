@@ -181,7 +181,7 @@ func (s *Server) identify(config Config, bound *net.TCPAddr) error {
 }
 
 func (s *Server) newGRPCServer() *grpc.Server {
-	const window = 4 << 20
+	const window, streamWorkers = 4 << 20, 64
 	server := grpc.NewServer(append(s.secrets.Guard(),
 		grpc.Creds(credentials.NewTLS(s.tls)),
 		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
@@ -189,6 +189,8 @@ func (s *Server) newGRPCServer() *grpc.Server {
 		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 		// TLS buffers reads already, and thousands of workers would each pin a second buffer.
 		grpc.ReadBufferSize(0),
+		// Standing goroutines have grown their stacks already, which a new one does on every call.
+		grpc.NumStreamWorkers(streamWorkers),
 		grpc.WaitForHandlers(true),
 	)...)
 	jackpotv1.RegisterStudyServiceServer(server, &studyService{coordinator: s.coordinator})

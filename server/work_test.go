@@ -30,6 +30,22 @@ func TestAskAndTellAreSafeToRepeat(t *testing.T) {
 	}
 }
 
+func TestTellCanAskForTheNextLease(t *testing.T) {
+	r := newRig(t)
+	r.create(askedStudy("s", 5))
+	for asked := r.ask("s"); !asked.GetDone(); {
+		request := answer("s", asked)
+		request.Next = &pb.AskRequest{RequestId: "after " + asked.GetLease()}
+		first, repeat := get(r.Work.Tell(r.ctx, request))(t), get(r.Work.Tell(r.ctx, request))(t)
+		if asked = first.GetNext(); !first.GetAccepted() || repeat.GetAccepted() || !proto.Equal(asked, repeat.GetNext()) {
+			t.Fatalf("%v, and then %v", first, repeat)
+		}
+	}
+	if pulls := r.status("s").GetPulls(); pulls != 5 {
+		t.Fatal(pulls)
+	}
+}
+
 func TestAskedLeaseExpiresUnlessRenewed(t *testing.T) {
 	r := newRig(t)
 	r.create(askedStudy("s", 2))

@@ -126,22 +126,28 @@ func serveResident() error {
 func (b *bench) askAndTell() {
 	c := b.serve(b.newDir())
 	defer c.kill()
+	arms := gridOf(1)
+	arms[0].Solver = ""
+	c.create("s", &pb.StudySpec{Budget: &pb.Budget{Pulls: spec.MaxPulls}, Arms: arms})
+	ask := &pb.AskRequest{Study: "s"}
+	tell := func(asked *pb.AskResponse, next *pb.AskRequest) *pb.AskResponse {
+		results := []*pb.Result{{Value: new(float64(asked.GetSeeds()[0]))}}
+		return get(c.Work.Tell(b.ctx, &pb.TellRequest{Study: "s", Lease: asked.GetLease(), Results: results, Next: next})).GetNext()
+	}
 	for _, clients := range []int{1, 32} {
-		name := fmt.Sprint(clients)
-		arms := gridOf(1)
-		arms[0].Solver = ""
-		c.create(name, &pb.StudySpec{Budget: &pb.Budget{Pulls: spec.MaxPulls}, Arms: arms})
-		rate := rateOf(clients, b.length, func(int, int64) {
-			asked := get(c.Work.Ask(b.ctx, &pb.AskRequest{Study: name}))
-			get(c.Work.Tell(b.ctx, &pb.TellRequest{Study: name, Lease: asked.GetLease(), Results: []*pb.Result{{Value: new(float64(asked.GetSeeds()[0]))}}}))
-		})
-		// A pull is two calls, and each waits for a commit of two syncs.
-		calls := rateOf(clients, time.Second, func(int, int64) { get(c.Studies.ListWorkers(b.ctx, &pb.ListWorkersRequest{})) })
+		// Each call waits for a commit of two syncs, which many clients share.
+		title, peer := fmt.Sprint(clients, " clients"), "as many empty calls"
+		limit := rateOf(clients, time.Second, func(int, int64) { get(c.Studies.ListWorkers(b.ctx, &pb.ListWorkersRequest{})) })
 		if clients == 1 {
-			rateRow("ask and tell, one client", rate, "two empty calls and four disk syncs", 1/(2/calls+4/b.syncs()))
-		} else {
-			rateRow("ask and tell, "+name+" clients", rate, "two empty calls", calls/2)
+			title, peer, limit = "one client", peer+", each with two disk syncs", 1/(1/limit+2/b.syncs())
 		}
+		rateRow("`Ask`, then `Tell`, "+title, rateOf(clients, b.length, func(int, int64) { tell(get(c.Work.Ask(b.ctx, ask)), nil) }), peer, limit/2)
+
+		leases := make([]*pb.AskResponse, clients)
+		for client := range leases {
+			leases[client] = get(c.Work.Ask(b.ctx, ask))
+		}
+		rateRow("`Tell` with `next`, "+title, rateOf(clients, b.length, func(client int, _ int64) { leases[client] = tell(leases[client], ask) }), peer, limit)
 	}
 }
 

@@ -941,7 +941,9 @@ type TellRequest struct {
 	// The results of the first seeds, in order. This closes the lease and returns its other pulls.
 	Results []*Result `protobuf:"bytes,3,rep,name=results,proto3" json:"results,omitempty"`
 	// Keep the lease open for another lease_seconds. It cannot go with results.
-	Renew         bool `protobuf:"varint,4,opt,name=renew,proto3" json:"renew,omitempty"`
+	Renew bool `protobuf:"varint,4,opt,name=renew,proto3" json:"renew,omitempty"`
+	// Also ask, which saves a call and a commit. Its study defaults to this one.
+	Next          *AskRequest `protobuf:"bytes,5,opt,name=next,proto3" json:"next,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1002,6 +1004,13 @@ func (x *TellRequest) GetRenew() bool {
 		return x.Renew
 	}
 	return false
+}
+
+func (x *TellRequest) GetNext() *AskRequest {
+	if x != nil {
+		return x.Next
+	}
+	return nil
 }
 
 // One pull's result.
@@ -1100,7 +1109,9 @@ type TellResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// Whether this call stored the results or renewed the lease. False for a repeat, and for a lease
 	// that has expired and gone to another, or whose study has ended.
-	Accepted      bool `protobuf:"varint,1,opt,name=accepted,proto3" json:"accepted,omitempty"`
+	Accepted bool `protobuf:"varint,1,opt,name=accepted,proto3" json:"accepted,omitempty"`
+	// The answer to TellRequest.next.
+	Next          *AskResponse `protobuf:"bytes,2,opt,name=next,proto3" json:"next,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1140,6 +1151,13 @@ func (x *TellResponse) GetAccepted() bool {
 		return x.Accepted
 	}
 	return false
+}
+
+func (x *TellResponse) GetNext() *AskResponse {
+	if x != nil {
+		return x.Next
+	}
+	return nil
 }
 
 var File_jackpot_v1_work_proto protoreflect.FileDescriptor
@@ -1218,12 +1236,13 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\x04best\x18\x06 \x01(\v2\x15.jackpot.v1.IncumbentR\x04best\x1a9\n" +
 	"\vParamsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"}\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa9\x01\n" +
 	"\vTellRequest\x12\x14\n" +
 	"\x05study\x18\x01 \x01(\tR\x05study\x12\x14\n" +
 	"\x05lease\x18\x02 \x01(\tR\x05lease\x12,\n" +
 	"\aresults\x18\x03 \x03(\v2\x12.jackpot.v1.ResultR\aresults\x12\x14\n" +
-	"\x05renew\x18\x04 \x01(\bR\x05renew\"\xcb\x01\n" +
+	"\x05renew\x18\x04 \x01(\bR\x05renew\x12*\n" +
+	"\x04next\x18\x05 \x01(\v2\x16.jackpot.v1.AskRequestR\x04next\"\xcb\x01\n" +
 	"\x06Result\x12\x19\n" +
 	"\x05value\x18\x01 \x01(\x01H\x00R\x05value\x88\x01\x01\x12\x1a\n" +
 	"\bsolution\x18\x02 \x01(\fR\bsolution\x12'\n" +
@@ -1233,9 +1252,10 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\x06proved\x18\x06 \x01(\bR\x06provedB\b\n" +
 	"\x06_valueB\n" +
 	"\n" +
-	"\b_seconds\"*\n" +
+	"\b_seconds\"W\n" +
 	"\fTellResponse\x12\x1a\n" +
-	"\baccepted\x18\x01 \x01(\bR\baccepted*[\n" +
+	"\baccepted\x18\x01 \x01(\bR\baccepted\x12+\n" +
+	"\x04next\x18\x02 \x01(\v2\x17.jackpot.v1.AskResponseR\x04next*[\n" +
 	"\x05Proof\x12\x15\n" +
 	"\x11PROOF_UNSPECIFIED\x10\x00\x12\x12\n" +
 	"\x0ePROOF_DECLARED\x10\x01\x12\x11\n" +
@@ -1304,17 +1324,19 @@ var file_jackpot_v1_work_proto_depIdxs = []int32{
 	14, // 17: jackpot.v1.AskResponse.params:type_name -> jackpot.v1.AskResponse.ParamsEntry
 	18, // 18: jackpot.v1.AskResponse.best:type_name -> jackpot.v1.Incumbent
 	12, // 19: jackpot.v1.TellRequest.results:type_name -> jackpot.v1.Result
-	1,  // 20: jackpot.v1.WorkService.Work:input_type -> jackpot.v1.WorkRequest
-	9,  // 21: jackpot.v1.WorkService.Ask:input_type -> jackpot.v1.AskRequest
-	11, // 22: jackpot.v1.WorkService.Tell:input_type -> jackpot.v1.TellRequest
-	4,  // 23: jackpot.v1.WorkService.Work:output_type -> jackpot.v1.WorkResponse
-	10, // 24: jackpot.v1.WorkService.Ask:output_type -> jackpot.v1.AskResponse
-	13, // 25: jackpot.v1.WorkService.Tell:output_type -> jackpot.v1.TellResponse
-	23, // [23:26] is the sub-list for method output_type
-	20, // [20:23] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	9,  // 20: jackpot.v1.TellRequest.next:type_name -> jackpot.v1.AskRequest
+	10, // 21: jackpot.v1.TellResponse.next:type_name -> jackpot.v1.AskResponse
+	1,  // 22: jackpot.v1.WorkService.Work:input_type -> jackpot.v1.WorkRequest
+	9,  // 23: jackpot.v1.WorkService.Ask:input_type -> jackpot.v1.AskRequest
+	11, // 24: jackpot.v1.WorkService.Tell:input_type -> jackpot.v1.TellRequest
+	4,  // 25: jackpot.v1.WorkService.Work:output_type -> jackpot.v1.WorkResponse
+	10, // 26: jackpot.v1.WorkService.Ask:output_type -> jackpot.v1.AskResponse
+	13, // 27: jackpot.v1.WorkService.Tell:output_type -> jackpot.v1.TellResponse
+	25, // [25:28] is the sub-list for method output_type
+	22, // [22:25] is the sub-list for method input_type
+	22, // [22:22] is the sub-list for extension type_name
+	22, // [22:22] is the sub-list for extension extendee
+	0,  // [0:22] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_v1_work_proto_init() }
