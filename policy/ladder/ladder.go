@@ -43,6 +43,11 @@ func (a *account) meanCost() float64 { return a.cost / max(a.pulls, 1) }
 // committed is the cost once the pending pulls are in.
 func (a *account) committed() float64 { return a.cost + a.pending*a.meanCost() }
 
+// chances counts the pulls that could have earned credit, with a weight for those that failed.
+func (a *account) chances(failureWeight float64) float64 {
+	return a.solved + failureWeight*(a.pulls-a.solved)
+}
+
 // record adds finished pulls.
 func (a *account) record(batch account) {
 	a.pulls += batch.pulls

@@ -11,8 +11,10 @@ import (
 const (
 	// The ladder has room for this many pulls; the rest stand on the ground.
 	ladderSize = 256
-	// A pull this many spans below the best earns half the height of its rank.
-	halvingSpans = 3
+	// A pull this many spans below the best is a quarter as near.
+	nearSpans = 2
+	// No distance between two payoffs overflows in spans of this size.
+	leastSpan = 1e-280
 )
 
 // rung is a payoff on the ladder, with the arm that reached it.
@@ -28,15 +30,18 @@ type rungs struct {
 	best, runnerUp float64
 	// The pulls that equal the best, by arm.
 	ties map[int]float64
-	// quartile is the payoff a quarter of the way down, as of the last survey.
-	quartile float64
+
+	// As of the last survey: the payoff a quarter of the way down, and what the arms have earned.
+	// Nearness goes by value alone, and height by value and rank.
+	quartile         float64
+	nearness, height credit
 }
 
-// climb is what an arm has to show on the ladder.
-type climb struct{ height, ties float64 }
-
-func newRungs() rungs {
-	return rungs{best: policy.NoSolution, runnerUp: policy.NoSolution, quartile: policy.NoSolution, ties: map[int]float64{}}
+func newRungs(arms int) rungs {
+	return rungs{
+		best: policy.NoSolution, runnerUp: policy.NoSolution, quartile: math.Inf(1), ties: map[int]float64{},
+		nearness: credit{sums: make([]float64, arms)}, height: credit{sums: make([]float64, arms)},
+	}
 }
 
 func (r *rungs) add(arm int, payoffs []float64) {
@@ -76,10 +81,7 @@ func (r *rungs) span() float64 {
 	if r.runnerUp == policy.NoSolution {
 		return 1
 	}
-	if r.quartile == policy.NoSolution {
-		return r.best - r.runnerUp
-	}
-	return r.best - min(r.quartile, r.runnerUp)
+	return max(leastSpan, r.best-min(r.quartile, r.runnerUp))
 }
 
 // lead is how many spans a payoff is above the ladder. Samplers that only repeat one value trail without end.
@@ -93,35 +95,58 @@ func (r *rungs) lead(payoff float64) float64 {
 	return (payoff - r.best) / r.span()
 }
 
-// survey fills in each arm's climb and returns the sum of the heights. They are scaled so that
-// their squares have the same sum, which makes them about as noisy as counts of events.
-func (r *rungs) survey(pulls float64, climbs []climb) (heights float64) {
-	clear(climbs)
+// survey takes the number of finished pulls.
+func (r *rungs) survey(pulls float64) {
 	if len(r.top) == 0 {
-		return 0
+		return
 	}
 	r.quartile = r.top[min(len(r.top)-1, int(pulls/4))].payoff
-	ground, span := min(pulls, ladderSize)+1, r.span()
-	var squares float64
-	for above := 0; above < len(r.top); {
-		payoff, equal := r.top[above].payoff, 1
-		for above+equal < len(r.top) && r.top[above+equal].payoff == payoff {
+	r.nearness.reset()
+	r.height.reset()
+	ground, unit := min(pulls, ladderSize)+1, nearSpans*r.span()
+	for above, equal := 0, 0; above < len(r.top); above += equal {
+		payoff := r.top[above].payoff
+		for equal = 1; above+equal < len(r.top) && r.top[above+equal].payoff == payoff; {
 			equal++
 		}
-		// A value that comes up again and again is a plateau more than a sign of better ones.
-		repeats := float64(equal)
-		height := math.Log(ground/(float64(above)+(repeats+1)/2)) / (1 + (r.best-payoff)/span/halvingSpans) / math.Sqrt(math.Sqrt(repeats))
-		for _, rung := range r.top[above : above+equal] {
-			climbs[rung.arm].height += height
+		distance := 1 + (r.best-payoff)/unit
+		nearness := 1 / (distance * distance)
+		if equal > 1 { // A value that comes up again and again is a plateau more than a sign of better ones.
+			nearness /= math.Cbrt(float64(equal))
 		}
-		heights, squares, above = heights+repeats*height, squares+repeats*height*height, above+equal
+		height := nearness * math.Sqrt(math.Log(ground/(float64(above)+float64(equal+1)/2)))
+		for _, rung := range r.top[above : above+equal] {
+			r.nearness.add(rung.arm, nearness)
+			r.height.add(rung.arm, height)
+		}
 	}
-	scale := heights / squares
-	for arm := range climbs {
-		climbs[arm].height *= scale
+}
+
+// credit sums what pulls earn, in a unit that makes the sums about as noisy as counts of events:
+// the one in which the earnings and their squares have the same total.
+type credit struct {
+	sums         []float64 // by arm
+	sum, squares float64
+}
+
+func (c *credit) reset() {
+	clear(c.sums)
+	c.sum, c.squares = 0, 0
+}
+
+func (c *credit) add(arm int, earned float64) {
+	c.sums[arm] += earned
+	c.sum += earned
+	c.squares += earned * earned
+}
+
+func (c *credit) of(arm int) float64 { return c.inEvents(c.sums[arm]) }
+
+func (c *credit) total() float64 { return c.inEvents(c.sum) }
+
+func (c *credit) inEvents(earned float64) float64 {
+	if earned == 0 {
+		return 0
 	}
-	for arm, ties := range r.ties {
-		climbs[arm].ties = ties
-	}
-	return heights * scale
+	return earned * c.sum / c.squares
 }

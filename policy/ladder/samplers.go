@@ -10,17 +10,15 @@ import (
 // The weights of the index. They were fitted by replay, and it is flat around them.
 const (
 	tailWeight   = 1.2
-	heightWeight = 2.6
+	heightWeight = 3
 	// An arm starts with this much height, both earned and expected.
 	heightPrior = 2
 	// A pull without a solution counts as this much of one that was expected to earn height.
 	failureWeight = 0.75
 	// A pending pull counts as this much of one that earned none, which spreads many slots over near-equals.
 	pendingWeight = 0.5
-	// The target is this many spans above the best, so that repeating the best is no success.
-	margin = 0.1
 	// Optimism fades once an arm has had this share of what is left of the budget.
-	explorationShare = 0.005
+	explorationShare = 0.015
 )
 
 // What all arms share is worked out anew once the pulls, or the cost, have grown by this factor.
@@ -38,15 +36,14 @@ type samplers struct {
 	// As of the last survey.
 	surveyed account
 	left     float64
-	climbs   []climb
 	// heightRate is the height that a pull earns on average.
 	heightRate float64
 }
 
 func newSamplers(setup policy.Setup, arms []account) *samplers {
 	s := &samplers{
-		rungs: newRungs(), tails: make([]tail, len(arms)), grid: newGrid(setup.Arms),
-		luck: drawLuck(len(arms), setup.Rand), climbs: make([]climb, len(arms)),
+		rungs: newRungs(len(arms)), tails: make([]tail, len(arms)), grid: newGrid(setup.Arms),
+		luck: drawLuck(len(arms), setup.Rand),
 	}
 	s.team = newTeam(setup, arms, false, s.score)
 	return s
@@ -77,16 +74,13 @@ func (s *samplers) choose(ready func(arm int) bool, left float64) (arm int, foun
 
 func (s *samplers) survey(left float64) {
 	s.surveyed, s.left = s.total, left
-	heights := s.rungs.survey(s.total.pulls, s.climbs)
-	s.heightRate = heights / max(chances(&s.total), failureWeight)
+	s.rungs.survey(s.total.pulls)
+	s.heightRate = s.rungs.height.total() / max(s.total.chances(failureWeight), 1)
 	if s.grid != nil {
-		s.grid.survey(s.arms, s.climbs, &s.total, heights, left)
+		s.grid.survey(s.arms, &s.total, &s.rungs, left)
 	}
 	s.board.RescoreAll()
 }
-
-// chances counts the pulls that could have earned height.
-func chances(a *account) float64 { return a.solved + failureWeight*(a.pulls-a.solved) }
 
 // beforeResults ranks an arm with no finished pull: first if it has none running either, and else
 // last, so that a slow arm neither holds up the others nor fills the slots.
@@ -99,7 +93,7 @@ func beforeResults(a *account) float64 {
 
 func (s *samplers) score(arm int) float64 {
 	a := &s.arms[arm]
-	if a.pulls == 0 && (a.pending > 0 || s.grid == nil || s.grid.isAlone(arm)) {
+	if a.pulls == 0 && (a.pending > 0 || s.grid == nil || s.grid.alone[arm]) {
 		return beforeResults(a) + s.luck[arm]
 	}
 	return max(s.index(arm), last/2) + s.luck[arm]
@@ -107,9 +101,9 @@ func (s *samplers) score(arm int) float64 {
 
 // index is on the scale of ln(chance to beat the best / cost).
 func (s *samplers) index(arm int) float64 {
-	a, climb := &s.arms[arm], s.climbs[arm]
-	expected := s.heightRate * (chances(a) + pendingWeight*a.pending)
-	index := heightWeight*math.Log((climb.height+heightPrior)/(expected+heightPrior)) - math.Log(max(1, (climb.ties+1)/2))
+	a := &s.arms[arm]
+	expected := s.heightRate * (a.chances(failureWeight) + pendingWeight*a.pending)
+	index := heightWeight*math.Log((s.rungs.height.of(arm)+heightPrior)/(expected+heightPrior)) - math.Log(max(1, (s.rungs.ties[arm]+1)/2))
 	if s.grid == nil {
 		return index + s.reach(arm) - math.Log(a.meanCost())
 	}
@@ -129,9 +123,8 @@ func (s *samplers) reach(arm int) float64 {
 	}
 	z := 0.0
 	if a.solved > 0 {
-		span := s.rungs.span()
 		optimism := math.Log1p(explorationShare * s.left / a.committed())
-		z = s.tails[arm].distance(a.solved, s.rungs.best, span, optimism)
+		z = s.tails[arm].distance(a.solved, s.rungs.best, s.rungs.span(), optimism)
 	}
 	return tailWeight*logNormalTail(z) + math.Log((a.solved+1)/(a.pulls+1))
 }

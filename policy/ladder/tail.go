@@ -10,12 +10,14 @@ import (
 
 const (
 	tailSize = 64
+	// The target is this many spans above the best, so that repeating the best is no success.
+	margin = 0.1
 
 	// Before an arm shows its own spread, that is taken to be this many spans plus this share of
 	// its gap to the target: generous, since a poor arm with a wide spread may be the best.
-	priorSpans, priorGapShare = 1.8, 0.25
+	priorSpans, priorGapShare = 1.5, 0.15
 	// That guess weighs as much as this many pulls.
-	priorPulls = 0.4
+	priorPulls = 0.35
 	// The spread is widened by this many of its relative errors, times the root of the optimism.
 	widening = 1.2
 )
