@@ -80,8 +80,11 @@ type Server struct {
 	grpc        *grpc.Server
 	dashboard   dashboard
 	address     string
-	closeOnce   sync.Once
-	closeErr    error
+	// ballast is never touched, so it takes no memory. It keeps the collector from running every few
+	// megabytes while the heap is small, which would cost a third of the calls a second.
+	ballast   []byte
+	closeOnce sync.Once
+	closeErr  error
 }
 
 // Start opens the store, replays its running studies, listens, and writes the access files.
@@ -91,7 +94,7 @@ func Start(config Config) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{}
+	s := &Server{ballast: make([]byte, 32<<20)}
 	if s.coordinator, err = newCoordinator(database, config); err != nil {
 		return nil, errors.Join(err, database.Close())
 	}
