@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -52,7 +51,7 @@ func (r *runners) take(ctx context.Context, arm *arm) (pull.Runner, error) {
 	case spec.Command, spec.Resident:
 		guard, err := r.startGuard()
 		if err != nil {
-			return nil, fmt.Errorf("start the guard process: %w", err)
+			return nil, err
 		}
 		return command.New(task, guard)
 	default:

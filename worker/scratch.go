@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"syscall"
+
+	"github.com/jackpot-search/jackpot/worker/command/workdir"
 )
 
 // scratch is a worker's private directory. The worker holds a lock on it, which the kernel drops
@@ -89,15 +91,5 @@ func (s *scratch) clearDead() error {
 
 func (s *scratch) remove() error {
 	defer s.lock.Close()
-	if os.RemoveAll(s.path) == nil {
-		return nil
-	}
-	// A solver may have left directories that cannot be written to.
-	_ = filepath.WalkDir(s.path, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700) // RemoveAll reports what remains.
-		}
-		return nil
-	})
-	return os.RemoveAll(s.path)
+	return workdir.RemoveAll(s.path)
 }

@@ -129,7 +129,7 @@ func (l *slurmLaunch) prepareCoordinator(cmd *cobra.Command, path string) error 
 	var misfits []error
 	usable := worker.UsableTime(l.Time)
 	for i, arm := range arms {
-		switch timeout := time.Duration(arm.GetTimeoutSeconds() * float64(time.Second)); {
+		switch timeout := spec.Duration(arm.GetTimeoutSeconds()); {
 		case timeout >= usable:
 			misfits = append(misfits, study.folio.Locate(fmt.Sprintf("arms[%d]", i), fmt.Sprintf(
 				"arm %q can never fit: its timeout is %v, and a job of %v has %v for pulls; raise --time", arm.GetName(), timeout, l.Time, usable)))

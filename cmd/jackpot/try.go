@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 
@@ -17,6 +16,7 @@ import (
 	"github.com/jackpot-search/jackpot/cmd/jackpot/trial"
 	"github.com/jackpot-search/jackpot/cmd/jackpot/view"
 	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/worker"
 	"github.com/jackpot-search/jackpot/worker/pull"
 )
 
@@ -51,7 +51,7 @@ The exit status is 1 if an arm needs fixing, and 3 if none gave a value.`,
 	acceptPortfolio(cmd)
 	cmd.Flags().StringVar(&flags.arm, "arm", "", "try only the arm, or the grid, of this `name`")
 	cmd.Flags().Int32Var(&flags.seed, "seed", 0, "the seed of every pull (default: a random one)")
-	cmd.Flags().IntVar(&flags.slots, "slots", runtime.GOMAXPROCS(0), "how many pulls run at once")
+	cmd.Flags().IntVar(&flags.slots, "slots", worker.DefaultSlots(), "how many pulls run at once")
 	cmd.Flags().Float64Var(&flags.given.Value, "best", 0, "the `value` for arms that build on the best")
 	cmd.Flags().StringVar(&flags.given.Path, "incumbent", "", "the `file` with that value's solution")
 	return cmd

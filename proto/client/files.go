@@ -17,6 +17,15 @@ const chunkBytes = 1 << 20
 // ErrDamaged is the error of a download whose bytes do not have the hash that was asked for.
 var ErrDamaged = errors.New("its content does not match its SHA-256")
 
+// Hash is the name under which a coordinator keeps some content: its SHA-256 in hex.
+func Hash(content io.Reader) (string, error) {
+	digest := sha256.New()
+	if _, err := io.Copy(digest, content); err != nil {
+		return "", err
+	}
+	return hex.EncodeToString(digest.Sum(nil)), nil
+}
+
 // Upload stores the file at path on the coordinator, unless it is there already, and returns its
 // SHA-256 in hex. An error of the call keeps its gRPC status; a local one is an *fs.PathError.
 func (c *Client) Upload(ctx context.Context, path string) (string, error) {
@@ -39,11 +48,10 @@ func (c *Client) Upload(ctx context.Context, path string) (string, error) {
 
 // UploadFrom is Upload for content that has no path.
 func (c *Client) UploadFrom(ctx context.Context, content *io.SectionReader) (string, error) {
-	digest := sha256.New()
-	if _, err := io.Copy(digest, io.NewSectionReader(content, 0, content.Size())); err != nil {
+	hash, err := Hash(io.NewSectionReader(content, 0, content.Size()))
+	if err != nil {
 		return "", err
 	}
-	hash := hex.EncodeToString(digest.Sum(nil))
 	return hash, c.upload(ctx, hash, io.NewSectionReader(content, 0, content.Size()))
 }
 

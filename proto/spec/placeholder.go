@@ -18,6 +18,9 @@ const (
 	IncumbentPlaceholder = "incumbent"
 )
 
+// SeedVariable holds the seed in a command's environment.
+const SeedVariable = "JACKPOT_SEED"
+
 // IncumbentPath is where {incumbent} lies in a pull's directory. Some solvers go by the extension.
 const IncumbentPath = "jackpot-incumbent.sol"
 

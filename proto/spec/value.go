@@ -3,6 +3,9 @@ package spec
 import (
 	"math"
 	"strconv"
+	"time"
+
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 // infinity is the size from which solvers mean "no solution" by a number.
@@ -23,3 +26,14 @@ func FormatValue(value float64) string {
 		return strconv.FormatFloat(value, 'g', -1, 64)
 	}
 }
+
+// Better reports whether a value beats another under a goal. NaN beats nothing.
+func Better(goal jackpotv1.Goal, value, than float64) bool {
+	if goal == jackpotv1.Goal_GOAL_MAXIMIZE {
+		return value > than
+	}
+	return value < than
+}
+
+// Duration converts the seconds in which the API gives every time.
+func Duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }

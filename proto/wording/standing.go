@@ -1,7 +1,10 @@
 package wording
 
 import (
+	"cmp"
 	"fmt"
+	"math"
+	"slices"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
@@ -39,4 +42,15 @@ func Mean(advice *jackpotv1.Recommendation) string {
 		guarantee = "certified"
 	}
 	return fmt.Sprintf("a mean of %s (%s to %s), %s", Estimate(advice.GetMean()), Estimate(advice.GetLow()), Estimate(advice.GetHigh()), guarantee)
+}
+
+// RankArms lists the arm that holds the best value, then the others by their share of the budget.
+func RankArms(status *jackpotv1.StudyStatus) []*jackpotv1.ArmStatus {
+	rank := func(arm *jackpotv1.ArmStatus) float64 {
+		if arm.GetName() == status.GetBest().GetArm() {
+			return math.Inf(1)
+		}
+		return arm.GetShare()
+	}
+	return slices.SortedStableFunc(slices.Values(status.GetArms()), func(a, b *jackpotv1.ArmStatus) int { return cmp.Compare(rank(b), rank(a)) })
 }

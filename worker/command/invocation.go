@@ -11,8 +11,6 @@ import (
 	"github.com/jackpot-search/jackpot/proto/spec"
 )
 
-const seedVariable = "JACKPOT_SEED"
-
 // Invocation is an arm with one pull's placeholders filled.
 type Invocation struct {
 	// Words is the command or the resident.
@@ -85,8 +83,8 @@ func (r recipe) invoke(values spec.Values) Invocation {
 	for name, text := range r.arm.GetEnv() {
 		filled.Env = append(filled.Env, name+"="+spec.Fill(text, values))
 	}
-	if _, overridden := r.arm.GetEnv()[seedVariable]; !overridden && r.arm.GetResident() == "" {
-		filled.Env = append(filled.Env, seedVariable+"="+strconv.Itoa(int(values.Seed)))
+	if _, overridden := r.arm.GetEnv()[spec.SeedVariable]; !overridden && r.arm.GetResident() == "" {
+		filled.Env = append(filled.Env, spec.SeedVariable+"="+strconv.Itoa(int(values.Seed)))
 	}
 	slices.Sort(filled.Env)
 	return filled

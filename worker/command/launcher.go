@@ -33,7 +33,7 @@ type launcher struct {
 }
 
 func (l *launcher) timeout() time.Duration {
-	return time.Duration(l.task.Arm.GetTimeoutSeconds() * float64(time.Second))
+	return spec.Duration(l.task.Arm.GetTimeoutSeconds())
 }
 
 // furnish puts the inputs, the incumbent and the templates into a directory.
@@ -93,7 +93,7 @@ func inheritedEnvironment() []string {
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		isCredential := strings.HasPrefix(name, "JACKPOT_") && (strings.Contains(name, "ACCESS") || strings.Contains(name, "TOKEN"))
-		return isCredential || name == "PWD" || name == seedVariable || name == valueVariable
+		return isCredential || name == "PWD" || name == spec.SeedVariable || name == valueVariable
 	})
 }
 

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec"
 )
 
 // Results gathers a batch's results as a report's columns, and keeps the one solution worth sending.
@@ -15,7 +16,7 @@ type Results struct {
 	Solution *Solution
 
 	lease     *jackpotv1.Lease
-	maximize  bool
+	goal      jackpotv1.Goal
 	best      float64
 	hasBest   bool
 	allowance time.Duration
@@ -32,10 +33,10 @@ func NewResults(goal jackpotv1.Goal, lease *jackpotv1.Lease) *Results {
 			Seconds:  make([]float32, 0, pulls),
 		},
 		lease:     lease,
-		maximize:  goal == jackpotv1.Goal_GOAL_MAXIMIZE,
+		goal:      goal,
 		best:      lease.GetBest(),
 		hasBest:   lease.Best != nil,
-		allowance: time.Duration(lease.GetAllowanceSeconds() * float64(time.Second)),
+		allowance: spec.Duration(lease.GetAllowanceSeconds()),
 	}
 }
 
@@ -44,16 +45,10 @@ func (r *Results) Best() (float64, bool) { return r.best, r.hasBest }
 
 // NeedsSolution reports whether a result has to be added with its solution.
 func (r *Results) NeedsSolution(result Result) bool {
-	switch {
-	case !result.HasValue:
+	if !result.HasValue {
 		return result.Proof == jackpotv1.Proof_PROOF_DECLARED && !r.hasBest
-	case !r.hasBest:
-		return true
-	case r.maximize:
-		return result.Value > r.best
-	default:
-		return result.Value < r.best
 	}
+	return !r.hasBest || spec.Better(r.goal, result.Value, r.best)
 }
 
 // Add records the next pull. The solution is nil unless NeedsSolution asked for it.

@@ -50,7 +50,7 @@ func newRunner(engine engine, task pull.Task) *runner {
 	if task.Goal == jackpotv1.Goal_GOAL_MAXIMIZE {
 		worst = -worst
 	}
-	timeout := time.Duration(task.Arm.GetTimeoutSeconds() * float64(time.Second))
+	timeout := spec.Duration(task.Arm.GetTimeoutSeconds())
 	return &runner{engine: engine, timeout: timeout, worst: worst}
 }
 

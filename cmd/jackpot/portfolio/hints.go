@@ -79,7 +79,7 @@ func (h hinter) checkShared() {
 // checkUse looks for a command whose pulls, or whose grid's arms, would all be the same.
 func (h hinter) checkUse(arm *jackpotv1.Arm, field string) {
 	used := spec.UsedPlaceholders(arm)
-	if !used[spec.SeedPlaceholder] && !strings.Contains(arm.GetCommand(), "JACKPOT_SEED") {
+	if !used[spec.SeedPlaceholder] && !strings.Contains(arm.GetCommand(), spec.SeedVariable) {
 		h.hint(field+".command", "arm %q never uses {seed}; unless its solver reads JACKPOT_SEED, pulls repeat or cannot be reproduced", arm.GetName())
 	}
 	for i, axis := range arm.GetGrid() {

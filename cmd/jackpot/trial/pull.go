@@ -34,14 +34,7 @@ type Pull struct {
 
 // Beats reports whether the pull has a better value than another, which may be nil.
 func (p *Pull) Beats(other *Pull, goal jackpotv1.Goal) bool {
-	switch {
-	case !p.HasValue || other == nil:
-		return p.HasValue
-	case goal == jackpotv1.Goal_GOAL_MAXIMIZE:
-		return p.Value > other.Value
-	default:
-		return p.Value < other.Value
-	}
+	return p.HasValue && (other == nil || spec.Better(goal, p.Value, other.Value))
 }
 
 func (t *trial) try(ctx context.Context, arm spec.Arm, given *pull.Incumbent, leads bool) *Pull {
@@ -82,7 +75,7 @@ func (t *trial) try(ctx context.Context, arm spec.Arm, given *pull.Incumbent, le
 func (t *trial) runOnce(ctx context.Context, p *Pull, seed int32) (*pull.Results, error) {
 	if seconds := t.Spec.GetBudget().GetTimeSeconds(); seconds > 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, time.Duration(seconds*float64(time.Second)))
+		ctx, cancel = context.WithTimeout(ctx, spec.Duration(seconds))
 		defer cancel()
 	}
 	lease := &jackpotv1.Lease{Seeds: []int32{seed}, AllowanceSeconds: spec.MaxDuration.Seconds()}
@@ -100,7 +93,7 @@ func resultOf(report *jackpotv1.Report) pull.Result {
 	value := report.GetValues()[0]
 	return pull.Result{
 		Outcome: report.GetOutcomes()[0], Value: value, HasValue: !math.IsNaN(value), Proof: report.GetProof(),
-		Duration: time.Duration(float64(report.GetSeconds()[0]) * float64(time.Second)),
+		Duration: spec.Duration(float64(report.GetSeconds()[0])),
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/proto/spec"
 	"github.com/jackpot-search/jackpot/worker/command"
+	"github.com/jackpot-search/jackpot/worker/command/workdir"
 	"github.com/jackpot-search/jackpot/worker/pull"
 	"github.com/jackpot-search/jackpot/worker/solver"
 )
@@ -51,7 +52,7 @@ func Run(ctx context.Context, config Config, tried func(*Pull)) error {
 	if err != nil {
 		return err
 	}
-	defer os.RemoveAll(scratch)
+	defer func() { _ = workdir.RemoveAll(scratch) }() // The pulls' results stand without it.
 	t := &trial{Config: config, task: pull.Task{Goal: config.Spec.GetGoal(), Scratch: scratch}, solvers: solver.NewSet(nil)}
 	for _, file := range config.Spec.GetFiles() {
 		t.task.Inputs = append(t.task.Inputs, pull.Input{Name: file.GetPath(), Path: config.Sources[file.GetPath()], Executable: file.GetExecutable()})

@@ -1,9 +1,7 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/jackpot-search/jackpot/cmd/jackpot/terminal"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -24,21 +22,13 @@ var armColumns = []terminal.Column{
 	{Title: "best", Right: true}, {Title: "median", Right: true}, {Title: "errors", Right: true},
 }
 
-// armsTable lists the winner, then the others by their share of the budget. Where there are more
-// arms than rows, the last row adds up the rest.
+// armsTable adds up, in its last row, the arms that are beyond the limit.
 func armsTable(style terminal.Style, status *jackpotv1.StudyStatus, limit int) string {
 	if status.GetPulls() == 0 && status.GetBest() == nil {
 		return ""
 	}
 	winner := status.GetBest().GetArm()
-	rank := func(arm *jackpotv1.ArmStatus) float64 {
-		if arm.GetName() == winner {
-			return 2
-		}
-		return arm.GetShare()
-	}
-	arms := slices.Clone(status.GetArms())
-	slices.SortStableFunc(arms, func(a, b *jackpotv1.ArmStatus) int { return cmp.Compare(rank(b), rank(a)) })
+	arms := wording.RankArms(status)
 	if len(arms) > limit {
 		arms = append(arms[:limit-1], addUp(arms[limit-1:], status.GetGoal()))
 	}
@@ -56,18 +46,11 @@ func addUp(arms []*jackpotv1.ArmStatus, goal jackpotv1.Goal) *jackpotv1.ArmStatu
 		sum.Share += arm.GetShare()
 		sum.Pulls += arm.GetPulls()
 		sum.Counts.Error += arm.GetCounts().GetError()
-		if arm.Best != nil && (sum.Best == nil || better(goal, *arm.Best, *sum.Best)) {
+		if arm.Best != nil && (sum.Best == nil || spec.Better(goal, *arm.Best, *sum.Best)) {
 			sum.Best = arm.Best
 		}
 	}
 	return sum
-}
-
-func better(goal jackpotv1.Goal, value, than float64) bool {
-	if goal == jackpotv1.Goal_GOAL_MAXIMIZE {
-		return value > than
-	}
-	return value < than
 }
 
 func armRow(style terminal.Style, arm *jackpotv1.ArmStatus, winner bool) []string {

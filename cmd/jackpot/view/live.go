@@ -97,7 +97,7 @@ func (l *Live) setWait(reason string) {
 func (l *Live) improvements(status *jackpotv1.StudyStatus) string {
 	var lines strings.Builder
 	for _, step := range status.GetImprovements() {
-		if l.told == nil || better(status.GetGoal(), step.GetValue(), *l.told) {
+		if l.told == nil || spec.Better(status.GetGoal(), step.GetValue(), *l.told) {
 			l.told = &step.Value
 			fmt.Fprintf(&lines, "%7s  best %s by %s at pull %s\n", wording.Duration(step.GetElapsedSeconds()),
 				spec.FormatValue(step.GetValue()), terminal.Line(step.GetArm()), wording.Count(step.GetPulls()))

@@ -12,8 +12,6 @@ import (
 	"github.com/jackpot-search/jackpot/worker/command"
 )
 
-const seedVariable = "JACKPOT_SEED"
-
 // Repeat is the shell commands that run a best pull again, in a directory that holds the study's
 // files and the incumbent. It is empty for an ask-and-tell arm.
 func Repeat(best *jackpotv1.Best) (string, error) {
@@ -23,9 +21,9 @@ func Repeat(best *jackpotv1.Best) (string, error) {
 		return "", nil
 	case spec.Command:
 		invocation, err := command.Invoke(arm, best.GetSeed(), best.GetGiven().GetValue())
-		if spec.UsedPlaceholders(arm)[spec.SeedPlaceholder] && !strings.Contains(arm.GetCommand(), seedVariable) && arm.GetEnv()[seedVariable] == "" {
+		if spec.UsedPlaceholders(arm)[spec.SeedPlaceholder] && !strings.Contains(arm.GetCommand(), spec.SeedVariable) && arm.GetEnv()[spec.SeedVariable] == "" {
 			// The solver gets its seed another way.
-			invocation.Env = slices.DeleteFunc(invocation.Env, func(variable string) bool { return strings.HasPrefix(variable, seedVariable+"=") })
+			invocation.Env = slices.DeleteFunc(invocation.Env, func(variable string) bool { return strings.HasPrefix(variable, spec.SeedVariable+"=") })
 		}
 		return writeTemplates(invocation.Templates) + invocation.String(), err
 	}

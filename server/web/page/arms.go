@@ -1,10 +1,9 @@
 package page
 
 import (
-	"cmp"
-	"slices"
-
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/proto/wording"
 	"github.com/jackpot-search/jackpot/server/web/chart"
 )
 
@@ -29,18 +28,11 @@ type armRow struct {
 	Spread        *chart.Spread
 }
 
-// newArmTable lists the arm that holds the best value, then the others by their share.
 func newArmTable(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, palette chart.Palette) armTable {
 	holder := status.GetBest().GetArm()
-	rank := func(arm *jackpotv1.ArmStatus) float64 {
-		if arm.GetName() == holder {
-			return 2
-		}
-		return arm.GetShare()
-	}
-	arms := slices.SortedStableFunc(slices.Values(status.GetArms()), func(a, b *jackpotv1.ArmStatus) int { return cmp.Compare(rank(b), rank(a)) })
+	arms := wording.RankArms(status)
 
-	table := armTable{Spreads: chart.Distributions(status, charts.GetDistributions()), LowerIsBetter: better(status, 0, 1)}
+	table := armTable{Spreads: chart.Distributions(status, charts.GetDistributions()), LowerIsBetter: spec.Better(status.GetGoal(), 0, 1)}
 	arms, table.Omitted = head(arms, mostArms)
 	_, table.Folded = head(arms, openArms)
 	for i, arm := range arms {

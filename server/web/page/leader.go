@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec"
 	"github.com/jackpot-search/jackpot/proto/wording"
 	"github.com/jackpot-search/jackpot/server/web/chart"
 )
@@ -101,18 +102,11 @@ func rankTail(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, name stri
 		return 0, 0, 0
 	}
 	for _, other := range tails {
-		if better(status, other, tail) {
+		if spec.Better(status.GetGoal(), other, tail) {
 			ahead++
 		} else if other != tail {
 			behind++
 		}
 	}
 	return tail, ahead, behind
-}
-
-func better(status *jackpotv1.StudyStatus, value, than float64) bool {
-	if status.GetGoal() == jackpotv1.Goal_GOAL_MAXIMIZE {
-		return value > than
-	}
-	return value < than
 }

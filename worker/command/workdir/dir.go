@@ -58,7 +58,7 @@ func (d *Dir) Offer(input pull.Input) error {
 		d.copies[input.Name] = &inputCopy{input: input}
 	case offered:
 		delete(d.copies, input.Name)
-		return removeAll(d.at(input.Name))
+		return RemoveAll(d.at(input.Name))
 	}
 	return nil
 }
@@ -109,7 +109,7 @@ func (d *Dir) sweep(folder string) error {
 		case d.folders[name]:
 			err = d.sweep(name)
 		case d.copies[name] == nil:
-			err = removeAll(d.at(name))
+			err = RemoveAll(d.at(name))
 		}
 		if err != nil {
 			return err
@@ -119,12 +119,12 @@ func (d *Dir) sweep(folder string) error {
 }
 
 // Remove deletes the directory.
-func (d *Dir) Remove() error { return removeAll(d.Path) }
+func (d *Dir) Remove() error { return RemoveAll(d.Path) }
 
 func (d *Dir) at(name string) string { return filepath.Join(d.Path, name) }
 
-// removeAll also removes folders that a pull has made read-only.
-func removeAll(target string) error {
+// RemoveAll is os.RemoveAll, but also removes folders that a pull has made read-only.
+func RemoveAll(target string) error {
 	if os.RemoveAll(target) == nil {
 		return nil
 	}

@@ -43,7 +43,7 @@ func (c *inputCopy) renew(file string) (err error) {
 			err = fmt.Errorf("copy the input %s: %w", c.input.Name, err)
 		}
 	}()
-	if err := errors.Join(removeAll(file), os.MkdirAll(filepath.Dir(file), folderMode)); err != nil {
+	if err := errors.Join(RemoveAll(file), os.MkdirAll(filepath.Dir(file), folderMode)); err != nil {
 		return err
 	}
 	if err := copyReadOnly(c.input, file); err != nil {
