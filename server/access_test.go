@@ -131,3 +131,16 @@ func TestFileNamesCannotLeaveTheirDirectory(t *testing.T) {
 		}
 	}
 }
+
+func TestNewTokensDoNotInheritALoosenedMode(t *testing.T) {
+	r := newRig(t)
+	secrets := filepath.Join(r.config.Dir, SecretsFile)
+	if err := os.Chmod(secrets, 0o644); err != nil {
+		t.Fatal(err)
+	}
+	r.config.RotateTokens = true
+	r.restart()
+	if mode := get(os.Stat(secrets))(t).Mode(); mode != 0o600 {
+		t.Errorf("the secrets have mode %v", mode)
+	}
+}

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/google/renameio/v2"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -77,19 +78,25 @@ func (a Access) roots() (*x509.CertPool, error) {
 	return roots, nil
 }
 
-// Write replaces the file at path in one step, with mode 0600: a reader never sees half of it.
+// Write replaces the file at path, as WriteSecret does.
 func (a Access) Write(path string) error {
-	draft, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+"-*")
-	if err != nil {
+	if err := WriteSecret(path, a); err != nil {
 		return fmt.Errorf("write the access file: %w", err)
+	}
+	return nil
+}
+
+// WriteSecret replaces a file in one step with a value's JSON. Its mode is 0600, whatever that of
+// the earlier file was.
+func WriteSecret(path string, value any) error {
+	draft, err := renameio.NewPendingFile(path, renameio.WithTempDir(filepath.Dir(path)), renameio.WithStaticPermissions(0o600))
+	if err != nil {
+		return err
 	}
 	encoder := json.NewEncoder(draft)
 	encoder.SetIndent("", "  ")
-	if err = errors.Join(encoder.Encode(a), draft.Close()); err == nil {
-		err = os.Rename(draft.Name(), path)
+	if err = encoder.Encode(value); err == nil {
+		err = draft.CloseAtomicallyReplace()
 	}
-	if err != nil {
-		return errors.Join(fmt.Errorf("write the access file: %w", err), os.Remove(draft.Name()))
-	}
-	return nil
+	return errors.Join(err, draft.Cleanup())
 }

@@ -18,7 +18,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/google/renameio/v2"
+	"github.com/jackpot-search/jackpot/proto/client"
 )
 
 // Secrets is what a coordinator keeps across restarts so that its access files stay good. It lies
@@ -85,13 +85,7 @@ func LoadSecrets(path string) (*Secrets, error) {
 }
 
 // Save replaces the secrets file in one step.
-func (s *Secrets) Save(path string) error {
-	text, err := json.MarshalIndent(s, "", "  ")
-	if err != nil {
-		return err
-	}
-	return renameio.WriteFile(path, text, 0o600, renameio.IgnoreUmask())
-}
+func (s *Secrets) Save(path string) error { return client.WriteSecret(path, s) }
 
 // RotateTokens replaces all three tokens.
 func (s *Secrets) RotateTokens() {

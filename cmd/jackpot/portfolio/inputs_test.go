@@ -64,7 +64,8 @@ func TestSweepsLeaveOutTokensAndResults(t *testing.T) {
 	for _, listed := range []string{".", "'*'", "'**'", "['*', '*/*']"} {
 		path := write(t, head+oneArm+"solution: out.{seed}\nobjective_from: log\nfiles: "+listed,
 			"in.txt", "out.txt", "out.81723", "log", "best.sol", "worker.access", "coordinator.secrets", "d/in.txt", "d/.git/config",
-			".jackpot/key", "state/jackpot.db", "state/deep/key", "copies/client.access", "copies/key", "new/key")
+			".jackpot/key", "state/jackpot.db", "state/deep/key", "copies/client.access", "copies/key", "new/key",
+			"viewer.access", "dashboard.html", "d/dashboard.html")
 		in := func(name string) string { return filepath.Join(filepath.Dir(path), name) }
 		must(t, os.Symlink("../copies/client.access", in("d/token")))
 		must(t, os.Symlink("../state", in("d/state")))
@@ -72,7 +73,7 @@ func TestSweepsLeaveOutTokensAndResults(t *testing.T) {
 		must(t, os.Symlink("..", in("d/up")))
 		must(t, os.Symlink("loop", in("loop")))
 		must(t, syscall.Mkfifo(in("pipe"), 0o644))
-		expectFiles(t, load(t, path, in("best.sol"), in("new"), in("absent")), "d/in.txt in.txt link out.txt")
+		expectFiles(t, load(t, path, in("best.sol"), in("new"), in("absent")), "d/dashboard.html d/in.txt in.txt link out.txt")
 	}
 }
 

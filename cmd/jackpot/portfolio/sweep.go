@@ -94,7 +94,7 @@ func (g *gatherer) sweep(source, name string, parents []string) (found int, err 
 	if err != nil {
 		return 0, err
 	}
-	if !info.Mode().IsRegular() || g.isExcluded(source) || holdsTokens(target) || g.leftovers.has(name) {
+	if !info.Mode().IsRegular() || g.isExcluded(source) || holdsTokens(target) || forwardsToDashboard(target) || g.leftovers.has(name) {
 		return 0, nil
 	}
 	return 1, g.addFile(source, name, info)
@@ -121,6 +121,15 @@ func (g *gatherer) isExcluded(path string) bool {
 func holdsTokens(file string) bool {
 	name := filepath.Base(file)
 	return name == server.StoreFile || name == server.SecretsFile || filepath.Ext(name) == ".access"
+}
+
+// forwardsToDashboard tells the coordinator's page, which holds a token, from a user's of that name.
+func forwardsToDashboard(file string) bool {
+	if filepath.Base(file) != server.DashboardFile {
+		return false
+	}
+	_, err := os.Lstat(filepath.Join(filepath.Dir(file), server.ViewerAccessFile))
+	return err == nil
 }
 
 func realPath(path string) (string, error) {
