@@ -17,21 +17,15 @@ import (
 
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/test/must"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // open checks the store once more as the test ends.
 func open(t testing.TB, dir string) *Store {
 	t.Helper()
 	s, err := Open(dir, Options{})
-	must(t, err)
-	t.Cleanup(func() { must(t, errors.Join(s.check(true), s.Close(), s.checkPages())) })
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, errors.Join(s.check(true), s.Close(), s.checkPages())) })
 	return s
 }
 
@@ -88,7 +82,7 @@ func contents(s *Store) (all []byte, err error) {
 func sample(t testing.TB) (file, all []byte) {
 	dir := t.TempDir()
 	s, err := Open(dir, Options{})
-	must(t, err)
+	must.Succeed(t, err)
 	for id := range uint64(3) {
 		var batch Batch
 		batch.PutStudy(&storev1.Study{Id: id, Name: "study"})
@@ -96,15 +90,15 @@ func sample(t testing.TB) (file, all []byte) {
 		for number := range int64(20) {
 			batch.Append(id, []*storev1.Event{results(number, 40)})
 		}
-		must(t, s.Commit(&batch))
+		must.Succeed(t, s.Commit(&batch))
 	}
 	all, err = contents(s)
-	must(t, err)
+	must.Succeed(t, err)
 	var size int64
-	must(t, s.view(func(tx *bolt.Tx) error { size = tx.Size(); return nil }))
-	must(t, s.Close())
+	must.Succeed(t, s.view(func(tx *bolt.Tx) error { size = tx.Size(); return nil }))
+	must.Succeed(t, s.Close())
 	file, err = os.ReadFile(filepath.Join(dir, FileName))
-	must(t, err)
+	must.Succeed(t, err)
 	return file[:size], all
 }
 
@@ -112,7 +106,7 @@ func sample(t testing.TB) (file, all []byte) {
 func openDamaged(t *testing.T, file, want []byte) (refused bool) {
 	t.Helper()
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, FileName), file, 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, FileName), file, 0o600))
 	s, err := Open(dir, Options{})
 	if err != nil {
 		after, _ := os.ReadFile(filepath.Join(dir, FileName))
@@ -168,9 +162,9 @@ func FuzzDamage(f *testing.F) {
 func TestNewerFormatIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	s, err := Open(dir, Options{})
-	must(t, err)
-	must(t, s.update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }))
-	must(t, s.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, s.update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }))
+	must.Succeed(t, s.Close())
 	if _, err := Open(dir, Options{}); err == nil || !strings.Contains(err.Error(), "has format 2") {
 		t.Fatal(err)
 	}
@@ -187,22 +181,22 @@ func TestStoreInUseIsRefused(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	must(t, s.claim.renew()) // The refused ones left the claim alone.
+	must.Succeed(t, s.claim.renew()) // The refused ones left the claim alone.
 }
 
 func TestAnotherHostsClaim(t *testing.T) {
 	dir := t.TempDir()
 	other := filepath.Join(dir, claimPrefix+"elsewhere")
-	must(t, os.WriteFile(other, nil, 0o600))
+	must.Succeed(t, os.WriteFile(other, nil, 0o600))
 	if _, err := Open(dir, Options{}); !errors.Is(err, ErrInUse) || !strings.Contains(err.Error(), "elsewhere") {
 		t.Fatalf("a live claim: %v", err)
 	}
 
-	must(t, os.Chtimes(other, time.Time{}, time.Now().Add(-2*claimLife)))
+	must.Succeed(t, os.Chtimes(other, time.Time{}, time.Now().Add(-2*claimLife)))
 	s := open(t, dir)
 
 	// This holder is now paused for long, and another host removes its claim.
-	must(t, os.Remove(s.claim.file.Name()))
+	must.Succeed(t, os.Remove(s.claim.file.Name()))
 	s.claim.mu.Lock()
 	s.claim.renewed = time.Now().Add(-claimLife)
 	s.claim.mu.Unlock()
@@ -222,11 +216,11 @@ func TestLogKeepsOrderAcrossBlocksAndCommits(t *testing.T) {
 	batch.Append(8, []*storev1.Event{results(99, 1)})
 	batch.Append(7, []*storev1.Event{results(4, 1)})
 	batch.DeleteStudy(8)
-	must(t, s.Commit(&batch))
+	must.Succeed(t, s.Commit(&batch))
 
 	next, blocks := int64(0), 0
 	for block, err := range s.Log(7, 0) {
-		must(t, err)
+		must.Succeed(t, err)
 		blocks++
 		for _, event := range block.GetEvents() {
 			if event.GetClosed().GetNumber() != next {
@@ -246,17 +240,17 @@ func TestFilesArriveWhole(t *testing.T) {
 		want := noise(1, size)
 		for range 2 { // The second copy is dropped.
 			blob, err := s.WriteBlob(bytes.NewReader(want))
-			must(t, err)
+			must.Succeed(t, err)
 			var batch Batch
 			batch.NameBlob(blob)
-			must(t, s.Commit(&batch))
+			must.Succeed(t, s.Commit(&batch))
 		}
 		if got, err := readFile(s, Hash(want)); err != nil || !bytes.Equal(got, want) {
 			t.Fatalf("%d bytes came back as %d: %v", size, len(got), err)
 		}
 		var batch Batch
 		batch.DeleteFile(Hash(want))
-		must(t, s.Commit(&batch))
+		must.Succeed(t, s.Commit(&batch))
 		if _, err := readFile(s, Hash(want)); !errors.Is(err, ErrNoFile) || chunks(t, s) != 0 {
 			t.Fatalf("a deleted file gives %v, and leaves %d chunks", err, chunks(t, s))
 		}
@@ -264,20 +258,20 @@ func TestFilesArriveWhole(t *testing.T) {
 }
 
 func chunks(t *testing.T, s *Store) (count int) {
-	must(t, s.view(func(tx *bolt.Tx) error { count = tx.Bucket(blobsBucket).Stats().KeyN; return nil }))
+	must.Succeed(t, s.view(func(tx *bolt.Tx) error { count = tx.Bucket(blobsBucket).Stats().KeyN; return nil }))
 	return count
 }
 
 func TestUnfinishedUploadsLeaveNothing(t *testing.T) {
 	dir := t.TempDir()
 	s, err := Open(dir, Options{})
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = s.WriteBlob(io.MultiReader(bytes.NewReader(noise(1, writeBytes+1)), iotest.ErrReader(io.ErrClosedPipe)))
 	if !errors.Is(err, io.ErrClosedPipe) || chunks(t, s) != 0 {
 		t.Fatalf("a broken upload gives %v, and leaves %d chunks", err, chunks(t, s))
 	}
 	_, err = s.WriteBlob(strings.NewReader("the coordinator dies before it names this"))
-	must(t, errors.Join(err, s.Close()))
+	must.Succeed(t, errors.Join(err, s.Close()))
 	if left := chunks(t, open(t, dir)); left != 0 {
 		t.Fatalf("%d chunks are left", left)
 	}
@@ -296,7 +290,7 @@ func TestCommitOnAFullDiskStoresNothingAndCanBeRepeated(t *testing.T) {
 		t.Fatalf("%d bytes are stored: %v", len(all), err)
 	}
 	s.db.MaxSize = 0
-	must(t, s.Commit(&batch))
+	must.Succeed(t, s.Commit(&batch))
 	if blocks, err := s.readBlocks(1, 0); err != nil || len(blocks) != 1 {
 		t.Fatalf("%d blocks: %v", len(blocks), err)
 	}
@@ -307,16 +301,16 @@ func TestRepeatOfACommitThatLandedChangesNothing(t *testing.T) {
 	s := open(t, t.TempDir())
 	content := noise(1, chunkBytes)
 	blob, err := s.WriteBlob(bytes.NewReader(content))
-	must(t, err)
+	must.Succeed(t, err)
 	var batch Batch
 	batch.PutStudy(&storev1.Study{Id: 1})
 	batch.Append(1, []*storev1.Event{results(1, 1)})
 	batch.NameBlob(blob)
-	must(t, s.Commit(&batch))
+	must.Succeed(t, s.Commit(&batch))
 	if _, err := s.WriteBlob(iotest.ErrReader(io.ErrUnexpectedEOF)); err == nil {
 		t.Fatal("a broken upload is stored")
 	}
-	must(t, s.Commit(&batch))
+	must.Succeed(t, s.Commit(&batch))
 	if blocks, err := s.readBlocks(1, 0); err != nil || len(blocks) != 1 {
 		t.Errorf("%d blocks: %v", len(blocks), err)
 	}
@@ -328,12 +322,12 @@ func TestRepeatOfACommitThatLandedChangesNothing(t *testing.T) {
 func TestSnapshotOpensAsAStore(t *testing.T) {
 	file, want := sample(t)
 	dir := t.TempDir()
-	must(t, os.WriteFile(filepath.Join(dir, FileName), file, 0o600))
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, FileName), file, 0o600))
 	snapshot, err := open(t, dir).Snapshot()
-	must(t, err)
+	must.Succeed(t, err)
 	defer snapshot.Close()
 	copied, err := io.ReadAll(snapshot)
-	must(t, err)
+	must.Succeed(t, err)
 	if openDamaged(t, copied, want) {
 		t.Fatal("the snapshot is refused")
 	}

@@ -18,6 +18,8 @@ import (
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/proto/spec"
 	"github.com/jackpot-search/jackpot/server"
+	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/test/must"
 	"github.com/jackpot-search/jackpot/worker"
 )
 
@@ -65,8 +67,8 @@ func startCoordinator(t *testing.T, config server.Config) (*server.Server, *clie
 	host := get(server.Start(config))(t)
 	connection := get(client.Dial(host.ClientAccess()))(t)
 	t.Cleanup(func() {
-		must(t, connection.Close())
-		must(t, host.Close())
+		must.Succeed(t, connection.Close())
+		must.Succeed(t, host.Close())
 	})
 	return host, connection
 }
@@ -77,7 +79,7 @@ func createStudy(t *testing.T, connection *client.Client, pulls int64, arms ...*
 }
 
 func awaitFinish(t *testing.T, connection *client.Client) (latest *pb.StudyStatus) {
-	eventually(t, "the study ends", func() bool {
+	harness.Eventually(t, "the study ends", func() bool {
 		latest = get(connection.Studies.GetStudy(t.Context(), &pb.GetStudyRequest{Name: "s"}))(t).GetStatus()
 		return latest.GetState() != pb.State_STATE_RUNNING
 	})
@@ -110,7 +112,7 @@ func TestPullSpansARestartWithNewTokensAndAddress(t *testing.T) {
 	})
 	seed := await(t, r.started)
 
-	must(t, host.Close())
+	must.Succeed(t, host.Close())
 	r.release <- struct{}{}
 	moved, connection := startCoordinator(t, server.Config{Dir: dir, RotateTokens: true, Listen: get(freeAddress(host))(t)})
 	current.Store(moved)
@@ -164,7 +166,7 @@ func TestAccessFileIsAwaited(t *testing.T) {
 
 func TestIdleExitWithoutAnyContactIsAnError(t *testing.T) {
 	host, _ := startCoordinator(t, server.Config{Dir: t.TempDir()})
-	must(t, host.Close())
+	must.Succeed(t, host.Close())
 	r := startWorker(t, host.WorkerAccess(), func(config *worker.Config) { config.IdleExit = time.Millisecond })
 	if err := await(t, r.ended); err == nil || !strings.Contains(err.Error(), "never answered") {
 		t.Errorf("Run: %v", err)

@@ -2,8 +2,8 @@ package worker
 
 import "time"
 
-// Impatient shortens the waits that tests have to sit through, and lengthens the others so that a
-// busy machine does not reach them.
+// Impatient shortens the waits that tests have to sit through, and lengthens the others so that
+// no test reaches them by accident.
 func Impatient(config *Config) {
 	config.timing = timing{
 		access: 50 * time.Millisecond, heartbeat: 20 * time.Millisecond, retry: 20 * time.Millisecond,

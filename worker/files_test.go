@@ -10,6 +10,7 @@ import (
 
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/test/harness"
 	"github.com/jackpot-search/jackpot/worker"
 )
 
@@ -33,7 +34,7 @@ func TestInputIsDownloadedOnceAndEvictedWithItsStudy(t *testing.T) {
 		t.Error("the input is not kept")
 	}
 	c.send(&pb.WorkResponse{Forget: []uint64{studyID}})
-	eventually(t, "the input is evicted", func() bool { return !r.caches("42\n") })
+	harness.Eventually(t, "the input is evicted", func() bool { return !r.caches("42\n") })
 }
 
 func TestFailedDownloadDoesNotSpoilTheNext(t *testing.T) {
@@ -69,7 +70,7 @@ func TestOnlyTheLatestIncumbentIsKept(t *testing.T) {
 	if got := append(c.report(2).GetValues(), c.report(3).GetValues()...); len(got) != 2 || got[0] != 9 || got[1] != 8 {
 		t.Errorf("the pulls read %v", got)
 	}
-	eventually(t, "the old incumbent is evicted", func() bool { return !r.caches("9\n") })
+	harness.Eventually(t, "the old incumbent is evicted", func() bool { return !r.caches("9\n") })
 }
 
 func TestStudyThatEndedDuringABreakIsEvicted(t *testing.T) {
@@ -80,7 +81,7 @@ func TestStudyThatEndedDuringABreakIsEvicted(t *testing.T) {
 	c.report(1)
 	c.end <- status.Error(codes.Unavailable, "restarting")
 	await(t, s.calls).acknowledge(1)
-	eventually(t, "the input is evicted", func() bool { return !r.caches("42\n") })
+	harness.Eventually(t, "the input is evicted", func() bool { return !r.caches("42\n") })
 }
 
 func TestLargeSolutionIsUploadedOnEachStreamAndHoldsUpNothing(t *testing.T) {

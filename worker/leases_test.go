@@ -14,6 +14,7 @@ import (
 
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/test/harness"
 	"github.com/jackpot-search/jackpot/worker"
 	"github.com/jackpot-search/jackpot/worker/solver"
 )
@@ -200,7 +201,7 @@ func TestResidentsAreReusedButDoNotPileUp(t *testing.T) {
 		c.grant(lease(number, resident(number)))
 	}
 	c.report(arms + 1)
-	eventually(t, "the oldest residents have ended", func() bool { return countLines(ends) >= 5 })
+	harness.Eventually(t, "the oldest residents have ended", func() bool { return countLines(ends) >= 5 })
 	c.send(&pb.WorkResponse{Forget: []uint64{studyID}})
-	eventually(t, "all residents have ended", func() bool { return countLines(ends) == arms })
+	harness.Eventually(t, "all residents have ended", func() bool { return countLines(ends) == arms })
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/jackpot-search/jackpot/proto/client"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/test/must"
 	"github.com/jackpot-search/jackpot/worker"
 	"github.com/jackpot-search/jackpot/worker/solver"
 )
@@ -135,28 +136,12 @@ func await[T any](t *testing.T, channel <-chan T) (value T) {
 	return value
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for end := time.Now().Add(patience); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Now().After(end) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
-}
-
 // get ends the test on an error: get(call())(t).
 func get[T any](value T, err error) func(testing.TB) T {
 	return func(t testing.TB) T {
 		t.Helper()
-		must(t, err)
+		must.Succeed(t, err)
 		return value
-	}
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
 	}
 }
 

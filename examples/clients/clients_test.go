@@ -2,45 +2,33 @@
 package clients_test
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // systemPython is the one for which Debian installs python3-grpcio.
 const systemPython = "/usr/bin/python3"
-
-// need skips a test where a command fails, except in CI, which installs everything.
-func need(t *testing.T, what string, command ...string) {
-	t.Helper()
-	if output, err := exec.CommandContext(t.Context(), command[0], command[1:]...).CombinedOutput(); err != nil {
-		stop := t.Skipf
-		if os.Getenv("CI") == "true" {
-			stop = t.Fatalf
-		}
-		stop("this example needs %s: %v\n%s", what, err, output)
-	}
-}
 
 func TestClients(t *testing.T) {
 	here := filepath.Join(harness.Root(t), "examples", "clients")
 	for name, prepare := range map[string]func(*testing.T) []string{
 		"python": func(t *testing.T) []string {
 			stubs := t.TempDir()
-			need(t, "Debian's python3-grpcio and python3-protobuf", systemPython, "-c", "import grpc, google.protobuf")
-			need(t, "Debian's protobuf-compiler and protobuf-compiler-grpc", "python/generate", stubs)
+			must.BeAbleTo(t, "import Debian's python3-grpcio and python3-protobuf", systemPython, "-c", "import grpc, google.protobuf")
+			must.BeAbleTo(t, "run Debian's protobuf-compiler and protobuf-compiler-grpc", "python/generate", stubs)
 			return []string{"env", "PYTHONPATH=" + stubs, systemPython, filepath.Join(here, "python/client.py")}
 		},
 		"node": func(t *testing.T) []string {
-			need(t, "node, and `npm ci` in its folder", "node", "-e", "require('./node/node_modules/@grpc/grpc-js')")
+			must.BeAbleTo(t, "run node with what `npm ci` installs in its folder", "node", "-e", "require('./node/node_modules/@grpc/grpc-js')")
 			return []string{"node", filepath.Join(here, "node/client.js")}
 		},
 		"grpcurl": func(t *testing.T) []string {
-			need(t, "grpcurl and jq", "sh", "-c", "command -v grpcurl && command -v jq")
+			must.Have(t, "grpcurl", "jq")
 			return []string{filepath.Join(here, "grpcurl/client.sh")}
 		},
 		"go": func(t *testing.T) []string {

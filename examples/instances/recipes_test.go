@@ -4,7 +4,6 @@ import (
 	"maps"
 	"math"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -13,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 func TestInstancesAreWhatTheGeneratorWrites(t *testing.T) {
@@ -39,7 +39,7 @@ func TestRecipes(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			require(t, recipe.programs)
+			must.Have(t, recipe.programs...)
 			box := harness.New(t)
 			if err := os.CopyFS(box.Dir, os.DirFS(filepath.Join("..", name))); err != nil {
 				t.Fatal(err)
@@ -59,17 +59,6 @@ func TestRecipes(t *testing.T) {
 				t.Errorf("the solution is worth %d, but %s claimed %v", got, study.Best.Arm, study.Best.Value)
 			}
 		})
-	}
-}
-
-func require(t *testing.T, programs []string) {
-	for _, program := range programs {
-		switch _, err := exec.LookPath(program); {
-		case err != nil && os.Getenv("CI") == "true":
-			t.Fatalf("%s is not installed, and CI must run every recipe", program)
-		case err != nil:
-			t.Skipf("%s is not installed", program)
-		}
 	}
 }
 

@@ -18,39 +18,33 @@ import (
 	"github.com/jackpot-search/jackpot/proto/client"
 	"github.com/jackpot-search/jackpot/server"
 	"github.com/jackpot-search/jackpot/server/access"
+	"github.com/jackpot-search/jackpot/test/must"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func fileWith(t testing.TB, content string) string {
 	path := filepath.Join(t.TempDir(), "file")
-	must(t, os.WriteFile(path, []byte(content), 0o644))
+	must.Succeed(t, os.WriteFile(path, []byte(content), 0o644))
 	return path
 }
 
 // writtenAccess writes over a file that anyone could read, and returns what it then holds.
 func writtenAccess(t testing.TB) (client.Access, string) {
 	secrets, err := access.NewSecrets()
-	must(t, err)
+	must.Succeed(t, err)
 	want, path := client.Access{Address: "head:7600", CA: secrets.CA, Token: secrets.Worker}, fileWith(t, "old")
-	must(t, want.Write(path))
+	must.Succeed(t, want.Write(path))
 	if info, err := os.Stat(path); err != nil || info.Mode() != 0o600 {
 		t.Errorf("the access file is not private: %v, %v", info, err)
 	}
 	text, err := os.ReadFile(path)
-	must(t, err)
+	must.Succeed(t, err)
 	return want, string(text)
 }
 
 func TestAccessIsReadHoweverItWasSaved(t *testing.T) {
 	want, text := writtenAccess(t)
 	wide, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(text)
-	must(t, err)
+	must.Succeed(t, err)
 	for name, saved := range map[string]string{
 		"as written": text, "BOM": "\ufeff" + text, "CRLF": strings.ReplaceAll(text, "\n", "\r\n\r\n"), "UTF-16": wide,
 	} {
@@ -90,7 +84,7 @@ func FuzzReadAccess(f *testing.F) {
 		if err != nil {
 			return
 		}
-		must(t, first.Write(path))
+		must.Succeed(t, first.Write(path))
 		if second, err := client.ReadAccess(path); err != nil || second != first {
 			t.Errorf("what was read once is not read again: %v", err)
 		}
@@ -99,10 +93,10 @@ func FuzzReadAccess(f *testing.F) {
 
 func TestFilesArriveWhole(t *testing.T) {
 	host, err := server.Start(server.Config{Dir: t.TempDir()})
-	must(t, err)
+	must.Succeed(t, err)
 	defer host.Close()
 	connection, err := client.Dial(host.ClientAccess())
-	must(t, err)
+	must.Succeed(t, err)
 	defer connection.Close()
 
 	for _, size := range []int{0, 1, 1 << 20, 9<<20 + 1} {
@@ -110,12 +104,12 @@ func TestFilesArriveWhole(t *testing.T) {
 		rand.Read(content)
 		path := fileWith(t, string(content))
 		hash, err := connection.Upload(t.Context(), path)
-		must(t, err)
+		must.Succeed(t, err)
 		if again, err := connection.Upload(t.Context(), path); err != nil || again != hash {
 			t.Errorf("the second upload of %d bytes gives %q, %v", size, again, err)
 		}
 		var got bytes.Buffer
-		must(t, connection.Download(t.Context(), hash, &got))
+		must.Succeed(t, connection.Download(t.Context(), hash, &got))
 		if !bytes.Equal(got.Bytes(), content) {
 			t.Errorf("%d bytes came back as %d others", size, got.Len())
 		}

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/jackpot-search/jackpot/server"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 func TestEveryPageNeedsAViewersOrAClientsToken(t *testing.T) {
@@ -36,7 +37,7 @@ func TestALinkBecomesASessionThatOtherPortsNeverSee(t *testing.T) {
 	s.get(home.url+"study?name=cut").expect(t, http.StatusOK, "Best so far")
 
 	address, err := url.Parse(home.url)
-	must(t, err)
+	must.Succeed(t, err)
 	cookies := s.http.Jar.Cookies(address)
 	if len(cookies) != 1 || strings.Contains(home.url+home.body+cookies[0].Value, s.viewer.Token) {
 		t.Fatalf("the token outlives the link: at %s, with the cookies %v", home.url, cookies)
@@ -58,11 +59,11 @@ func TestASessionOutlastsARestartButNotNewTokens(t *testing.T) {
 	first := startSite(t, config)
 	home := first.get(first.DashboardLink()).url
 	path := strings.TrimPrefix(home, first.DashboardURL())
-	must(t, first.Close())
+	must.Succeed(t, first.Close())
 
 	second := startSite(t, config)
 	first.get(second.DashboardURL()+path).expect(t, http.StatusOK)
-	must(t, second.Close())
+	must.Succeed(t, second.Close())
 
 	config.RotateTokens = true
 	first.get(startSite(t, config).DashboardURL()+path).expect(t, http.StatusUnauthorized)
@@ -112,10 +113,10 @@ func TestTheTokensFilesArePrivateAndGoWithTheDashboard(t *testing.T) {
 			t.Errorf("%s: %v, %v", file, info, err)
 		}
 	}
-	must(t, s.Close())
+	must.Succeed(t, s.Close())
 	without, err := server.Start(server.Config{Dir: s.dir})
-	must(t, err)
-	must(t, without.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, without.Close())
 	for _, file := range files {
 		if _, err := os.Stat(file); err == nil {
 			t.Errorf("%s is left, though there is no dashboard", file)

@@ -11,6 +11,7 @@ import (
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 const forwardFile = ".jackpot/dashboard.html"
@@ -22,7 +23,7 @@ func TestThePageFollowsARunToItsEnd(t *testing.T) {
 	box.Write("cut.yaml", fmt.Sprintf("goal: minimize\nbudget: {pulls: 3}\nfiles: [solve]\narms: [{name: a, command: './solve \"%s\"'}]\n", box.Path("next")))
 	give := func(value string) {
 		box.Write("draft", value)
-		must(t, os.Rename(box.Path("draft"), box.Path("next")))
+		must.Succeed(t, os.Rename(box.Path("draft"), box.Path("next")))
 	}
 	run := box.Start("run", "cut.yaml", "--slots", "1")
 	run.AwaitStderr("dashboard.html")
@@ -64,7 +65,7 @@ func TestAnUpdateKeepsTheReadersPlace(t *testing.T) {
 		return shape(new DOMParser().parseFromString(html, "text/html")) === shape(document);
 	})`, "true")
 	_, err := s.api.Studies.DeleteStudy(t.Context(), &jackpotv1.DeleteStudyRequest{Name: "cut"})
-	must(t, err)
+	must.Succeed(t, err)
 	b.await("#connection", "deleted")
 }
 
@@ -120,7 +121,7 @@ func TestAnotherSiteCannotReadASignedInDashboard(t *testing.T) {
 
 	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, err := io.WriteString(w, "<!doctype html><p>cookies: "+r.Header.Get("Cookie")+"</p>")
-		must(t, err)
+		must.Succeed(t, err)
 	}))
 	defer other.Close()
 	for _, origin := range []string{other.URL, strings.Replace(other.URL, "127.0.0.1", reboundHost, 1)} {

@@ -4,13 +4,13 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/chromedp/chromedp"
 
 	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // reboundHost resolves to the loopback address inside the browser alone.
@@ -24,13 +24,9 @@ type browser struct {
 
 func newBrowser(t *testing.T) *browser {
 	t.Helper()
-	program, err := exec.LookPath("chromium")
-	if err != nil && os.Getenv("CI") != "true" {
-		t.Skip("this test needs chromium on PATH")
-	}
-	must(t, err)
+	must.Have(t, "chromium")
 	allocator, stop := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.DisableGPU, chromedp.WindowSize(1000, 500), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.WindowSize(1000, 500), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP "+reboundHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	t.Cleanup(stop)
@@ -41,7 +37,7 @@ func newBrowser(t *testing.T) *browser {
 
 func (b *browser) open(url string) {
 	b.t.Helper()
-	must(b.t, chromedp.Do(b.tab, chromedp.Navigate(url)))
+	must.Succeed(b.t, chromedp.Do(b.tab, chromedp.Navigate(url)))
 }
 
 // click returns before the click, which may leave the page.
@@ -58,7 +54,7 @@ func (b *browser) run(script string) (string, error) {
 func (b *browser) eval(script string) string {
 	b.t.Helper()
 	result, err := b.run(script)
-	must(b.t, err)
+	must.Succeed(b.t, err)
 	return result
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/jackpot-search/jackpot/proto/client"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/server"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // site is a real coordinator with its dashboard. Tests run its studies by ask and tell.
@@ -24,13 +25,6 @@ type site struct {
 	http *http.Client
 }
 
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func newSite(t *testing.T) *site {
 	return startSite(t, server.Config{Dir: t.TempDir(), Dashboard: "127.0.0.1:0"})
 }
@@ -38,16 +32,16 @@ func newSite(t *testing.T) *site {
 func startSite(t *testing.T, config server.Config) *site {
 	t.Helper()
 	host, err := server.Start(config)
-	must(t, err)
-	t.Cleanup(func() { must(t, host.Close()) })
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, host.Close()) })
 	s := &site{Server: host, t: t, dir: config.Dir}
 	s.viewer, err = client.ReadAccess(filepath.Join(config.Dir, server.ViewerAccessFile))
-	must(t, err)
+	must.Succeed(t, err)
 	s.api, err = client.Dial(host.ClientAccess())
-	must(t, err)
-	t.Cleanup(func() { must(t, s.api.Close()) })
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, s.api.Close()) })
 	jar, err := cookiejar.New(nil)
-	must(t, err)
+	must.Succeed(t, err)
 	s.http = &http.Client{Jar: jar, Transport: &http.Transport{DisableKeepAlives: true}}
 	return s
 }
@@ -59,16 +53,16 @@ func (s *site) create(name string, pulls int64, arms ...string) {
 		spec.Arms = append(spec.Arms, &jackpotv1.Arm{Name: arm})
 	}
 	_, err := s.api.Studies.CreateStudy(s.t.Context(), &jackpotv1.CreateStudyRequest{Study: &jackpotv1.Study{Name: name, Spec: spec}})
-	must(s.t, err)
+	must.Succeed(s.t, err)
 }
 
 func (s *site) pull(study string, results ...*jackpotv1.Result) {
 	s.t.Helper()
 	for _, result := range results {
 		lease, err := s.api.Work.Ask(s.t.Context(), &jackpotv1.AskRequest{Study: study})
-		must(s.t, err)
+		must.Succeed(s.t, err)
 		_, err = s.api.Work.Tell(s.t.Context(), &jackpotv1.TellRequest{Study: study, Lease: lease.GetLease(), Results: []*jackpotv1.Result{result}})
-		must(s.t, err)
+		must.Succeed(s.t, err)
 	}
 }
 
@@ -89,16 +83,16 @@ func (s *site) get(url string, headers ...string) reply {
 		url = s.DashboardURL() + url
 	}
 	request, err := http.NewRequestWithContext(s.t.Context(), http.MethodGet, url, nil)
-	must(s.t, err)
+	must.Succeed(s.t, err)
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
 	request.Host = request.Header.Get("Host")
 	response, err := s.http.Do(request)
-	must(s.t, err)
+	must.Succeed(s.t, err)
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	must(s.t, err)
+	must.Succeed(s.t, err)
 	return reply{response.StatusCode, response.Header, response.Request.URL.String(), string(body)}
 }
 

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 func TestDownloadsAreAttachments(t *testing.T) {
@@ -24,7 +25,7 @@ func TestDownloadsAreAttachments(t *testing.T) {
 	} {
 		file := s.view(path+query).expect(t, http.StatusOK, want.text)
 		kind, parameters, err := mime.ParseMediaType(file.header.Get("Content-Disposition"))
-		must(t, err)
+		must.Succeed(t, err)
 		if kind != "attachment" || parameters["filename"] != `.._a "b"&c é`+want.extension || file.header.Get("X-Content-Type-Options") != "nosniff" {
 			t.Errorf("%s has the headers %v", path, file.header)
 		}
@@ -48,16 +49,16 @@ func TestAStalledDownloadHoldsNothingUp(t *testing.T) {
 	// Larger than any socket's buffers.
 	large := strings.Repeat("0123456789abcdef", 1<<20)
 	hash, err := s.api.UploadFrom(t.Context(), io.NewSectionReader(strings.NewReader(large), 0, int64(len(large))))
-	must(t, err)
+	must.Succeed(t, err)
 	s.pull("cut", &jackpotv1.Result{Value: new(2.0), SolutionSha256: hash})
 
 	stalled, err := s.http.Get(s.DashboardURL() + "solution?study=cut&token=" + s.viewer.Token)
-	must(t, err)
+	must.Succeed(t, err)
 	defer stalled.Body.Close()
 	s.pull("cut", solved(1, "better"))
 	s.view("solution?study=cut").expect(t, http.StatusOK, "better")
 	_, err = s.api.Studies.DeleteStudy(t.Context(), &jackpotv1.DeleteStudyRequest{Name: "cut"})
-	must(t, err)
+	must.Succeed(t, err)
 
 	if whole, err := io.ReadAll(stalled.Body); err != nil || string(whole) != large {
 		t.Errorf("the download has %d of %d bytes: %v", len(whole), len(large), err)
@@ -77,7 +78,7 @@ func TestMetrics(t *testing.T) {
 	}
 
 	_, err := s.api.Studies.DeleteStudy(t.Context(), &jackpotv1.DeleteStudyRequest{Name: "cut"})
-	must(t, err)
+	must.Succeed(t, err)
 	if after := s.view("metrics").expect(t, http.StatusOK, `jackpot_pulls_total{outcome="ok"} 2`); strings.Contains(after.body, `"cut"`) {
 		t.Error("a deleted study keeps its series")
 	}

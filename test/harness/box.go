@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 const (
@@ -44,15 +46,15 @@ func (b *Box) Write(name, text string) {
 	if strings.HasPrefix(text, "#!") {
 		mode = 0o755
 	}
-	must(b.t, os.MkdirAll(filepath.Dir(b.Path(name)), 0o755))
-	must(b.t, os.WriteFile(b.Path(name), []byte(text), mode))
+	must.Succeed(b.t, os.MkdirAll(filepath.Dir(b.Path(name)), 0o755))
+	must.Succeed(b.t, os.WriteFile(b.Path(name), []byte(text), mode))
 }
 
 // Read returns a file's content.
 func (b *Box) Read(name string) string {
 	b.t.Helper()
 	content, err := os.ReadFile(b.Path(name))
-	must(b.t, err)
+	must.Succeed(b.t, err)
 	return string(content)
 }
 
@@ -93,11 +95,4 @@ func giveUpAt(t testing.TB) time.Time {
 		}
 	}
 	return end
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

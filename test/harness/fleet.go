@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/jackpot-search/jackpot/proto/client"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // Coordinator is a running `jackpot serve`.
@@ -42,9 +43,9 @@ func (c *Coordinator) Worker(flags ...string) *Process {
 func (c *Coordinator) Dial() *client.Client {
 	c.t.Helper()
 	access, err := client.ReadAccess(c.ClientAccess)
-	must(c.t, err)
+	must.Succeed(c.t, err)
 	connection, err := client.Dial(access)
-	must(c.t, err)
-	c.t.Cleanup(func() { must(c.t, connection.Close()) })
+	must.Succeed(c.t, err)
+	c.t.Cleanup(func() { must.Succeed(c.t, connection.Close()) })
 	return connection
 }

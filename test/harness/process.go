@@ -10,6 +10,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // exitGrace is how long a process that is still running at the end of a test has to end in order.
@@ -39,14 +41,14 @@ func (b *Box) StartProgram(program string, args ...string) *Process {
 	p.command.Env = append(append(p.command.Environ(), path), b.Env...)
 
 	stdout, err := os.Create(filepath.Join(p.logs, "stdout"))
-	must(b.t, err)
+	must.Succeed(b.t, err)
 	defer stdout.Close()
 	stderr, err := os.Create(filepath.Join(p.logs, "stderr"))
-	must(b.t, err)
+	must.Succeed(b.t, err)
 	defer stderr.Close()
 	p.command.Stdout, p.command.Stderr = stdout, stderr
 
-	must(b.t, p.command.Start())
+	must.Succeed(b.t, p.command.Start())
 	go func() {
 		_ = p.command.Wait() // The status is in ProcessState.
 		close(p.ended)
@@ -88,7 +90,7 @@ func (p *Process) Ended() bool {
 func (p *Process) Signal(signal os.Signal) {
 	p.t.Helper()
 	if err := p.command.Process.Signal(signal); !errors.Is(err, os.ErrProcessDone) {
-		must(p.t, err)
+		must.Succeed(p.t, err)
 	}
 }
 
@@ -140,7 +142,7 @@ func (p *Process) Await(what string, holds func() bool) {
 
 func (p *Process) read(name string) string {
 	content, err := os.ReadFile(filepath.Join(p.logs, name))
-	must(p.t, err)
+	must.Succeed(p.t, err)
 	return string(content)
 }
 

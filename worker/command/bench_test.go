@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 func benchmarkArm(b *testing.B, arm *jackpotv1.Arm, batchSize int) {
@@ -25,7 +26,7 @@ func benchmarkArm(b *testing.B, arm *jackpotv1.Arm, batchSize int) {
 func BenchmarkCommand(b *testing.B) { benchmarkArm(b, &jackpotv1.Arm{Command: "echo 1"}, 20) }
 
 func BenchmarkPythonResident(b *testing.B) {
-	needs(b, "python3")
+	must.Have(b, "python3")
 	benchmarkArm(b, &jackpotv1.Arm{Resident: `python3 -c '
 import json, sys
 for line in sys.stdin:

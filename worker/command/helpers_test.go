@@ -155,9 +155,3 @@ func hasEnded(pid int) bool {
 }
 
 func shell(script string) string { return spec.Quote("sh", "-c", script) }
-
-func needs(t testing.TB, program string) {
-	if _, err := exec.LookPath(program); err != nil {
-		t.Skipf("%s is not installed", program)
-	}
-}

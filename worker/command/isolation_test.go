@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/jackpot-search/jackpot/test/must"
 	"github.com/jackpot-search/jackpot/worker/pull"
 )
 
@@ -66,7 +67,7 @@ func TestTheGroupEndsWithThePull(t *testing.T) {
 }
 
 func TestAChildThatLeavesTheGroupLosesTheDirectory(t *testing.T) {
-	needs(t, "setsid")
+	must.Have(t, "setsid")
 	b := newBench(t)
 	script := `setsid sh -c 'echo $$ > pid; exec sleep 600' & until test -s pid; do sleep 0.01; done; cat pid`
 	results := b.run(b.runner(&arm{Command: shell(script)}), 1)
@@ -141,9 +142,7 @@ func TestAFullDiskIsTheWorkersFault(t *testing.T) {
 	}
 	disk := t.TempDir()
 	onSmallDisk := []string{"unshare", "-rm", "sh", "-c", `mount -t tmpfs -o size=512k tmpfs "$0" && exec "$@"`, disk}
-	if exec.Command(onSmallDisk[0], append(onSmallDisk[1:], "true")...).Run() != nil {
-		t.Skip("this user cannot mount a small disk in a private namespace")
-	}
+	must.BeAbleTo(t, "mount a small disk in a private namespace", append(onSmallDisk, "true")...)
 	if printed, err := inChild(t, "SMALL_DISK="+disk, onSmallDisk...).CombinedOutput(); err != nil {
 		t.Errorf("%v: %s", err, printed)
 	}

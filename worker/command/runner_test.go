@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/test/must"
 	"github.com/jackpot-search/jackpot/worker/command/output"
 	"github.com/jackpot-search/jackpot/worker/pull"
 )
@@ -132,7 +133,7 @@ func TestTimeoutWithoutOutputIsExplained(t *testing.T) {
 }
 
 func TestMemoryCap(t *testing.T) {
-	needs(t, "python3")
+	must.Have(t, "python3")
 	b := newBench(t)
 	hog := shell(`python3 -c 'import time; x = b"x" * ({seed} << 20); print(1); time.sleep({seed} - 1)'; true`)
 	results := b.run(b.runner(&arm{Command: hog, MemoryBytes: 80 << 20}), 1, 200)

@@ -10,21 +10,15 @@ import (
 	"testing"
 	"time"
 
-	"github.com/goccy/go-yaml"
+	"go.yaml.in/yaml/v4"
 
 	"github.com/jackpot-search/jackpot/proto/client"
 	"github.com/jackpot-search/jackpot/server/access"
+	"github.com/jackpot-search/jackpot/test/must"
 	"github.com/jackpot-search/jackpot/worker/launch"
 )
 
 const hostile = `a "b" 'c' $(touch x) $HOME \ #d: {e}; ` + "`f`"
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 func goodSlurm() launch.Slurm {
 	return launch.Slurm{Fleet: launch.Fleet{Workers: 3, Slots: 2}, Time: 90 * time.Second}
@@ -39,12 +33,12 @@ func runScript(t *testing.T, script func(binary string) string) []string {
 	dir := t.TempDir()
 	const printArguments = `printf '%s\n' "$@"`
 	for name, body := range map[string]string{hostile: printArguments, "scancel": printArguments, "sinfo": "echo 192.0.2.1", "job": script(filepath.Join(dir, hostile))} {
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\n"+body), 0o700))
+		must.Succeed(t, os.WriteFile(filepath.Join(dir, name), []byte("#!/bin/sh\n"+body), 0o700))
 	}
 	job := exec.Command("sh", "job")
 	job.Dir, job.Env = dir, []string{"PATH=" + dir + ":/usr/bin:/bin", "SLURM_JOB_ID=5", "SLURM_CPUS_PER_TASK=4"}
 	output, err := job.Output()
-	must(t, err)
+	must.Succeed(t, err)
 	return strings.Split(string(output), "\n")
 }
 
@@ -59,7 +53,7 @@ func TestScriptsKeepTextAsText(t *testing.T) {
 	s := goodSlurm()
 	s.AccessFile, s.Labels = hostile, []string{hostile}
 	s.Coordinator = &launch.SlurmCoordinator{Portfolio: hostile, Dir: hostile, Out: hostile, Time: time.Hour}
-	must(t, s.Check())
+	must.Succeed(t, s.Check())
 
 	got := runScript(t, func(binary string) string { s.Binary = binary; return s.WorkerScript() })
 	expectRun(t, got, "worker", "--access", hostile, "--time", "1m30s", "--label="+hostile, "--slots", "4")
@@ -78,14 +72,19 @@ func TestDirectives(t *testing.T) {
 func TestManifestsKeepTextAsText(t *testing.T) {
 	k := goodKubernetes()
 	k.Labels, k.AccessFile = []string{hostile}, hostile
-	must(t, k.Check())
+	must.Succeed(t, k.Check())
 	var manifests strings.Builder
-	must(t, k.Write(&manifests))
-	path, err := yaml.PathString("$.spec.template.spec.containers[0].args")
-	must(t, err)
-	_, deployment, _ := strings.Cut(manifests.String(), "\n---\n")
-	var args []string
-	must(t, path.Read(strings.NewReader(deployment), &args))
+	must.Succeed(t, k.Write(&manifests))
+	_, text, _ := strings.Cut(manifests.String(), "\n---\n")
+	var deployment struct {
+		Spec struct {
+			Template struct {
+				Spec struct{ Containers []struct{ Args []string } }
+			}
+		}
+	}
+	must.Succeed(t, yaml.Unmarshal([]byte(text), &deployment))
+	args := deployment.Spec.Template.Spec.Containers[0].Args
 	if !slices.Contains(args, "--label="+strings.ReplaceAll(hostile, "$", "$$")) {
 		t.Errorf("the worker's arguments are %q", args)
 	}
@@ -126,12 +125,12 @@ func TestMistakesAreNamed(t *testing.T) {
 
 func TestLoopbackIsRecognized(t *testing.T) {
 	secrets, err := access.NewSecrets()
-	must(t, err)
+	must.Succeed(t, err)
 	path := filepath.Join(t.TempDir(), "worker.access")
 	for address, want := range map[string]error{
 		"127.0.0.1:1": launch.ErrLoopback, "[::1]:1": launch.ErrLoopback, "localhost:1": launch.ErrLoopback, "head:1": nil, "192.0.2.1:1": nil,
 	} {
-		must(t, client.Access{Address: address, CA: secrets.CA, Token: secrets.Worker}.Write(path))
+		must.Succeed(t, client.Access{Address: address, CA: secrets.CA, Token: secrets.Worker}.Write(path))
 		if err := launch.CheckAccess(path); !errors.Is(err, want) {
 			t.Errorf("%s: %v", address, err)
 		}

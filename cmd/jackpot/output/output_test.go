@@ -7,6 +7,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 func text(content string, err error) func(io.Writer) error {
@@ -16,19 +18,12 @@ func text(content string, err error) func(io.Writer) error {
 	}
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func wantFile(t *testing.T, path, want string, mode os.FileMode) {
 	t.Helper()
 	content, err := os.ReadFile(path)
-	must(t, err)
+	must.Succeed(t, err)
 	info, err := os.Stat(path)
-	must(t, err)
+	must.Succeed(t, err)
 	if string(content) != want || info.Mode() != mode {
 		t.Errorf("%s holds %q with mode %v, want %q with %v", path, content, info.Mode(), want, mode)
 	}
@@ -36,8 +31,8 @@ func wantFile(t *testing.T, path, want string, mode os.FileMode) {
 
 func TestAFailedWriteLeavesTheEarlierFileAlone(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, WritePrivate("best", text("old", nil)))
-	must(t, Check("best"))
+	must.Succeed(t, WritePrivate("best", text("old", nil)))
+	must.Succeed(t, Check("best"))
 	broken := errors.New("broken")
 	if err := Write("best", text("half", broken)); !errors.Is(err, broken) {
 		t.Errorf("got %v", err)
@@ -50,9 +45,9 @@ func TestAFailedWriteLeavesTheEarlierFileAlone(t *testing.T) {
 
 func TestWriteFollowsALinkAndKeepsTheMode(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, os.WriteFile("real", nil, 0o700))
-	must(t, os.Symlink("real", "link"))
-	must(t, Write("link", text("new", nil)))
+	must.Succeed(t, os.WriteFile("real", nil, 0o700))
+	must.Succeed(t, os.Symlink("real", "link"))
+	must.Succeed(t, Write("link", text("new", nil)))
 	wantFile(t, "real", "new", 0o700)
 	if !Same("link", "real") || Same("link", ".") || Same("none", "none") {
 		t.Error("Same is wrong")
@@ -61,11 +56,11 @@ func TestWriteFollowsALinkAndKeepsTheMode(t *testing.T) {
 
 func TestWriteDoesNotReplaceAPipe(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, syscall.Mkfifo("pipe", 0o600))
+	must.Succeed(t, syscall.Mkfifo("pipe", 0o600))
 	reader, err := os.OpenFile("pipe", os.O_RDONLY|syscall.O_NONBLOCK, 0)
-	must(t, err)
+	must.Succeed(t, err)
 	defer reader.Close()
-	must(t, Write("pipe", text("through", nil)))
+	must.Succeed(t, Write("pipe", text("through", nil)))
 	if got, err := io.ReadAll(reader); string(got) != "through" {
 		t.Errorf("read %q, %v", got, err)
 	}
@@ -73,7 +68,7 @@ func TestWriteDoesNotReplaceAPipe(t *testing.T) {
 
 func TestCheckNamesTheCause(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(t, os.WriteFile("file", nil, 0o600))
+	must.Succeed(t, os.WriteFile("file", nil, 0o600))
 	for path, want := range map[string]string{
 		".": "is a directory", "new/": "is a directory", "missing/best": "no directory missing", "file/best": "not a directory",
 	} {

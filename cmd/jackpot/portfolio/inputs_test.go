@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackpot-search/jackpot/cmd/jackpot/portfolio"
 	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 func expectFiles(t *testing.T, p *portfolio.Portfolio, want string) {
@@ -46,13 +47,13 @@ func TestFilesFoldersAndGlobs(t *testing.T) {
 
 func TestInputsCarryHashAndRunBit(t *testing.T) {
 	path := write(t, head+oneArm+"files: [run.sh, data]", "run.sh", "data")
-	must(t, os.Chmod(filepath.Join(filepath.Dir(path), "run.sh"), 0o755))
+	must.Succeed(t, os.Chmod(filepath.Join(filepath.Dir(path), "run.sh"), 0o755))
 	t.Chdir(filepath.Dir(filepath.Dir(path)))
 	p := load(t, "my [study]/p.yaml")
 	expectFiles(t, p, "data run.sh")
 	for _, file := range p.Study.GetSpec().GetFiles() {
 		content, err := os.ReadFile(p.Sources[file.GetPath()])
-		must(t, err)
+		must.Succeed(t, err)
 		hash := fmt.Sprintf("%x", sha256.Sum256([]byte(file.GetPath())))
 		if string(content) != file.GetPath() || file.GetSha256() != hash || file.GetExecutable() != (file.GetPath() == "run.sh") {
 			t.Errorf("%v has the content %q", file, content)
@@ -67,12 +68,12 @@ func TestSweepsLeaveOutTokensAndResults(t *testing.T) {
 			".jackpot/key", "state/jackpot.db", "state/deep/key", "copies/client.access", "copies/key", "new/key",
 			"viewer.access", "dashboard.html", "d/dashboard.html")
 		in := func(name string) string { return filepath.Join(filepath.Dir(path), name) }
-		must(t, os.Symlink("../copies/client.access", in("d/token")))
-		must(t, os.Symlink("../state", in("d/state")))
-		must(t, os.Symlink("in.txt", in("link")))
-		must(t, os.Symlink("..", in("d/up")))
-		must(t, os.Symlink("loop", in("loop")))
-		must(t, syscall.Mkfifo(in("pipe"), 0o644))
+		must.Succeed(t, os.Symlink("../copies/client.access", in("d/token")))
+		must.Succeed(t, os.Symlink("../state", in("d/state")))
+		must.Succeed(t, os.Symlink("in.txt", in("link")))
+		must.Succeed(t, os.Symlink("..", in("d/up")))
+		must.Succeed(t, os.Symlink("loop", in("loop")))
+		must.Succeed(t, syscall.Mkfifo(in("pipe"), 0o644))
 		expectFiles(t, load(t, path, in("best.sol"), in("new"), in("absent")), "d/dashboard.html d/in.txt in.txt link out.txt")
 	}
 }
@@ -107,8 +108,8 @@ func TestBadInputsNameTheirLine(t *testing.T) {
 		"mesh.graph/foo": "not a directory",
 	} {
 		path := write(t, head+oneArm+"files:\n  - mesh.graph\n  - "+listed+"\n  - x/y", "mesh.graph", "../mesh.graph", "../d/x", "x/y", "huge", ".jackpot/key")
-		must(t, syscall.Mkfifo(filepath.Join(filepath.Dir(path), "pipe"), 0o644))
-		must(t, os.Truncate(filepath.Join(filepath.Dir(path), "huge"), spec.MaxFileBytes+1))
+		must.Succeed(t, syscall.Mkfifo(filepath.Join(filepath.Dir(path), "pipe"), 0o644))
+		must.Succeed(t, os.Truncate(filepath.Join(filepath.Dir(path), "huge"), spec.MaxFileBytes+1))
 		line := "6:"
 		if listed == "../d/x" {
 			line = "7:"

@@ -12,6 +12,7 @@ import (
 
 	"github.com/jackpot-search/jackpot/cmd/jackpot/portfolio"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // head is the two lines that every portfolio needs, and oneArm a third that completes it.
@@ -29,23 +30,16 @@ func write(t testing.TB, text string, files ...string) string {
 		contents[name] = name
 	}
 	for name, content := range contents {
-		must(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
-		must(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
+		must.Succeed(t, os.MkdirAll(filepath.Dir(filepath.Join(dir, name)), 0o755))
+		must.Succeed(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644))
 	}
 	return filepath.Join(dir, "p.yaml")
-}
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }
 
 func load(t testing.TB, path string, outputs ...string) *portfolio.Portfolio {
 	t.Helper()
 	p, err := portfolio.Load(path, outputs...)
-	must(t, err)
+	must.Succeed(t, err)
 	return p
 }
 
@@ -61,7 +55,7 @@ func expectMistake(t *testing.T, path, line, cause string) {
 func expectStudy(t *testing.T, path, text string) {
 	t.Helper()
 	want := &jackpotv1.Study{}
-	must(t, prototext.Unmarshal([]byte(text), want))
+	must.Succeed(t, prototext.Unmarshal([]byte(text), want))
 	if got := load(t, path).Study; !proto.Equal(got, want) {
 		t.Errorf("got  %v\nwant %v", got, want)
 	}
@@ -124,7 +118,7 @@ const everyKeyStudy = `name: "coupe été" spec {
 
 func TestEveryKeyHoweverTheFileIsSaved(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(everyKey)
-	must(t, err)
+	must.Succeed(t, err)
 	for name, text := range map[string]string{
 		"clean":     everyKey,
 		"BOM":       "\ufeff" + everyKey,
@@ -230,11 +224,11 @@ func FuzzLoad(f *testing.F) {
 		if strings.Contains(text, "files") || strings.Contains(text, "instance") {
 			t.Skip("it could name any file on this machine")
 		}
-		must(t, os.WriteFile(path, []byte(text), 0o644))
+		must.Succeed(t, os.WriteFile(path, []byte(text), 0o644))
 		p, err := portfolio.Load(path)
 		if err == nil {
 			_, err = proto.Marshal(p.Study)
-			must(t, err)
+			must.Succeed(t, err)
 		} else if !strings.HasPrefix(err.Error(), path+":") {
 			t.Errorf("the error lacks the file: %v", err)
 		}

@@ -14,6 +14,7 @@ import (
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/server/web/page"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 const minimize, maximize = jackpotv1.Goal_GOAL_MINIMIZE, jackpotv1.Goal_GOAL_MAXIMIZE
@@ -81,8 +82,8 @@ func TestThePageAnswersTheFourQuestions(t *testing.T) {
 func TestTheReportIsTheDashboardsPageAndStandsAlone(t *testing.T) {
 	described, charts := history{spec: twoArms(minimize), pulls: 500, value: steadyOrWild, seconds: 1}.run(t)
 	var live, report bytes.Buffer
-	must(t, page.Study(&live, described, charts))
-	must(t, page.Report(&report, described, charts))
+	must.Succeed(t, page.Study(&live, described, charts))
+	must.Succeed(t, page.Report(&report, described, charts))
 	for _, id := range []string{"best", "leader", "health", "outlook", "progress", "forecast", "arms", "split"} {
 		if shown, saved := textOf(t, live.String(), id), textOf(t, report.String(), id); shown != saved || saved == "" {
 			t.Errorf("#%s reads %q on the dashboard and %q in the report", id, shown, saved)
@@ -137,7 +138,7 @@ func TestTheIndexPagesItsStudiesRunningOnesFirst(t *testing.T) {
 		-1: "1 of 250 running.*found by s249 .* s098 finished[^f]*Page 1 Next$", 2: "found by s099 .*Previous Page 2 Next$", 99: "found by s199 .*Previous Page 3$",
 	} {
 		var index strings.Builder
-		must(t, page.Index(&index, studies, nil, number))
+		must.Succeed(t, page.Index(&index, studies, nil, number))
 		if text := textOf(t, index.String(), "studies"); !regexp.MustCompile(pattern).MatchString(text) {
 			t.Errorf("page %d reads %q, want %q", number, text, pattern)
 		}
@@ -149,7 +150,7 @@ func BenchmarkStudyPage(b *testing.B) {
 		described, charts := history{spec: specOf(minimize, gridOf("g", arms/5, 5)), pulls: 50_000, seconds: 1, value: func(_ int, r *rand.Rand) float64 { return r.NormFloat64() }}.run(b)
 		b.Run(fmt.Sprint(arms, " arms"), func(b *testing.B) {
 			for b.Loop() {
-				must(b, page.Study(io.Discard, described, charts))
+				must.Succeed(b, page.Study(io.Discard, described, charts))
 			}
 		})
 	}

@@ -14,6 +14,7 @@ import (
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/server/study"
 	"github.com/jackpot-search/jackpot/server/web/page"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // history describes a study for the real study core to run.
@@ -46,19 +47,12 @@ func gridOf(name string, sizes ...int) *jackpotv1.Arm {
 	return arm
 }
 
-func must(t rapid.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 func (h history) run(t rapid.TB) (*jackpotv1.Study, *jackpotv1.Charts) {
 	t.Helper()
 	record, err := study.NewRecord(1, "cut", h.spec, 1)
-	must(t, err)
+	must.Succeed(t, err)
 	core, err := study.New(study.Config{Record: record, Summarize: true})
-	must(t, err)
+	must.Succeed(t, err)
 	worker, random, now := &study.Worker{ID: 1, Name: "node", Slots: 1}, rand.New(rand.NewPCG(1, 2)), 0.0
 	core.Begin(now)
 	core.Review(now, []*study.Worker{worker})
@@ -69,7 +63,7 @@ func (h history) run(t rapid.TB) (*jackpotv1.Study, *jackpotv1.Charts) {
 		}
 		now += float64(lease.Count) * float64(h.seconds)
 		_, err := core.Report(now, worker, lease, h.report(lease, random), "hash")
-		must(t, err)
+		must.Succeed(t, err)
 		core.TakeEvents()
 	}
 	return &jackpotv1.Study{Name: "cut", Status: core.Status()}, core.Charts()
@@ -94,7 +88,7 @@ func (h history) page(t rapid.TB) string {
 	t.Helper()
 	var report bytes.Buffer
 	described, charts := h.run(t)
-	must(t, page.Report(&report, described, charts))
+	must.Succeed(t, page.Report(&report, described, charts))
 	return report.String()
 }
 
@@ -102,7 +96,7 @@ func (h history) page(t rapid.TB) string {
 func textOf(t rapid.TB, source, id string) string {
 	t.Helper()
 	root, err := html.Parse(strings.NewReader(source))
-	must(t, err)
+	must.Succeed(t, err)
 	var words []string
 	for element := range root.Descendants() {
 		if !slices.Contains(element.Attr, html.Attribute{Key: "id", Val: id}) {
