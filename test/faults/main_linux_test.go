@@ -58,7 +58,7 @@ func within(t *testing.T, promised time.Duration, since time.Time, what string, 
 func needUnshare(t *testing.T, flags ...string) {
 	t.Helper()
 	if output, err := exec.Command("unshare", append(flags, "true")...).CombinedOutput(); err != nil {
-		if os.Getenv("CI") != "" {
+		if os.Getenv("CI") == "true" {
 			t.Fail()
 		}
 		t.Skipf("unshare %s: %v: %s", flags, err, output)

@@ -51,6 +51,7 @@ func TestQuickArmsKeepSlotsBusyAcrossADelay(t *testing.T) {
 	// The target is 90%. What fails the test leaves room for a loaded machine; without leases sent
 	// ahead, none of these lengths would reach it.
 	const delay, workers, slots, seconds, leastBusy = 50 * time.Millisecond, 2, 2, 20, 0.75
+	t.Parallel()
 	for _, length := range []time.Duration{time.Millisecond, 10 * time.Millisecond, 100 * time.Millisecond} {
 		t.Run(length.String(), func(t *testing.T) {
 			t.Parallel()
