@@ -36,6 +36,9 @@ func findHeader(lines *bufio.Reader) (header, error) {
 		if err != nil && !errors.Is(err, io.EOF) {
 			return header{}, err
 		}
+		if strings.Contains(text, "\r") && !strings.Contains(text, "\n") {
+			return header{}, errors.New("its lines end in a bare CR; save it with LF or CRLF")
+		}
 		for _, separator := range ",;\t" {
 			if h := (header{line: line, separator: separator}); h.locate(text) {
 				return h, nil

@@ -70,10 +70,8 @@ func Read(file io.Reader, goal jackpotv1.Goal) (*Trace, error) {
 			return nil, fmt.Errorf("line %d: %w", header.line+syntax.StartLine, syntax.Err)
 		}
 		switch {
-		case errors.Is(err, io.EOF) && len(b.trace.Arms) == 0:
-			return nil, errors.New("there are no finished pulls under the header")
 		case errors.Is(err, io.EOF):
-			return b.trace, b.trace.prepare()
+			return b.finish()
 		case err != nil:
 			return nil, err
 		case count == maxRows:
@@ -155,6 +153,17 @@ func (b *builder) add(cells []string) error {
 	}
 	arm.Pulls = append(arm.Pulls, pull)
 	return nil
+}
+
+func (b *builder) finish() (*Trace, error) {
+	if len(b.trace.Arms) == 0 {
+		return nil, errors.New("there are no finished pulls under the header")
+	}
+	last := b.trace.Arms[len(b.trace.Arms)-1]
+	if len(last.Pulls) == 1 && slices.Contains([]string{"total", "grand total", "sum", "average"}, strings.ToLower(last.Name)) {
+		return nil, fmt.Errorf("the row %q looks like a spreadsheet's summary; delete it, or rename that arm", last.Name)
+	}
+	return b.trace, b.trace.prepare()
 }
 
 // number gives NaN for a missing one. Spreadsheets that part cells by semicolons write a decimal comma.

@@ -29,7 +29,7 @@ func read(t testing.TB, text string) *Trace {
 func gzipped(text string) string {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
-	writer.Write([]byte(text))
+	_, _ = writer.Write([]byte(text)) // A buffer takes anything.
 	writer.Close()
 	return packed.String()
 }
@@ -70,6 +70,8 @@ func TestNamesTheFaultOfABadTrace(t *testing.T) {
 	}
 	for want, text := range map[string]string{
 		"no header names":          "solver,cost,time\na,1,1\n",
+		"bare CR":                  strings.ReplaceAll(clean, "\n", "\r"),
+		"a spreadsheet's summary":  clean + "Total,4.5,3.5\n",
 		"no finished pulls":        header,
 		"no row has a value":       header + "a,,1\n",
 		`line 3: value "1,234"`:    header + "a,1,1\na,\"1,234\",1\n",

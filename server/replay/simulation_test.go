@@ -48,7 +48,7 @@ func near(t *testing.T, what string, got, want, tolerance float64) {
 func TestScoresAgreeWithACalculationByHand(t *testing.T) {
 	// A round takes 4 seconds. It misses 0 with the chance 3/4, and 10 with 3/4 * 1/2; 20 is the worst.
 	trace := read(t, "arm,value,seconds\na,0,1\na,20,1\na,,1\na,,1\nb,10,3\nb,20,3\n")
-	near(t, "the speed-up of three rounds' result in two", trace.Speedup(-10*(math.Pow(0.75, 3)+math.Pow(0.375, 3)), 2), 1.5, 1e-9)
+	near(t, "the speed-up of three rounds' result in two", trace.Speedup(-10*(0.75*0.75*0.75+0.375*0.375*0.375), 2), 1.5, 1e-9)
 
 	bound := trace.Clairvoyant(2)
 	near(t, "the best of 8 pulls of a", bound.MeanBest, 20*math.Pow(0.75, 8), 1e-9)
