@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"io/fs"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -14,7 +15,8 @@ import (
 )
 
 const (
-	claimPrefix = "owner."
+	// The directory may be a user's own, and lapsed claims are deleted, so no other file may start so.
+	claimPrefix = FileName + ".held-by."
 	// A claim is renewed this often, and lapses this long after its last renewal.
 	claimRenewal, claimLife = 2 * time.Second, 30 * time.Second
 )
@@ -86,7 +88,7 @@ func (c *claim) evictOthers(dir string) error {
 		if other, err := entry.Info(); err == nil && own.ModTime().Sub(other.ModTime()) < claimLife {
 			return fmt.Errorf("%s %w, on the host %s; if that one has died, its claim lapses within %v", dir, ErrInUse, host, claimLife)
 		}
-		if err := os.RemoveAll(filepath.Join(dir, entry.Name())); err != nil {
+		if err := os.Remove(filepath.Join(dir, entry.Name())); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
 	}

@@ -207,6 +207,17 @@ func TestAnotherHostsClaim(t *testing.T) {
 	}
 }
 
+func TestUsersFilesBesideTheStoreAreNoClaims(t *testing.T) {
+	dir := t.TempDir()
+	old, recent := filepath.Join(dir, "owner.csv"), filepath.Join(dir, "owner.txt")
+	must.Succeed(t, errors.Join(os.WriteFile(old, []byte("data"), 0o600), os.WriteFile(recent, nil, 0o600)))
+	must.Succeed(t, os.Chtimes(old, time.Time{}, time.Now().Add(-2*claimLife)))
+	open(t, dir)
+	if _, err := os.Stat(old); err != nil {
+		t.Errorf("opening the store removed a user's file: %v", err)
+	}
+}
+
 func TestLogKeepsOrderAcrossBlocksAndCommits(t *testing.T) {
 	s := open(t, t.TempDir())
 	var batch Batch

@@ -66,7 +66,7 @@ func TestSweepsLeaveOutTokensAndResults(t *testing.T) {
 		path := write(t, head+oneArm+"solution: out.{seed}\nobjective_from: log\nfiles: "+listed,
 			"in.txt", "out.txt", "out.81723", "log", "best.sol", "worker.access", "coordinator.secrets", "d/in.txt", "d/.git/config",
 			".jackpot/key", "state/jackpot.db", "state/deep/key", "copies/client.access", "copies/key", "new/key",
-			"viewer.access", "dashboard.html", "d/dashboard.html")
+			"viewer.access", "jackpot.db.held-by.host", "dashboard.html", "d/dashboard.html")
 		in := func(name string) string { return filepath.Join(filepath.Dir(path), name) }
 		must.Succeed(t, os.Symlink("../copies/client.access", in("d/token")))
 		must.Succeed(t, os.Symlink("../state", in("d/state")))

@@ -120,7 +120,7 @@ func (g *gatherer) isExcluded(path string) bool {
 
 func holdsTokens(file string) bool {
 	name := filepath.Base(file)
-	return name == server.StoreFile || name == server.SecretsFile || filepath.Ext(name) == ".access"
+	return strings.HasPrefix(name, server.StoreFile) || name == server.SecretsFile || filepath.Ext(name) == ".access"
 }
 
 // forwardsToDashboard tells the coordinator's page, which holds a token, from a user's of that name.
