@@ -14,6 +14,7 @@ import (
 
 	_ "github.com/jackpot-search/jackpot/proto/jackpot/store/v1" // Its descriptors are walked too.
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 func TestNoPointInTimeIsSentOrStored(t *testing.T) {
@@ -76,9 +77,9 @@ func TestClocksThatDifferOrJumpHaveNoEffect(t *testing.T) {
 	}{{"7200", -time.Hour}, {"0", time.Hour}} {
 		coordinator.Kill()
 		files, err := filepath.Glob(s.Path(".jackpot/*"))
-		must(t, err)
+		must.Succeed(t, err)
 		for _, file := range files {
-			must(t, os.Chtimes(file, time.Time{}, time.Now().Add(jump.files)))
+			must.Succeed(t, os.Chtimes(file, time.Time{}, time.Now().Add(jump.files)))
 		}
 		coordinator = s.StartProgram("unshare", ahead(jump.monotonic, "serve")...)
 		coordinator.AwaitStderr("worker attached")

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 const noSpace = "no space left on device"
@@ -49,9 +50,9 @@ func (d *smallDisk) fill(leave int64) (makeRoom func()) {
 		d.t.Fatalf("the disk is not full: %v", err)
 	}
 	info, err := os.Stat(ballast)
-	must(d.t, err)
-	must(d.t, os.Truncate(ballast, info.Size()-leave))
-	return func() { must(d.t, os.Remove(ballast)) }
+	must.Succeed(d.t, err)
+	must.Succeed(d.t, os.Truncate(ballast, info.Size()-leave))
+	return func() { must.Succeed(d.t, os.Remove(ballast)) }
 }
 
 func TestCoordinatorWaitsOutAFullDisk(t *testing.T) {

@@ -11,6 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 var keepStore = flag.String("keep-store", "", "write a store of today's format into this new `folder` of testdata")
@@ -49,14 +51,14 @@ func TestStoresOfEveryFormatAreReadAndResumed(t *testing.T) {
 
 func (s *scene) unpack(folder string) {
 	packed, err := os.ReadFile(filepath.Join(folder, keptStore))
-	must(s.t, err)
+	must.Succeed(s.t, err)
 	reader, err := gzip.NewReader(bytes.NewReader(packed))
-	must(s.t, err)
+	must.Succeed(s.t, err)
 	store, err := io.ReadAll(reader)
-	must(s.t, err)
+	must.Succeed(s.t, err)
 	s.Write(".jackpot/jackpot.db", string(store))
 	journal, err := os.ReadFile(filepath.Join(folder, keptJournal))
-	must(s.t, err)
+	must.Succeed(s.t, err)
 	s.Write("answered.log", string(journal))
 }
 
@@ -99,10 +101,10 @@ func TestKeepAStore(t *testing.T) {
 	var packed bytes.Buffer
 	writer := gzip.NewWriter(&packed)
 	_, err := io.WriteString(writer, store)
-	must(t, err)
-	must(t, writer.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, writer.Close())
 	folder := filepath.Join("testdata", *keepStore)
-	must(t, os.Mkdir(folder, 0o755)) // A released format's store is never replaced.
-	must(t, os.WriteFile(filepath.Join(folder, keptStore), packed.Bytes(), 0o644))
-	must(t, os.WriteFile(filepath.Join(folder, keptJournal), []byte(s.Read("answered.log")), 0o644))
+	must.Succeed(t, os.Mkdir(folder, 0o755)) // A released format's store is never replaced.
+	must.Succeed(t, os.WriteFile(filepath.Join(folder, keptStore), packed.Bytes(), 0o644))
+	must.Succeed(t, os.WriteFile(filepath.Join(folder, keptJournal), []byte(s.Read("answered.log")), 0o644))
 }

@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 func hashOf(t *testing.T, content io.Reader) []byte {
 	hash := sha256.New()
 	_, err := io.Copy(hash, content)
-	must(t, err)
+	must.Succeed(t, err)
 	return hash.Sum(nil)
 }
 
@@ -26,10 +27,10 @@ func TestLargeFilesArriveWholeInBoundedMemory(t *testing.T) {
 	s.portfolio("pulls: 1", oneArm, "input.bin")
 	noise := func(size int64) io.Reader { return io.LimitReader(rand.NewChaCha8([32]byte{}), size) }
 	input, err := os.Create(s.Path("input.bin"))
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = io.Copy(input, noise(inputBytes))
-	must(t, err)
-	must(t, input.Close())
+	must.Succeed(t, err)
+	must.Succeed(t, input.Close())
 
 	processes := map[string]*harness.Process{"serve": s.Serve().Process, "worker": s.worker("a", 1)}
 	submit := s.Start("submit", "p.yaml", "--wait", "--out", "best.bin")
@@ -51,7 +52,7 @@ func TestLargeFilesArriveWholeInBoundedMemory(t *testing.T) {
 		}
 	}
 	solution, err := os.Open(s.Path("best.bin"))
-	must(t, err)
+	must.Succeed(t, err)
 	defer solution.Close()
 	if !bytes.Equal(hashOf(t, solution), hashOf(t, noise(solutionBytes))) {
 		t.Error("the solution is not what the solver wrote")

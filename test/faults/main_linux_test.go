@@ -4,13 +4,14 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 var (
@@ -18,7 +19,7 @@ var (
 	chaosSeed = flag.Uint64("seed", 1, "chooses the faults and their moments")
 )
 
-// margin is added to each promised time, so that a loaded machine passes.
+// margin is added to each promised time, so that the tests do not depend on speed.
 const margin = 20 * time.Second
 
 func TestMain(m *testing.M) {
@@ -36,13 +37,6 @@ func shortOrLong[T any](short, full T) T {
 	return short
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 // within waits for a condition, and logs how long that took beside what is promised.
 func within(t *testing.T, promised time.Duration, since time.Time, what string, holds func() bool) {
 	t.Helper()
@@ -54,15 +48,9 @@ func within(t *testing.T, promised time.Duration, since time.Time, what string, 
 	}
 }
 
-// needUnshare skips a test where the system lets no user make these namespaces. In CI it fails.
 func needUnshare(t *testing.T, flags ...string) {
 	t.Helper()
-	if output, err := exec.Command("unshare", append(flags, "true")...).CombinedOutput(); err != nil {
-		if os.Getenv("CI") == "true" {
-			t.Fail()
-		}
-		t.Skipf("unshare %s: %v: %s", flags, err, output)
-	}
+	must.BeAbleTo(t, "make namespaces", slices.Concat([]string{"unshare"}, flags, []string{"true"})...)
 }
 
 // procField reads one field of a process's status, and gives "" for a process that is gone.
@@ -81,6 +69,6 @@ func alive(pid int) bool {
 func number(t *testing.T, text string) int {
 	t.Helper()
 	n, err := strconv.Atoi(text)
-	must(t, err)
+	must.Succeed(t, err)
 	return n
 }

@@ -19,19 +19,20 @@ import (
 	"github.com/jackpot-search/jackpot/proto/client"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // dialPlainly connects as a program without package client does, with windows of 64 KiB that a
 // reader who stops soon fills. Its clock is off by the given time.
 func dialPlainly(t *testing.T, coordinator *harness.Coordinator, skew time.Duration) (pb.StudyServiceClient, metadata.MD) {
 	access, err := client.ReadAccess(coordinator.ClientAccess)
-	must(t, err)
+	must.Succeed(t, err)
 	config := &tls.Config{RootCAs: x509.NewCertPool(), Time: func() time.Time { return time.Now().Add(skew) }}
 	config.RootCAs.AppendCertsFromPEM([]byte(access.CA))
 	connection, err := grpc.NewClient(access.Address,
 		grpc.WithTransportCredentials(credentials.NewTLS(config)), grpc.WithStaticStreamWindowSize(64<<10), grpc.WithNoProxy())
-	must(t, err)
-	t.Cleanup(func() { must(t, connection.Close()) })
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, connection.Close()) })
 	return pb.NewStudyServiceClient(connection), metadata.Pairs("authorization", "Bearer "+access.Token)
 }
 
@@ -39,13 +40,13 @@ func dialPlainly(t *testing.T, coordinator *harness.Coordinator, skew time.Durat
 func askAndTell(t *testing.T, connection *client.Client, leases int, maxPulls int32) (pulls int) {
 	for range leases {
 		lease, err := connection.Work.Ask(t.Context(), &pb.AskRequest{Study: "p", MaxPulls: maxPulls})
-		must(t, err)
+		must.Succeed(t, err)
 		told := &pb.TellRequest{Study: "p", Lease: lease.GetLease()}
 		for _, seed := range lease.GetSeeds() {
 			told.Results = append(told.Results, &pb.Result{Value: new(float64(seed))})
 		}
 		_, err = connection.Work.Tell(t.Context(), told)
-		must(t, err)
+		must.Succeed(t, err)
 		pulls += len(told.Results)
 	}
 	return pulls
@@ -69,10 +70,10 @@ func TestStalledReadersHoldNothingUp(t *testing.T) {
 	const leases = 300
 	work := func() (took time.Duration, growth int64) {
 		var before, after syscall.Stat_t
-		must(t, syscall.Stat(s.Path(".jackpot/jackpot.db"), &before))
+		must.Succeed(t, syscall.Stat(s.Path(".jackpot/jackpot.db"), &before))
 		start := time.Now()
 		askAndTell(t, connection, leases, 1)
-		must(t, syscall.Stat(s.Path(".jackpot/jackpot.db"), &after))
+		must.Succeed(t, syscall.Stat(s.Path(".jackpot/jackpot.db"), &after))
 		return time.Since(start), 512 * (after.Blocks - before.Blocks)
 	}
 	usualTime, usualGrowth := work()
@@ -83,13 +84,13 @@ func TestStalledReadersHoldNothingUp(t *testing.T) {
 	studies, token := dialPlainly(t, coordinator, 0)
 	ctx := metadata.NewOutgoingContext(t.Context(), token)
 	watch, err := studies.WatchStudy(ctx, &pb.WatchStudyRequest{Name: "p"})
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = watch.Recv()
-	must(t, err)
+	must.Succeed(t, err)
 	backup, err := studies.Backup(ctx, &pb.BackupRequest{})
-	must(t, err)
+	must.Succeed(t, err)
 	_, err = backup.Recv()
-	must(t, err)
+	must.Succeed(t, err)
 	for range 5 { // The watcher is sent a few changes, and its window fills.
 		askAndTell(t, connection, 1, 1)
 		time.Sleep(300 * time.Millisecond)

@@ -13,6 +13,7 @@ import (
 	"github.com/jackpot-search/jackpot/proto/client"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // solverPrelude opens every solver. A solution is its seed and its value.
@@ -78,10 +79,10 @@ func (s *scene) submit() {
 // gate holds up the solvers that call `pass NAME` until the result is called.
 func (s *scene) gate(name string) (open func()) {
 	file, err := os.Create(s.Path(name + ".gate"))
-	must(s.t, err)
-	must(s.t, syscall.Flock(int(file.Fd()), syscall.LOCK_EX))
-	s.t.Cleanup(func() { must(s.t, file.Close()) })
-	return func() { must(s.t, syscall.Flock(int(file.Fd()), syscall.LOCK_UN)) }
+	must.Succeed(s.t, err)
+	must.Succeed(s.t, syscall.Flock(int(file.Fd()), syscall.LOCK_EX))
+	s.t.Cleanup(func() { must.Succeed(s.t, file.Close()) })
+	return func() { must.Succeed(s.t, syscall.Flock(int(file.Fd()), syscall.LOCK_UN)) }
 }
 
 // journal returns the whole lines that solvers have written with `note NAME`.
@@ -104,7 +105,7 @@ func (s *scene) status() *pb.StudyStatus {
 		return nil
 	}
 	connection, err := client.Dial(access)
-	must(s.t, err)
+	must.Succeed(s.t, err)
 	defer connection.Close()
 	ctx, cancel := context.WithTimeout(s.t.Context(), margin)
 	defer cancel()

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 func TestDamagedStoreIsRefusedAndLeftAlone(t *testing.T) {
@@ -36,7 +38,7 @@ func TestBackupOfALiveStoreIsWholeAndResumes(t *testing.T) {
 	worker := s.worker("a", 2)
 	s.submit()
 	s.awaitPulls(20)
-	must(t, os.Mkdir(s.Path("restored"), 0o700))
+	must.Succeed(t, os.Mkdir(s.Path("restored"), 0o700))
 	s.Expect(0, "backup", "--out", "restored/jackpot.db")
 	s.Expect(0, "stop")
 	worker.Kill()

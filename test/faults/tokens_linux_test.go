@@ -9,12 +9,13 @@ import (
 	"testing"
 
 	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // tokens returns the coordinator's three, by their names in its secrets file.
 func (s *scene) tokens() map[string]string {
 	var secrets map[string]any
-	must(s.t, json.Unmarshal([]byte(s.Read(".jackpot/coordinator.secrets")), &secrets))
+	must.Succeed(s.t, json.Unmarshal([]byte(s.Read(".jackpot/coordinator.secrets")), &secrets))
 	tokens := map[string]string{}
 	for _, name := range []string{"client_token", "worker_token", "viewer_token"} {
 		if tokens[name], _ = secrets[name].(string); tokens[name] == "" {
@@ -64,7 +65,7 @@ func TestTokensStayInTheirFiles(t *testing.T) {
 	}
 	for _, name := range []string{"client.access", "worker.access", "coordinator.secrets", "jackpot.db"} {
 		info, err := os.Stat(s.Path(".jackpot/" + name))
-		must(t, err)
+		must.Succeed(t, err)
 		if info.Mode().Perm() != 0o600 {
 			t.Errorf("%s has mode %v", name, info.Mode())
 		}

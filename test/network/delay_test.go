@@ -14,6 +14,7 @@ import (
 
 	"github.com/jackpot-search/jackpot/proto/client"
 	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // serveAsResident sleeps through each pull, so the machine's load matters little. A pull's value is
@@ -48,7 +49,7 @@ arms:
 `
 
 func TestQuickArmsKeepSlotsBusyAcrossADelay(t *testing.T) {
-	// The target is 90%. What fails the test leaves room for a loaded machine; without leases sent
+	// The target is 90%. What fails the test leaves room for slow hardware; without leases sent
 	// ahead, none of these lengths would reach it.
 	const delay, workers, slots, seconds, leastBusy = 50 * time.Millisecond, 2, 2, 20, 0.75
 	t.Parallel()
@@ -57,12 +58,12 @@ func TestQuickArmsKeepSlotsBusyAcrossADelay(t *testing.T) {
 			t.Parallel()
 			box := harness.New(t)
 			self, err := os.Executable()
-			must(t, err)
+			must.Succeed(t, err)
 			box.Write("p.yaml", fmt.Sprintf(sleepyPortfolio, seconds, self, role, length))
 			access, err := client.ReadAccess(box.Serve("--listen", hub+":0").WorkerAccess)
-			must(t, err)
+			must.Succeed(t, err)
 			access.Address = delayed(t, access.Address, delay)
-			must(t, access.Write(box.Path("distant.access")))
+			must.Succeed(t, access.Write(box.Path("distant.access")))
 			for i := range workers {
 				newHost(t, box).worker("distant.access", fmt.Sprint("worker", i), slots)
 			}

@@ -51,13 +51,6 @@ func becomeHub() error {
 	return syscall.Exec(unshare, command, append(os.Environ(), role+"=hub", "PATH="+os.Getenv("PATH")+":/usr/sbin"))
 }
 
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
 var hosts atomic.Int32
 
 // host is a network namespace with one link, to the hub.

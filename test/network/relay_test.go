@@ -6,14 +6,16 @@ import (
 	"net"
 	"testing"
 	"time"
+
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // delayed returns an address that leads to another, with a delay in each direction and no limit on
 // bandwidth. The kernel's own way to do that, netem, is a module that many machines lack.
 func delayed(t *testing.T, address string, delay time.Duration) string {
 	listener, err := net.Listen("tcp", hub+":0")
-	must(t, err)
-	t.Cleanup(func() { must(t, listener.Close()) })
+	must.Succeed(t, err)
+	t.Cleanup(func() { must.Succeed(t, listener.Close()) })
 	go func() {
 		for {
 			caller, err := listener.Accept()
