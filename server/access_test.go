@@ -22,6 +22,7 @@ import (
 	"github.com/jackpot-search/jackpot/proto/client"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/store"
+	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // probe sends any method one empty message, and returns the code of its first answer.
@@ -135,12 +136,29 @@ func TestFileNamesCannotLeaveTheirDirectory(t *testing.T) {
 func TestNewTokensDoNotInheritALoosenedMode(t *testing.T) {
 	r := newRig(t)
 	secrets := filepath.Join(r.config.Dir, SecretsFile)
-	if err := os.Chmod(secrets, 0o644); err != nil {
-		t.Fatal(err)
-	}
+	must.Succeed(t, os.Chmod(secrets, 0o644))
 	r.config.RotateTokens = true
 	r.restart()
 	if mode := get(os.Stat(secrets))(t).Mode(); mode != 0o600 {
 		t.Errorf("the secrets have mode %v", mode)
+	}
+}
+
+func TestAUsersPageInTheDirectoryIsLeftAlone(t *testing.T) {
+	config := Config{Dir: t.TempDir(), Dashboard: loopback + ":0"}
+	page := filepath.Join(config.Dir, DashboardFile)
+	r := startRig(t, config)
+	leftByACrash := get(os.ReadFile(page))(t)
+	must.Succeed(t, r.server.Close())
+	must.Succeed(t, os.WriteFile(page, leftByACrash, 0o600))
+	must.Succeed(t, startRig(t, config).server.Close())
+
+	must.Succeed(t, os.WriteFile(page, []byte("mine"), 0o644))
+	if _, err := Start(config); err == nil || !strings.Contains(err.Error(), "would overwrite") {
+		t.Errorf("with a dashboard: %v", err)
+	}
+	must.Succeed(t, startRig(t, Config{Dir: config.Dir}).server.Close())
+	if text := get(os.ReadFile(page))(t); string(text) != "mine" {
+		t.Errorf("the page now reads %q", text)
 	}
 }

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"crypto/tls"
@@ -28,6 +29,8 @@ const (
 	DashboardFile = "dashboard.html"
 )
 
+const forwardHead = `<!doctype html><title>jackpot</title><meta http-equiv="refresh"`
+
 // dashboard is the HTTP server beside the gRPC one.
 type dashboard struct {
 	http                   *http.Server
@@ -44,8 +47,12 @@ func (s *Server) DashboardLink() string { return s.dashboard.link }
 // TLS on any other address.
 func (s *Server) serveDashboard(config Config) error {
 	s.dashboard.forwardFile = filepath.Join(config.Dir, DashboardFile)
-	if err := removeIfThere(s.dashboard.forwardFile); err != nil || config.Dashboard == "" {
-		return errors.Join(err, removeIfThere(filepath.Join(config.Dir, ViewerAccessFile)))
+	err := removeForwardFile(s.dashboard.forwardFile)
+	if config.Dashboard == "" {
+		return removeIfThere(filepath.Join(config.Dir, ViewerAccessFile)) // A file that is left is in nobody's way.
+	}
+	if err != nil {
+		return err
 	}
 	listener, err := s.listen("dashboard", config.Dashboard)
 	if err != nil {
@@ -83,7 +90,7 @@ func (s *Server) serveDashboard(config Config) error {
 			config.Log.Error("the dashboard no longer accepts connections", "error", err)
 		}
 	}()
-	forward := fmt.Sprintf(`<!doctype html><title>jackpot</title><meta http-equiv="refresh" content="0;url=%[1]s"><a href="%[1]s">Open the dashboard</a>`+"\n",
+	forward := fmt.Sprintf(forwardHead+` content="0;url=%[1]s"><a href="%[1]s">Open the dashboard</a>`+"\n",
 		html.EscapeString(s.dashboard.link))
 	return errors.Join(
 		os.WriteFile(s.dashboard.forwardFile, []byte(forward), 0o600),
@@ -123,6 +130,14 @@ func (d *dashboard) close() error {
 		err = d.http.Close()
 	}
 	return errors.Join(err, removeIfThere(d.forwardFile))
+}
+
+// removeForwardFile removes what a killed coordinator left, but no page of the user's.
+func removeForwardFile(path string) error {
+	if page, err := os.ReadFile(path); err == nil && len(page) > 0 && !bytes.HasPrefix(page, []byte(forwardHead)) {
+		return fmt.Errorf("the dashboard would overwrite %s; move that file, or use another --dir or --dashboard off", path)
+	}
+	return removeIfThere(path)
 }
 
 func removeIfThere(path string) error {
