@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -161,7 +160,7 @@ func (s *Study) whyUnmet(n *need) string {
 	case !wide:
 		return fmt.Sprintf("no worker has the %d slots that a pull takes", n.slots)
 	default:
-		return fmt.Sprintf("a pull's timeout of %v does not fit in the time that any worker has left", time.Duration(n.timeout*float64(time.Second)))
+		return fmt.Sprintf("a pull's timeout of %v does not fit in the time that any worker has left", spec.Duration(n.timeout))
 	}
 }
 
