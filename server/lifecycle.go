@@ -132,10 +132,17 @@ func (c *coordinator) remove(e *entry) {
 	e.settle()
 }
 
-// startOver replaces a study that has nothing worth keeping.
+// startOver replaces a study that has no value. It keeps the old one where a pull ran properly,
+// since hours without a solution, or a proof that there is none, are results too.
 func (c *coordinator) startOver(e *entry, studySpec *jackpotv1.StudySpec) (*entry, error) {
-	c.remove(e)
-	return c.create(e.record.GetName(), studySpec, e.record.GetRequestId())
+	name, requestID := e.record.GetName(), e.record.GetRequestId()
+	if e.study.Brief().GetCounts().GetNoSolution() > 0 {
+		e.record.RequestId = ""
+		c.shelve(e)
+	} else {
+		c.remove(e)
+	}
+	return c.create(name, studySpec, requestID)
 }
 
 func (s *studyService) UpdateStudy(ctx context.Context, request *jackpotv1.UpdateStudyRequest) (*jackpotv1.Study, error) {

@@ -63,6 +63,22 @@ func TestCreatingIsSafeToRepeat(t *testing.T) {
 	}
 }
 
+func TestChangeBeforeAnyValueStartsOverAndKeepsWhatRanProperly(t *testing.T) {
+	r := newRig(t)
+	study := askedStudy("s", 5)
+	r.create(study)
+	for _, result := range []*pb.Result{{Error: "a typo"}, {Proved: true, Solution: []byte("UNSAT")}} {
+		r.tell(&pb.TellRequest{Study: "s", Lease: r.ask("s").GetLease(), Results: []*pb.Result{result}})
+		study.Spec.Arms[0].Params = map[string]string{"after": result.GetError()}
+		get(r.Studies.UpdateStudy(r.ctx, &pb.UpdateStudyRequest{Study: study}))(t)
+	}
+	r = r.restart()
+	if names := r.names(); !slices.Equal(names, []string{"s", "s.1"}) || r.status("s").GetPulls() != 0 {
+		t.Fatal(names, r.status("s"))
+	}
+	get(r.download(r.status("s.1").GetAnswerSha256()))(t)
+}
+
 func TestInvalidSpecNamesItsField(t *testing.T) {
 	r := newRig(t)
 	study := askedStudy("s", 5)

@@ -52,7 +52,7 @@ type StudyServiceClient interface {
 	ListStudies(ctx context.Context, in *ListStudiesRequest, opts ...grpc.CallOption) (*ListStudiesResponse, error)
 	// Replaces the spec. A finished study runs on where the new budget allows; a stopped one stays
 	// stopped. FAILED_PRECONDITION: there is a value, and the goal, the seed, the files or an arm
-	// that gave a value would change.
+	// that gave a value would change. Before there is a value, such a change starts the study over.
 	UpdateStudy(ctx context.Context, in *UpdateStudyRequest, opts ...grpc.CallOption) (*Study, error)
 	// Interrupts the running pulls, and returns once their results are stored.
 	StopStudy(ctx context.Context, in *StopStudyRequest, opts ...grpc.CallOption) (*Study, error)
@@ -249,7 +249,7 @@ type StudyServiceServer interface {
 	ListStudies(context.Context, *ListStudiesRequest) (*ListStudiesResponse, error)
 	// Replaces the spec. A finished study runs on where the new budget allows; a stopped one stays
 	// stopped. FAILED_PRECONDITION: there is a value, and the goal, the seed, the files or an arm
-	// that gave a value would change.
+	// that gave a value would change. Before there is a value, such a change starts the study over.
 	UpdateStudy(context.Context, *UpdateStudyRequest) (*Study, error)
 	// Interrupts the running pulls, and returns once their results are stored.
 	StopStudy(context.Context, *StopStudyRequest) (*Study, error)
