@@ -44,7 +44,7 @@ func (r *runners) take(ctx context.Context, arm *arm) (pull.Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	task := pull.Task{Arm: arm.definition, Goal: arm.study.brief.GetGoal(), Inputs: inputs, Scratch: r.scratch}
+	task := pull.Task{Study: arm.study.brief.GetId(), Arm: arm.definition, Goal: arm.study.brief.GetGoal(), Inputs: inputs, Scratch: r.scratch}
 	switch spec.KindOf(arm.definition) {
 	case spec.Solver:
 		return r.solvers.New(task)

@@ -32,8 +32,8 @@ func StartGuard() (*Guard, error) {
 // Close ends the guard, and any solver that still runs. Close the runners first.
 func (g *Guard) Close() error { return g.processes.Close() }
 
-// New returns the runner of a command or resident arm. Runners with the same scratch directory and
-// inputs share their directories and their residents, so an idle one costs little.
+// New returns the runner of a command or resident arm. The runners of one study share their
+// directories and their residents, so an idle one costs little.
 func New(task pull.Task, guard *Guard) (pull.Runner, error) {
 	recipe, err := newRecipe(task.Arm)
 	if err != nil {

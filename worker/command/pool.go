@@ -29,7 +29,7 @@ type pool struct {
 }
 
 func (g *Guard) join(task pull.Task) *pool {
-	key := sha256.Sum256(fmt.Appendf(nil, "%q %#v", task.Scratch, task.Inputs))
+	key := sha256.Sum256(fmt.Appendf(nil, "%d %q %#v", task.Study, task.Scratch, task.Inputs))
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	if g.pools[key] == nil {

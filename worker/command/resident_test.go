@@ -134,6 +134,14 @@ func TestAGridSharesItsResidentUntilClosed(t *testing.T) {
 	}
 }
 
+func TestStudiesShareNoResident(t *testing.T) {
+	b := newBench(t)
+	counter := &arm{Resident: answering(`say "{\"value\":$((count += 1))}"`)}
+	b.want(b.run(b.runner(counter), 1), 0, ok, 1)
+	b.task.Study++
+	b.want(b.run(b.runner(counter), 1), 0, ok, 1)
+}
+
 func TestResidentsSeeEachIncumbent(t *testing.T) {
 	b := newBench(t)
 	perRequest := b.runner(&arm{Resident: answering(`say "{\"value\":$(cat ` + spec.IncumbentPath + `)}"`), Params: map[string]string{"from": "{incumbent}"}})

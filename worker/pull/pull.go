@@ -25,6 +25,8 @@ type Runner interface {
 
 // Task is an arm with all that it needs on this machine.
 type Task struct {
+	// Study sets apart the studies of one worker, which share no process and no directory.
+	Study uint64
 	// Arm has its grid expanded into params.
 	Arm    *jackpotv1.Arm
 	Goal   jackpotv1.Goal
