@@ -100,7 +100,7 @@ func (w *worker) runPulls(ctx context.Context, job *job, results *pull.Results) 
 
 func (w *worker) report(lease *jackpotv1.Lease, results *pull.Results, err error) {
 	report := newReport(lease.GetId(), results, err)
-	if refusal := report.message.GetRefusal(); refusal != "" {
+	if refusal := report.message.GetRefusal(); refusal != "" && w.lastRefusal.Swap(refusal) != refusal {
 		w.Log.Warn("cannot start an arm", "cause", refusal)
 	}
 	if trouble := report.message.GetTrouble(); trouble != "" {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"fmt"
+	"log/slog"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -147,6 +148,21 @@ func TestFaultsAreReported(t *testing.T) {
 				t.Errorf("got %v", report)
 			}
 		})
+	}
+}
+
+func TestARepeatedRefusalIsLoggedOnce(t *testing.T) {
+	var log strings.Builder
+	r, _, c := startScripted(t, func(config *worker.Config) { config.Log = slog.New(slog.NewTextHandler(&log, nil)) })
+	c.brief()
+	for number := range int64(3) {
+		c.grant(lease(number+1, &pb.Arm{Solver: "nope"}))
+		c.report(number + 1)
+	}
+	r.stop()
+	_ = await(t, r.ended) // The log is complete however it ended.
+	if count := strings.Count(log.String(), "cannot start an arm"); count != 1 {
+		t.Errorf("logged %d times:\n%s", count, &log)
 	}
 }
 

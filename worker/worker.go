@@ -32,6 +32,8 @@ type worker struct {
 	// connection is the latest one. It is set before the first lease arrives, and may be closed.
 	connection   atomic.Pointer[client.Client]
 	everAnswered atomic.Bool
+	// lastRefusal keeps one bad input from being logged for each arm that reads it.
+	lastRefusal atomic.Value
 }
 
 // Run works for a coordinator until ctx ends, or until Config.IdleExit or Config.TimeLeft says so.
