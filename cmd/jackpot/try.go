@@ -16,6 +16,7 @@ import (
 	"github.com/jackpot-search/jackpot/cmd/jackpot/trial"
 	"github.com/jackpot-search/jackpot/cmd/jackpot/view"
 	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/proto/wording"
 	"github.com/jackpot-search/jackpot/worker"
 	"github.com/jackpot-search/jackpot/worker/pull"
 )
@@ -111,6 +112,13 @@ func armsNamed(arms []spec.Arm, name string) (below []spec.Arm, err error) {
 
 func runTrial(cmd *cobra.Command, config trial.Config) error {
 	printer := trial.NewPrinter(cmd.OutOrStdout(), config.Spec.GetGoal())
+	config.Slow = func(arm spec.Arm) {
+		if spec.KindOf(arm.Def) == spec.Resident {
+			cmd.PrintErr(view.Hint(terminal.StyleOf(cmd.ErrOrStderr()), "arm "+arm.Def.GetName()+": "+wording.SilentResident))
+			return
+		}
+		note(cmd, "Arm %s is still running. Ctrl-C stops it, and shows what it has printed.", arm.Def.GetName())
+	}
 	if err := trial.Run(cmd.Context(), config, printer.Print); err != nil {
 		return err
 	}

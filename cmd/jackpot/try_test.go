@@ -58,3 +58,14 @@ func TestTryGivesMostArmsOfAGridOneLine(t *testing.T) {
 		t.Errorf("want the first arm and the first error in full, and no hint:\n%s", result.Stdout)
 	}
 }
+
+func TestTryPointsOutAPullThatOutlastsTheBudget(t *testing.T) {
+	box := newBox(t, "goal: minimize\nbudget: {time: 100ms}\narms: [{name: a, resident: sleep 1000}]")
+	box.Expect(1, "try", "p.yaml").Prints("stopped before it answered", "the budget ran out")
+}
+
+func TestTryBlamesNoArmForAnInfeasibleInstance(t *testing.T) {
+	box := newBox(t, oneArm("solver: maxsat, params: {instance: f.wcnf, algorithm: walksat}"))
+	box.Write("f.wcnf", "h 1 0\nh -1 0\n")
+	box.Expect(3, "try", "p.yaml").Prints("proved that there is none")
+}

@@ -63,6 +63,11 @@ func (a *arm) addValue(value, sign float64) {
 
 func (a *arm) hasValue() bool { return a.top >= a.bottom }
 
+// mayStaySilent holds for a resident that has finished no pull, and that no timeout will stop.
+func (a *arm) mayStaySilent() bool {
+	return a.pulls == 0 && a.Def.GetResident() != "" && a.Def.GetTimeoutSeconds() == 0
+}
+
 // meanSeconds is zero until a pull has run properly: errors say little about how long one takes.
 func (a *arm) meanSeconds() float64 {
 	if a.proper() == 0 {

@@ -69,8 +69,10 @@ type crew struct {
 	askedUntil float64
 	// hopelessSince is when every arm was first found unable to give a value, or zero.
 	hopelessSince float64
-	health        map[uint64]*health
-	refusals      map[int]int // by arm, the workers that cannot start it
+	// listenedAt is when the leases were last searched for a silent resident.
+	listenedAt float64
+	health     map[uint64]*health
+	refusals   map[int]int // by arm, the workers that cannot start it
 }
 
 // advance moves the clocks.
@@ -131,6 +133,10 @@ func (s *Study) Review(now float64, workers []*Worker) {
 	}
 	// A worker near the end of its allocation takes nothing new, but what it has still runs.
 	s.crew.attached = s.crew.attached || len(workers) > 0 && s.pending.slots > 0
+	if s.crew.now-s.crew.listenedAt >= silenceSeconds/2 {
+		s.crew.listenedAt = s.crew.now
+		s.warnOfSilentResidents(silenceSeconds)
+	}
 	s.failIfHopeless()
 	s.settle()
 	// Often enough that a crash forgets little of the time spent, and ever less often.

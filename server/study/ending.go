@@ -7,6 +7,7 @@ import (
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/proto/wording"
 )
 
 const (
@@ -66,6 +67,7 @@ func (s *Study) enter(state jackpotv1.State, reason jackpotv1.EndReason, message
 
 // beginEnd drops the leases that nobody can be told to interrupt.
 func (s *Study) beginEnd(reason jackpotv1.EndReason, message string) {
+	s.warnOfSilentResidents(closingSilenceSeconds)
 	s.enter(jackpotv1.State_STATE_RUNNING, reason, message)
 	for _, lease := range s.Leases() {
 		if lease.lost || lease.AskSeconds > 0 {
@@ -99,6 +101,9 @@ func (s *Study) settle() {
 	case s.errors > 0 && s.proper() == 0 && s.best == nil && s.proof == nil:
 		s.enter(jackpotv1.State_STATE_FAILED, jackpotv1.EndReason_END_REASON_FAILED, "every pull ended in an error")
 	default:
+		if s.pulls == 0 && s.interrupted > 0 && s.best == nil && s.proof == nil {
+			s.notify(&jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_HINT, Text: wording.NothingFinished})
+		}
 		s.enter(jackpotv1.State_STATE_FINISHED, reason, message)
 	}
 }

@@ -8,6 +8,7 @@ import (
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/proto/wording"
 )
 
 // These bounds keep a status within one gRPC message.
@@ -116,4 +117,16 @@ func (s *Study) warnOfShortBudget() {
 		text = fmt.Sprintf("%s needs %d pulls for its guarantee; if the budget ends sooner, its answer will not be certified", s.policyName(), needed)
 	}
 	s.notify(&jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_HINT, Text: text})
+}
+
+// A resident's first answer is overdue after this many seconds, or fewer where the study ends.
+const silenceSeconds, closingSilenceSeconds = 10.0, 1.0
+
+// warnOfSilentResidents speaks for a worker, which reports nothing while a pull runs.
+func (s *Study) warnOfSilentResidents(patience float64) {
+	for _, lease := range s.leases {
+		if a := &s.arms[lease.Arm]; a.mayStaySilent() && lease.started && s.crew.now-lease.startedAt >= patience {
+			s.notify(&jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_HINT, Arm: a.Def.GetName(), Text: wording.SilentResident})
+		}
+	}
 }

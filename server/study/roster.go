@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"google.golang.org/protobuf/proto"
 
@@ -171,7 +172,8 @@ func firstDifference(old, now *jackpotv1.Arm) string {
 	fields := old.ProtoReflect().Descriptor().Fields()
 	for i := range fields.Len() {
 		if field := fields.Get(i); !old.ProtoReflect().Get(field).Equal(now.ProtoReflect().Get(field)) {
-			return string(field.Name())
+			// A portfolio's keys have no unit in their names.
+			return strings.TrimSuffix(strings.TrimSuffix(string(field.Name()), "_seconds"), "_bytes")
 		}
 	}
 	return "definition"

@@ -108,6 +108,7 @@ func TestReviseRefusesWhatWouldChangeTheMeaningOfTheBest(t *testing.T) {
 		`file "more" was added`:          func(s *pb.StudySpec) { s.Files = append(s.Files, &pb.File{Path: "more"}) },
 		`the command of arm "a" changed`: func(s *pb.StudySpec) { s.Arms[0].Command = "other" },
 		`the reject of arm "a" changed`:  func(s *pb.StudySpec) { s.Arms[0].Reject = "bad" },
+		`the timeout of arm "a" changed`: func(s *pb.StudySpec) { s.Arms[0].TimeoutSeconds = 1 },
 	} {
 		s, next := start(t, unchanged), baseSpec()
 		change(next)

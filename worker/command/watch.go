@@ -50,7 +50,7 @@ func (e *exchange) watch(ctx context.Context) error {
 		return e.abort(fmt.Errorf("the resident's line passed the limit of %d MiB", maxAnswerBytes>>20))
 	case ctx.Err() != nil:
 		e.interrupted = true
-		return e.interrupt(ctx.Err())
+		return e.interrupt(errors.New("the resident was stopped before it answered"))
 	case starting && e.timeout() > 0 && time.Since(e.began) > startup:
 		e.since = e.began
 		return e.interrupt(fmt.Errorf("the resident did not read its first request within %v", startup))

@@ -23,7 +23,7 @@ type Printer struct {
 	inDetails bool
 	tried     int64
 	faulty    int64
-	proved    bool
+	proof     jackpotv1.Proof
 	best      *Pull
 }
 
@@ -53,11 +53,14 @@ func (pr *Printer) count(p *Pull) {
 		return
 	}
 	pr.tried++
+	proved := p.Proof != jackpotv1.Proof_PROOF_UNSPECIFIED
 	// Finding nothing is no fault, unless the runner saw a likely mistake behind it.
-	if p.Err != nil || p.Outcome == jackpotv1.Outcome_OUTCOME_ERROR || !p.HasValue && len(p.Notices) > 0 {
+	if p.Err != nil || p.Outcome == jackpotv1.Outcome_OUTCOME_ERROR || !p.HasValue && !proved && len(hintsOf(p)) > 0 {
 		pr.faulty++
 	}
-	pr.proved = pr.proved || p.Proof != jackpotv1.Proof_PROOF_UNSPECIFIED
+	if proved {
+		pr.proof = p.Proof
+	}
 	if p.Beats(pr.best, pr.goal) {
 		pr.best = p
 	}
@@ -81,7 +84,9 @@ func (pr *Printer) headline(p *Pull, brief bool) string {
 	if p.Given != nil {
 		text += ", given " + spec.FormatValue(p.Given.Value)
 	}
-	if p.Proof != jackpotv1.Proof_PROOF_UNSPECIFIED {
+	if p.Proof == jackpotv1.Proof_PROOF_INFEASIBLE {
+		text += ", and proved that there is none"
+	} else if p.Proof != jackpotv1.Proof_PROOF_UNSPECIFIED {
 		text += ", and proved that nothing better exists"
 	}
 	if p.Outcome == jackpotv1.Outcome_OUTCOME_INTERRUPTED {
@@ -131,6 +136,9 @@ func hintsOf(p *Pull) (hints []string) {
 			hints = append(hints, notice.GetText())
 		}
 	}
+	if p.outOfTime && !p.HasValue {
+		hints = append(hints, wording.NothingFinished)
+	}
 	if p.SameValues > 0 {
 		hints = append(hints, fmt.Sprintf("%d seeds gave the same value, so the arm may ignore its seed. "+
 			"Some solvers use it only with a further option, or only where it comes early in the command", p.SameValues))
@@ -147,11 +155,11 @@ func (pr *Printer) Conclude() (faulty, found bool) {
 	switch {
 	case pr.best != nil:
 		text += fmt.Sprintf(". The best value is %s, from %s.", spec.FormatValue(pr.best.Value), terminal.Line(pr.best.Arm.Def.GetName()))
-	case pr.proved:
+	case pr.proof != jackpotv1.Proof_PROOF_UNSPECIFIED:
 		text += ". A run would end at the proof."
 	default:
 		text += ". None gave a value."
 	}
 	fmt.Fprintf(pr.out, "\n%s\n", text)
-	return pr.faulty > 0, pr.best != nil || pr.proved
+	return pr.faulty > 0, pr.best != nil || pr.proof == jackpotv1.Proof_PROOF_DECLARED
 }

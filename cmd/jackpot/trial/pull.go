@@ -11,6 +11,9 @@ import (
 	"github.com/jackpot-search/jackpot/worker/pull"
 )
 
+// patience is how long a pull runs before Config.Slow hears of it.
+const patience = 10 * time.Second
+
 // Pull is one arm's try.
 type Pull struct {
 	Arm spec.Arm
@@ -28,8 +31,10 @@ type Pull struct {
 	// SameValues is how many seeds all gave the value, where none that was tried gave another.
 	SameValues int
 
-	runner   pull.Runner
-	solution *pull.Solution
+	// outOfTime is set where the pull took as long as the whole study may.
+	outOfTime bool
+	runner    pull.Runner
+	solution  *pull.Solution
 }
 
 // Beats reports whether the pull has a better value than another, which may be nil.
@@ -57,10 +62,13 @@ func (t *trial) try(ctx context.Context, arm spec.Arm, given *pull.Incumbent, le
 	}
 
 	var results *pull.Results
-	if results, p.Err = t.runOnce(ctx, p, t.Seed); p.Err != nil {
+	overdue := time.AfterFunc(patience, func() { t.Slow(arm) })
+	results, p.Err = t.runOnce(ctx, p, t.Seed)
+	if overdue.Stop(); p.Err != nil {
 		return p
 	}
 	p.Result, p.Notices, p.solution = resultOf(results.Report), results.Report.GetNotices(), results.Solution
+	p.outOfTime = p.Outcome == jackpotv1.Outcome_OUTCOME_INTERRUPTED && ctx.Err() == nil
 	if tracer, traces := p.runner.(command.Tracer); traces {
 		p.Trace = tracer.LastTrace()
 	}

@@ -33,6 +33,8 @@ type Config struct {
 	Given *pull.Incumbent
 	// CompareSeeds runs quick arms again, to see whether the seed matters.
 	CompareSeeds bool
+	// Slow is told of a pull that keeps the user waiting, from any goroutine.
+	Slow func(spec.Arm)
 }
 
 // trial is the state of one Run.

@@ -1,0 +1,58 @@
+package study_test
+
+import (
+	"math"
+	"slices"
+	"testing"
+
+	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/wording"
+	"github.com/jackpot-search/jackpot/server/study"
+)
+
+func (s subject) hints(text string) bool {
+	return slices.ContainsFunc(s.Status().GetNotices(), func(notice *pb.Notice) bool { return notice.GetText() == text })
+}
+
+func TestAResidentThatNeverAnswersIsPointedOut(t *testing.T) {
+	for name, c := range map[string]struct {
+		timeout, waited       float64
+		answered, stops, want bool
+	}{
+		"overdue":            {waited: 11, want: true},
+		"not yet":            {waited: 6},
+		"at the end":         {waited: 2, stops: true, want: true},
+		"stopped at once":    {waited: 0.5, stops: true},
+		"has answered":       {waited: 11, answered: true},
+		"within its timeout": {waited: 11, timeout: 60},
+	} {
+		s := start(t, func(studySpec *pb.StudySpec) {
+			studySpec.Arms = []*pb.Arm{{Name: "r", Resident: "solve", TimeoutSeconds: c.timeout}}
+		})
+		if c.answered {
+			s.pull(ok(1))
+		}
+		s.Start(0, s.grant())
+		s.Review(c.waited, []*study.Worker{worker})
+		if c.stops {
+			s.Stop(c.waited)
+		}
+		if got := s.hints(wording.SilentResident); got != c.want {
+			t.Errorf("%s: hinted %t", name, got)
+		}
+	}
+}
+
+func TestABudgetShorterThanAnyPullIsPointedOut(t *testing.T) {
+	for _, value := range []float64{math.NaN(), 7} {
+		s := start(t, func(studySpec *pb.StudySpec) { studySpec.Budget = &pb.Budget{TimeSeconds: 1} })
+		lease := s.grant()
+		s.Review(2, []*study.Worker{worker})
+		if _, err := s.Report(2, worker, lease, single(pb.Outcome_OUTCOME_INTERRUPTED, value, 2), "solution"); err != nil {
+			t.Fatal(err)
+		}
+		if got := s.hints(wording.NothingFinished); got != math.IsNaN(value) {
+			t.Errorf("with the value %g: hinted %t", value, got)
+		}
+	}
+}
