@@ -37,6 +37,8 @@ type gatherer struct {
 	// What folders and globs leave out: local files, and paths that pulls write.
 	excluded  []fs.FileInfo
 	leftovers leftovers
+	// unshipped has a hint for each leftover that the portfolio names.
+	unshipped []error
 	// private remembers which folders hold tokens.
 	private map[string]bool
 	visited int
@@ -74,6 +76,10 @@ func (p *Portfolio) gatherInputs(dir string, listed []entry, outputs []string) e
 		return err
 	}
 
+	for _, hint := range g.unshipped[:min(len(g.unshipped), maxHints)] {
+		p.Hints = append(p.Hints, p.place(hint).Error())
+	}
+
 	p.Sources = make(map[string]string, len(g.inputs))
 	blank := hex.EncodeToString(make([]byte, sha256.Size))
 	for i, name := range slices.Sorted(maps.Keys(g.inputs)) {
@@ -96,6 +102,17 @@ func (p *Portfolio) addInstances(g *gatherer) (err error) {
 			g.at = p.originOf(armField(i) + ".params." + builtin.InstanceKey)
 			if arm.Params[builtin.InstanceKey], err = g.addInstance(instance); err != nil {
 				return err
+			}
+		}
+		for number, axis := range arm.GetGrid() {
+			if axis.GetKey() != builtin.InstanceKey {
+				continue
+			}
+			g.at = p.originOf(fmt.Sprintf("%s.grid[%d]", armField(i), number))
+			for j, instance := range axis.GetValues() {
+				if axis.Values[j], err = g.addInstance(instance); err != nil {
+					return err
+				}
 			}
 		}
 	}
@@ -141,6 +158,10 @@ func (g *gatherer) addListed(text string) error {
 	info, err := os.Stat(source)
 	var found int
 	switch {
+	case err == nil && !info.IsDir() && g.leftovers.has(name):
+		g.unshipped = append(g.unshipped, g.at.errorf("%.200q is not shipped, since pulls write it; "+
+			"if a solver also reads it, ship it under another name and copy it in the command", text))
+		return nil
 	case err == nil && !info.IsDir():
 		return g.addFile(source, name, info)
 	case err == nil:
@@ -181,6 +202,8 @@ func (g *gatherer) addFile(source, name string, info fs.FileInfo) error {
 		return fmt.Errorf("%q and %q (line %d) would both be %q in a pull's directory", source, earlier.source, earlier.origin.line, name)
 	case !info.Mode().IsRegular():
 		return fmt.Errorf("%q is not a regular file", source)
+	case isCredential(source, info):
+		return fmt.Errorf("%q holds a coordinator's tokens, which no worker or solver may get", source)
 	case info.Size() > spec.MaxFileBytes:
 		return fmt.Errorf("%q passes the limit of %d GiB for an input", source, spec.MaxFileBytes>>30)
 	case len(g.inputs) == spec.MaxFiles:

@@ -94,6 +94,19 @@ func TestBuiltinShipsItsInstance(t *testing.T) {
 	}
 }
 
+func TestBuiltinShipsTheInstancesOfAGrid(t *testing.T) {
+	text := head + "arms: [{name: a, solver: maxsat, grid: {instance: [./a.cnf, ../b.cnf]}}]"
+	expectFiles(t, load(t, write(t, text, "a.cnf", "../b.cnf")), "a.cnf b.cnf")
+}
+
+func TestANamedLeftoverIsNotShipped(t *testing.T) {
+	p := load(t, write(t, head+oneArm+"files: [in, out]\nsolution: out", "in", "out"))
+	expectFiles(t, p, "in")
+	if len(p.Hints) == 0 || !strings.Contains(p.Hints[0], `:4: files: "out" is not shipped`) {
+		t.Errorf("the hints are %q", p.Hints)
+	}
+}
+
 func TestBadInputsNameTheirLine(t *testing.T) {
 	for listed, cause := range map[string]string{
 		"mesh.grph":      "does not exist (did you mean mesh.graph?)",
@@ -116,7 +129,6 @@ func TestBadInputsNameTheirLine(t *testing.T) {
 		}
 		expectMistake(t, path, line, cause)
 	}
-	expectMistake(t, write(t, head+oneArm+"files: out\nsolution: out", "out"), "5:", "an input")
 	expectMistake(t, write(t, head+"arms:\n- name: a\n  solver: maxsat\n  params: {instance: f.cnf}"), "6:", `"f.cnf" does not exist`)
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/jackpot-search/jackpot/proto/client"
 	"github.com/jackpot-search/jackpot/proto/spec"
 	"github.com/jackpot-search/jackpot/server"
 )
@@ -94,7 +95,7 @@ func (g *gatherer) sweep(source, name string, parents []string) (found int, err 
 	if err != nil {
 		return 0, err
 	}
-	if !info.Mode().IsRegular() || g.isExcluded(source) || holdsTokens(target) || forwardsToDashboard(target) || g.leftovers.has(name) {
+	if !info.Mode().IsRegular() || g.isExcluded(source) || holdsTokens(target) || isCredential(target, info) || g.leftovers.has(name) {
 		return 0, nil
 	}
 	return 1, g.addFile(source, name, info)
@@ -129,6 +130,20 @@ func forwardsToDashboard(file string) bool {
 		return false
 	}
 	_, err := os.Lstat(filepath.Join(filepath.Dir(file), server.ViewerAccessFile))
+	return err == nil
+}
+
+// isCredential is for a regular file. It knows an access file by its content, whatever its name.
+func isCredential(file string, info fs.FileInfo) bool {
+	const largestAccessFile = 16 << 10
+	target, _ := realPath(file) // Hashing reports a file that cannot be read.
+	if name := filepath.Base(target); name == server.SecretsFile || name == server.StoreFile || forwardsToDashboard(target) {
+		return true
+	}
+	if info.Size() > largestAccessFile {
+		return false
+	}
+	_, err := client.ReadAccess(target)
 	return err == nil
 }
 
