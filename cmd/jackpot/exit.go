@@ -103,10 +103,13 @@ func message(err error) string {
 // wrappers signal both the process and its group.
 const signalEcho = 200 * time.Millisecond
 
-// interruptContext ends at the first SIGINT or SIGTERM. A second one ends the process at once.
+// interruptContext ends at the first SIGINT, SIGTERM or SIGHUP. A second one ends the process at once.
 func interruptContext() context.Context {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // Asking for it would undo nohup.
+		signal.Notify(signals, syscall.SIGHUP)
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	go func() {
 		<-signals
@@ -119,4 +122,10 @@ func interruptContext() context.Context {
 		}
 	}()
 	return ctx
+}
+
+// outliveReaders keeps a command at its work when the reader of its output has gone, as the tee of
+// `2>&1 | tee log` has after Ctrl-C. The signal is caught, since solvers would inherit an ignored one.
+func outliveReaders(*cobra.Command, []string) {
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 }

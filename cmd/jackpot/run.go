@@ -43,6 +43,7 @@ func newRunCommand() *cobra.Command {
 Ctrl-C saves everything and writes the best so far. The same command resumes,
 also with a larger budget, another policy or other arms.`,
 		Example: "  jackpot run portfolio.yaml --out best.txt",
+		PreRun:  outliveReaders,
 		RunE:    func(cmd *cobra.Command, args []string) error { return run.execute(cmd, args[0]) },
 	}
 	run.addFlags(cmd)

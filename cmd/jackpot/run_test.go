@@ -2,11 +2,14 @@ package main
 
 import (
 	"fmt"
+	ossignal "os/signal"
+	"path/filepath"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 
+	"github.com/jackpot-search/jackpot/server"
 	"github.com/jackpot-search/jackpot/test/harness"
 )
 
@@ -72,12 +75,19 @@ func TestRunAgain(t *testing.T) {
 	box.Expect(0, "run", "p.yaml").Says("Resuming study p after 5 pulls").Prints("8 pulls in")
 
 	box.Write("p.yaml", strings.Replace(echoSeeds("pulls: 2"), "minimize", "maximize", 1))
-	box.Expect(2, "run", "p.yaml").Says("p.yaml", "goal", "--fresh")
+	box.Expect(2, "run", "p.yaml").Says(`p.yaml: study "p" has results`, "goal", "--fresh")
 	box.Expect(0, "run", "p.yaml", "--fresh")
 	box.Expect(0, "status").Prints("p finished", "2 pulls in")
 	box.Expect(0, "status", "p.1").Prints("8 pulls in")
 	box.Expect(0, "status", "--list").Prints("p.1")
 	box.Expect(2, "delete").Says("name one: p, p.1")
+}
+
+func TestRunSaysWhenTheBestIsFromADroppedArm(t *testing.T) {
+	box := newBox(t, echoSeeds("pulls: 3"))
+	box.Expect(0, "run", "p.yaml")
+	box.Write("other/p.yaml", oneArm("command: echo 1"))
+	box.Expect(0, "run", "other/p.yaml").Says(`arm "echo", which other/p.yaml does not have`)
 }
 
 func TestRunExitStatuses(t *testing.T) {
@@ -122,6 +132,20 @@ func TestRunShowsAnErrorWithoutItsEscapeCodes(t *testing.T) {
 	}
 }
 
+func TestRunNeverShipsTokens(t *testing.T) {
+	box := newBox(t, echoSeeds("pulls: 1"))
+	coordinator := box.Serve()
+	box.Write("copy.json", box.Read(coordinator.ClientAccess))
+	for _, file := range []string{"copy.json", coordinator.WorkerAccess, filepath.Join(filepath.Dir(coordinator.ClientAccess), server.SecretsFile)} {
+		box.Write("p.yaml", fmt.Sprintf("files: [%q]\n", file)+echoSeeds("pulls: 1"))
+		box.Expect(2, "try", "p.yaml").Says("p.yaml:1", "tokens")
+	}
+	box.Write("apache.access", "GET /")
+	box.Write("input", "")
+	box.Write("p.yaml", "files: [., apache.access]\n"+oneArm(`command: "sh -c 'test ! -e copy.json && wc -c <apache.access'"`))
+	box.Expect(0, "try", "p.yaml").Prints("value 5")
+}
+
 func TestRunProtectsItsInputsFromOut(t *testing.T) {
 	box := newBox(t, "files: [data, named.txt]\n"+echoSeeds("pulls: 2"))
 	box.Write("data/graph", "input")
@@ -146,8 +170,11 @@ func TestRunProtectsItsInputsFromOut(t *testing.T) {
 
 func TestInterruptKeepsWhatASolverPrintsOnItsWayOut(t *testing.T) {
 	t.Parallel()
-	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM} {
+	for _, signal := range []syscall.Signal{syscall.SIGINT, syscall.SIGTERM, syscall.SIGHUP} {
 		t.Run(signal.String(), func(t *testing.T) {
+			if signal == syscall.SIGHUP && ossignal.Ignored(signal) {
+				t.Skip("the tests run under nohup")
+			}
 			box := newBox(t, "files: [solve]\n"+oneArm("command: ./solve"))
 			box.Env = append(box.Env, "STARTED="+box.Path("started"))
 			box.Write("solve", `#!/bin/sh
@@ -167,6 +194,12 @@ while :; do sleep 0.05; done
 			}
 		})
 	}
+}
+
+func TestRunOutlivesTheReaderOfItsOutput(t *testing.T) {
+	box := newBox(t, echoSeeds("pulls: 5"))
+	box.StartProgram("sh", "-c", `mkfifo pipe; : <pipe & exec 3>pipe; wait; jackpot run p.yaml --out best.txt >/dev/null 2>&3`).Wait().Expect(0)
+	wantBestIn(t, box, "best.txt", box.Expect(0, "status", "--json").Study())
 }
 
 func TestASecondInterruptExitsAtOnce(t *testing.T) {

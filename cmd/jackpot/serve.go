@@ -21,6 +21,7 @@ Once it listens it writes client.access and worker.access into --dir. Whoever
 has client.access can run commands on every worker.`,
 		Example: "  jackpot serve --listen :7600 --advertise head.example.org",
 		Args:    cobra.NoArgs,
+		PreRun:  outliveReaders,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			config.Log = logs.logger(cmd)
 			host, err := server.Start(config)

@@ -16,6 +16,7 @@ import (
 	"github.com/jackpot-search/jackpot/cmd/jackpot/terminal"
 	"github.com/jackpot-search/jackpot/cmd/jackpot/view"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/proto/spec"
 	"github.com/jackpot-search/jackpot/proto/wording"
 )
 
@@ -96,6 +97,7 @@ func (s *submission) start(cmd *cobra.Command, connection *coordinator.Connectio
 	if err != nil {
 		return nil, err
 	}
+	s.warnOfForeignBest(cmd, study)
 	if !coordinator.Running(study) {
 		note(cmd, "Study %s has already finished. Raise its budget to go on, or start over with --fresh.", study.GetName())
 		return study, nil
@@ -107,4 +109,18 @@ func (s *submission) start(cmd *cobra.Command, connection *coordinator.Connectio
 		note(cmd, "Resuming study %s after %s.", study.GetName(), wording.Plural(pulls, "pull"))
 	}
 	return study, nil
+}
+
+// warnOfForeignBest is for two portfolios of one name: the second passes for the first with other arms.
+func (s *submission) warnOfForeignBest(cmd *cobra.Command, study *jackpotv1.Study) {
+	best := study.GetStatus().GetBest()
+	if best == nil {
+		return
+	}
+	arms, _ := spec.Expand(s.folio.Study.GetSpec()) // The portfolio is valid.
+	if !slices.ContainsFunc(arms, func(arm spec.Arm) bool { return arm.Def.GetName() == best.GetArm() }) {
+		cmd.PrintErr(view.Hint(terminal.StyleOf(cmd.ErrOrStderr()), fmt.Sprintf(
+			"the best value of study %q is from arm %q, which %s does not have. If that file is for another problem, give it a name of its own",
+			study.GetName(), best.GetArm(), s.folio.Path)))
+	}
 }

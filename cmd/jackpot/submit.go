@@ -19,6 +19,7 @@ func newSubmitCommand() *cobra.Command {
 		Long: `Send a study to a coordinator, with its input files. Where one of that name
 exists, it is brought up to date and resumed. Without --wait, print its name.`,
 		Example: "  jackpot submit portfolio.yaml --access client.access --wait --out best.txt",
+		PreRun:  outliveReaders,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if s.out != "" && !wait {
 				return usageError(errors.New("--out needs --wait; or fetch the solution later with `jackpot best --out FILE`"))

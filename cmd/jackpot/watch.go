@@ -14,8 +14,9 @@ const idleAdvice = "`jackpot serve` or `jackpot run` continues it"
 func newWatchCommand() *cobra.Command {
 	var r result
 	cmd := studyCommand(&cobra.Command{
-		Use:   "watch [STUDY]",
-		Short: "Show a study live until it ends",
+		Use:    "watch [STUDY]",
+		PreRun: outliveReaders,
+		Short:  "Show a study live until it ends",
 		Long: `Show a study live until it ends, then print its result and exit as run would.
 It outlasts a restart of the coordinator. Ctrl-C leaves the study running.`,
 	}, func(cmd *cobra.Command, connection *coordinator.Connection, name string) error {

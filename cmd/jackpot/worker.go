@@ -25,6 +25,7 @@ A worker keeps running while the coordinator is away. On SIGTERM or Ctrl-C it
 stops its solvers, hands in what they found, and exits 0.`,
 		Example: "  jackpot worker --access .jackpot/worker.access --slots 8 --label gpu",
 		Args:    cobra.NoArgs,
+		PreRun:  outliveReaders,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			if accessFile = cmp.Or(accessFile, os.Getenv(accessVariable)); accessFile == "" {
 				return usageError(errors.New("name the coordinator's worker.access file with --access or $" + accessVariable))

@@ -21,6 +21,8 @@ const parallelUploads = 16
 // RefusedError is a portfolio that the coordinator will not run as it stands.
 type RefusedError struct{ error }
 
+func (e *RefusedError) Unwrap() error { return e.error }
+
 // Submit makes a portfolio's study run: it creates it, or brings the one of that name up to date
 // and resumes it. A study whose budget is used up comes back finished.
 func (c *Connection) Submit(ctx context.Context, folio *portfolio.Portfolio, fresh bool) (*jackpotv1.Study, error) {
