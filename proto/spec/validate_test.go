@@ -93,6 +93,8 @@ func TestValidateNamesTheField(t *testing.T) {
 		{arm + `check: "y 'z"}`, "arms[1].check", "never closed"},
 		{arm + `objective: "cost"}`, "arms[1].objective", "{value}"},
 		{arm + `reject: "("}`, "arms[1].reject", "missing closing"},
+		{arm + `reject: "(?<=a)b"}`, "arms[1].reject", "look-behind"},
+		{arm + `reject: "a(?!b)"}`, "arms[1].reject", "look-ahead"},
 		{arm + `proved: "["}`, "arms[1].proved", "missing closing"},
 		{arm + `constraints {match: "x" at_most: 1}}`, "arms[1].constraints[0].match", "{value}"},
 		{arm + `constraints {match: "{value}"}}`, "arms[1].constraints[0]", "at_most or at_least"},

@@ -7,6 +7,7 @@ package pattern
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"regexp"
 	"regexp/syntax"
@@ -45,7 +46,13 @@ func CompileLine(expr string) (*Line, error) {
 	return &Line{expression: expression, tree: tree, clues: cluesOf(tree)}, nil
 }
 
+// foreignSyntax starts what Python and Perl have, and Go does not.
+var foreignSyntax = regexp.MustCompile(`^(\(\?<?[=!]|\\[1-9]$)`)
+
 func invalid(err error) error {
+	if cause, ok := errors.AsType[*syntax.Error](err); ok && foreignSyntax.MatchString(cause.Expr) {
+		return errors.New("patterns have no look-ahead, look-behind or back-reference: match the text itself, as in 'Cost: {value}'")
+	}
 	return fmt.Errorf(`%w (put \ before any of ()[]*+?|.^$ that is meant literally)`, err)
 }
 
