@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"runtime"
 	"sync"
 	"time"
 
@@ -137,6 +138,7 @@ func (c *coordinator) run() {
 		last := false
 		select {
 		case <-c.kicked:
+			runtime.Gosched() // Calls that are ready to run join this commit, and do not wait for the next.
 		case <-ticker.C:
 			chores = c.tick
 		case <-c.quit:

@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"strconv"
 	"time"
 
@@ -124,6 +125,8 @@ func serveResident() error {
 }
 
 func (b *bench) askAndTell() {
+	// The clients share the cores with the coordinator, so their collector should not take one.
+	defer debug.SetGCPercent(debug.SetGCPercent(1000))
 	c := b.serve(b.newDir())
 	defer c.kill()
 	arms := gridOf(1)

@@ -1,0 +1,26 @@
+package store
+
+import (
+	"fmt"
+	"testing"
+
+	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
+	"github.com/jackpot-search/jackpot/test/must"
+)
+
+func BenchmarkCommit(b *testing.B) {
+	for _, pulls := range []int{5, 150, 30_000} {
+		b.Run(fmt.Sprint(pulls, "-pulls"), func(b *testing.B) {
+			s := open(b, b.TempDir())
+			var first Batch
+			first.PutStudy(&storev1.Study{Id: 1})
+			must.Succeed(b, s.Commit(&first))
+			events := []*storev1.Event{results(1, pulls)}
+			for b.Loop() {
+				var batch Batch
+				batch.Append(1, events)
+				must.Succeed(b, s.Commit(&batch))
+			}
+		})
+	}
+}
