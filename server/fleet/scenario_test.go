@@ -368,19 +368,13 @@ func TestWideArmIsChargedAndNotStarved(t *testing.T) {
 	}
 }
 
-// unevenWorld has two arms with like values, one twice as quick, and a worker with a third of the speed.
-func unevenWorld(t *testing.T, seed uint64, sluggishSlots int32) *world {
-	w := newWorld(t, seed)
+func TestArmOnASlowMachineCostsWhatItWouldElsewhere(t *testing.T) {
+	w := newWorld(t, 1)
 	w.takeSeconds(func(worker *modelWorker, arm string) float64 {
 		return map[string]float64{"quick": 1, "slow": 2}[arm] * map[string]float64{"fast": 1, "sluggish": 3}[worker.name]
 	})
-	w.hire("sluggish", sluggishSlots, "licence")
+	w.hire("sluggish", 8, "licence")
 	w.hire("fast", 1)
-	return w
-}
-
-func TestArmOnASlowMachineCostsWhatItWouldElsewhere(t *testing.T) {
-	w := unevenWorld(t, 1, 8)
 	arms := commandArms("quick", "slow")
 	arms[0].Requires = []string{"licence"}
 	s := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 300}, Policy: roundRobin, Arms: arms})
@@ -391,19 +385,31 @@ func TestArmOnASlowMachineCostsWhatItWouldElsewhere(t *testing.T) {
 	}
 }
 
-func TestSlowMachineDoesNotChangeTheWinner(t *testing.T) {
-	const studies = 40
-	wins := 0
-	for seed := range uint64(studies) {
-		w := unevenWorld(t, seed, 1)
+// quickerArmsWins counts the studies in which the quicker of two arms with the same bell-shaped values
+// gets most of the budget, where one of two workers takes so many times as long as the other.
+func quickerArmsWins(t *testing.T, studies uint64, slowness float64) (wins int) {
+	for seed := range studies {
+		w := newWorld(t, seed)
+		w.solve = func(worker *modelWorker, arm string, seed int32) (pb.Outcome, float64, float64) {
+			seconds := map[string]float64{"quick": 1, "slow": 4}[arm] * map[string]float64{"fast": 1, "other": slowness}[worker.name]
+			return pb.Outcome_OUTCOME_OK, math.Erfinv(float64(seed)/(1<<30) - 1), seconds
+		}
+		w.hire("other", 1)
+		w.hire("fast", 1)
 		s := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 600}, Arms: commandArms("quick", "slow")})
 		w.runUntil(1, s.ended)
 		if s.arm("quick").GetShare() > s.arm("slow").GetShare() {
 			wins++
 		}
 	}
-	if wins < studies*2/3 {
-		t.Errorf("the quicker arm got most of the budget in only %d of %d studies", wins, studies)
+	return wins
+}
+
+func TestSlowMachineDoesNotChangeTheWinner(t *testing.T) {
+	const studies = 100
+	even, uneven := quickerArmsWins(t, studies, 1), quickerArmsWins(t, studies, 3)
+	if uneven < studies*2/3 || uneven < even-studies/10 {
+		t.Errorf("the quicker arm won %d of %d studies on even workers, and %d with a slow one", even, studies, uneven)
 	}
 }
 
