@@ -105,26 +105,28 @@ func (s *samplers) index(arm int) float64 {
 	expected := s.heightRate * (a.chances(failureWeight) + pendingWeight*a.pending)
 	index := heightWeight*math.Log((s.rungs.height.of(arm)+heightPrior)/(expected+heightPrior)) - math.Log(max(1, (s.rungs.ties[arm]+1)/2))
 	if s.grid == nil {
-		return index + s.reach(arm) - math.Log(a.meanCost())
+		return index + s.reach(arm, a.meanCost()) - math.Log(a.meanCost())
 	}
 	cost := a.meanCost()
 	if a.pulls == 0 {
 		cost = s.grid.likelyCost(arm)
 	}
 	trust := s.grid.trust
-	return index + (1-trust)*s.reach(arm) + trust*s.grid.promise(arm, a) - math.Log(cost)
+	return index + (1-trust)*s.reach(arm, cost) + trust*s.grid.promise(arm, a) - math.Log(cost)
 }
 
-// reach is the logarithm of an optimistic chance that a pull passes the target.
-func (s *samplers) reach(arm int) float64 {
+// reach is the logarithm of an optimistic chance that a pull passes the target, per unit of cost.
+// Height and reach each say how good a pull is, so each is charged for it: charged only once, a slow
+// arm with few pulls and hence a generous tail would keep up with a quick one of the same values.
+func (s *samplers) reach(arm int, cost float64) float64 {
 	a := &s.arms[arm]
 	if a.pulls == 0 {
-		return 0
+		return -math.Log(cost)
 	}
 	z := 0.0
 	if a.solved > 0 {
 		optimism := math.Log1p(explorationShare * s.left / a.committed())
 		z = s.tails[arm].distance(a.solved, s.rungs.best, s.rungs.span(), optimism)
 	}
-	return tailWeight*logNormalTail(z) + math.Log((a.solved+1)/(a.pulls+1))
+	return tailWeight*logNormalTail(z) + math.Log((a.solved+1)/(a.pulls+1)/cost)
 }

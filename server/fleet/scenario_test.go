@@ -391,7 +391,7 @@ func quickerArmsWins(t *testing.T, studies uint64, slowness float64) (wins int) 
 	for seed := range studies {
 		w := newWorld(t, seed)
 		w.solve = func(worker *modelWorker, arm string, seed int32) (pb.Outcome, float64, float64) {
-			seconds := map[string]float64{"quick": 1, "slow": 4}[arm] * map[string]float64{"fast": 1, "other": slowness}[worker.name]
+			seconds := map[string]float64{"quick": 1, "slow": 2}[arm] * map[string]float64{"fast": 1, "other": slowness}[worker.name]
 			return pb.Outcome_OUTCOME_OK, math.Erfinv(float64(seed)/(1<<30) - 1), seconds
 		}
 		w.hire("other", 1)
