@@ -8,10 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"time"
 
@@ -26,30 +28,36 @@ import (
 func (b *bench) forLength() string { return "time: " + b.length.String() }
 
 // trivialRate runs ten trivial arms for a time, with the worker in this process.
-func (b *bench) trivialRate(policy string, length time.Duration) float64 {
+func (b *bench) trivialRate(policy *pb.Policy, length time.Duration) float64 {
 	c := b.serve(b.newDir())
 	defer os.RemoveAll(c.dir)
 	defer c.kill()
 	defer c.work(trivial)()
 	start := time.Now()
-	c.create("s", &pb.StudySpec{Budget: &pb.Budget{TimeSeconds: length.Seconds()}, Policy: &pb.Policy{Name: policy}, Arms: gridOf(1)})
+	c.create("s", &pb.StudySpec{Budget: &pb.Budget{TimeSeconds: length.Seconds()}, Policy: policy, Arms: gridOf(1)})
 	return float64(c.await("s").GetPulls()) / time.Since(start).Seconds()
 }
 
 func (b *bench) inProcess() {
-	rate := b.trivialRate(catalog.Default, b.length)
+	rate := b.trivialRate(nil, b.length)
 	rateRow("a trivial solver in a worker, `serve` apart", rate, "Optuna, journal file", b.optuna("journal"))
 	rateRow("the same", rate, "Optuna, in memory", b.optuna("memory"))
 }
 
 func (b *bench) policies() {
 	const part = 3
-	usual := b.trivialRate(catalog.Default, b.length/part)
+	slowest, least := "", math.Inf(1)
 	for _, entry := range catalog.All() {
-		if entry.Name != catalog.Default {
-			rateRow("a trivial solver under `"+entry.Name+"`", b.trivialRate(entry.Name, b.length/part), catalog.Default, usual)
+		policy := &pb.Policy{Name: entry.Name}
+		// A policy that can finish must not do so before the time is up.
+		if slices.ContainsFunc(entry.Options, func(option catalog.Option) bool { return option.Name == "epsilon" }) {
+			policy.Options = map[string]string{"epsilon": "0.001"}
+		}
+		if rate := b.trivialRate(policy, b.length/part); rate < least {
+			slowest, least = entry.Name, rate
 		}
 	}
+	rateRow("a trivial solver under the slowest policy, `"+slowest+"`", least, "the default", b.trivialRate(nil, b.length/part))
 }
 
 func (b *bench) rcpspmax() {
