@@ -64,7 +64,7 @@ func TestClocksThatDifferOrJumpHaveNoEffect(t *testing.T) {
 	ahead := func(seconds string, args ...string) []string {
 		return append([]string{"--map-root-user", "--time", "--monotonic", seconds, "--boottime", seconds, "jackpot"}, args...)
 	}
-	needUnshare(t, "--map-root-user", "--time")
+	must.BeAbleTo(t, "shift a clock", "unshare", "--map-root-user", "--time", "true")
 	open := s.gate("all")
 	coordinator := s.Serve().Process
 	s.StartProgram("unshare", ahead("3600", workerArgs("ahead", 2)...)...)

@@ -26,7 +26,7 @@ type smallDisk struct {
 
 // startOnSmallDisk runs jackpot in a mount namespace in which the directory "disk" is a smallDisk.
 func (s *scene) startOnSmallDisk(args ...string) *smallDisk {
-	needUnshare(s.t, "--map-root-user", "--mount")
+	must.BeAbleTo(s.t, "mount a small disk", "unshare", "--map-root-user", "--mount", "mount", "-t", "tmpfs", "tmpfs", s.t.TempDir())
 	script := `mkdir disk && mount -t tmpfs -o size=16m tmpfs disk && exec jackpot "$@"`
 	process := s.StartProgram("unshare", append([]string{"--map-root-user", "--mount", "sh", "-c", script, "sh"}, args...)...)
 	return &smallDisk{Process: process, t: s.t, path: fmt.Sprintf("/proc/%d/root%s", process.Pid(), s.Path("disk"))}

@@ -23,6 +23,7 @@ func hashOf(t *testing.T, content io.Reader) []byte {
 
 func TestLargeFilesArriveWholeInBoundedMemory(t *testing.T) {
 	const inputBytes, solutionBytes, allowedMiB = 256 << 20, 64 << 20, 128
+	must.Have(t, "cmp")
 	s := newScene(t, "pulls: 1", `cmp input.bin "$SCENE/input.bin" && answer && head -c 64M input.bin > solution.txt`)
 	s.portfolio("pulls: 1", oneArm, "input.bin")
 	noise := func(size int64) io.Reader { return io.LimitReader(rand.NewChaCha8([32]byte{}), size) }

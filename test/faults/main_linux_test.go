@@ -4,7 +4,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"slices"
 	"strconv"
 	"strings"
 	"testing"
@@ -46,11 +45,6 @@ func within(t *testing.T, promised time.Duration, since time.Time, what string, 
 	if took > promised+margin {
 		t.Error("that is far too late")
 	}
-}
-
-func needUnshare(t *testing.T, flags ...string) {
-	t.Helper()
-	must.BeAbleTo(t, "make namespaces", slices.Concat([]string{"unshare"}, flags, []string{"true"})...)
 }
 
 // procField reads one field of a process's status, and gives "" for a process that is gone.
