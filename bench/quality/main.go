@@ -23,6 +23,8 @@ import (
 	"time"
 
 	"gonum.org/v1/gonum/stat"
+
+	"github.com/jackpot-search/jackpot/proto/spec"
 )
 
 func main() {
@@ -131,7 +133,7 @@ func valueText(value float64) string {
 	if value == noSolution {
 		return "none"
 	}
-	return strconv.FormatFloat(value, 'f', -1, 64)
+	return spec.FormatValue(value)
 }
 
 func mean(values []float64) float64 { return stat.Mean(values, nil) }

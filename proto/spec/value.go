@@ -35,5 +35,13 @@ func Better(goal jackpotv1.Goal, value, than float64) bool {
 	return value < than
 }
 
+// Sign turns a value into a payoff, where larger is better, and back.
+func Sign(goal jackpotv1.Goal) float64 {
+	if goal == jackpotv1.Goal_GOAL_MINIMIZE {
+		return -1
+	}
+	return 1
+}
+
 // Duration converts the seconds in which the API gives every time.
 func Duration(seconds float64) time.Duration { return time.Duration(seconds * float64(time.Second)) }

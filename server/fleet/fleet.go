@@ -140,8 +140,7 @@ func (f *Fleet) Stop(id uint64, abandon bool) {
 	m.Stop(f.now)
 	if abandon {
 		for _, lease := range m.Leases() {
-			f.drop(f.holding(lease), lease)
-			m.Release(f.now, lease)
+			f.release(f.holding(lease), lease)
 		}
 	}
 	f.touch(m)

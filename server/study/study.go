@@ -72,21 +72,17 @@ func New(config Config) (*Study, error) {
 	if err != nil {
 		return nil, err
 	}
-	budget := record.GetSpec().GetBudget()
+	goal, budget := record.GetSpec().GetGoal(), record.GetSpec().GetBudget()
 	s := &Study{
 		record:      record,
 		budget:      budget,
-		sign:        1,
+		sign:        spec.Sign(goal),
 		costIsPulls: budget.GetPulls() > 0 && budget.GetTimeSeconds() == 0 && budget.GetComputeSeconds() == 0,
 		seeds:       NewSeeds(record.GetSeed()),
 		phase:       &storev1.Phase{State: jackpotv1.State_STATE_RUNNING},
 		leases:      map[int64]*Lease{},
 	}
 	s.readyForAsking = s.ready
-	goal := record.GetSpec().GetGoal()
-	if goal == jackpotv1.Goal_GOAL_MINIMIZE {
-		s.sign = -1
-	}
 
 	setup := policy.Setup{Minimize: s.sign < 0, Rand: rand.New(rand.NewPCG(record.GetSeed(), record.GetId()))}
 	described := make([]spec.Arm, len(roster))

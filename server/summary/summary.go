@@ -45,10 +45,7 @@ type Batch struct {
 // New returns the summary of an empty history. An arm's number is its position in arms, and in
 // StudyStatus.arms.
 func New(arms []spec.Arm, goal pb.Goal) *Summary {
-	s := &Summary{arms: make([]armSummary, len(arms)), sign: 1, random: *rand.NewPCG(1, 2), split: newSplit(len(arms))}
-	if goal == pb.Goal_GOAL_MINIMIZE {
-		s.sign = -1
-	}
+	s := &Summary{arms: make([]armSummary, len(arms)), sign: spec.Sign(goal), random: *rand.NewPCG(1, 2), split: newSplit(len(arms))}
 	described := make([]policy.Arm, len(arms))
 	for i, arm := range arms {
 		described[i] = arm.Arm
