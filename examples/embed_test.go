@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackpot-search/jackpot/cmd/jackpot/portfolio"
 	"github.com/jackpot-search/jackpot/examples"
+	"github.com/jackpot-search/jackpot/internal/portfolio"
 )
 
 func TestEveryPortfolioIsEmbeddedWithItsFiles(t *testing.T) {

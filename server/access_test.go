@@ -19,10 +19,10 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/types/known/emptypb"
 
+	"github.com/jackpot-search/jackpot/internal/must"
 	"github.com/jackpot-search/jackpot/proto/client"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/store"
-	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // probe sends any method one empty message, and returns the code of its first answer.

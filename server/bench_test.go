@@ -5,9 +5,9 @@ import (
 	"runtime"
 	"testing"
 
+	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/proto/client"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
 )
 
 // BenchmarkAskAndTell has both sides in one process, for profiling. bench/speed gives the figures.

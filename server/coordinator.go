@@ -12,8 +12,8 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
-	"github.com/jackpot-search/jackpot/server/fleet"
-	"github.com/jackpot-search/jackpot/server/web/metrics"
+	"github.com/jackpot-search/jackpot/server/internal/fleet"
+	"github.com/jackpot-search/jackpot/server/internal/metrics"
 	"github.com/jackpot-search/jackpot/store"
 )
 

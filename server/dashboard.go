@@ -17,9 +17,9 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/jackpot-search/jackpot/internal/access"
 	"github.com/jackpot-search/jackpot/proto/client"
-	"github.com/jackpot-search/jackpot/server/access"
-	"github.com/jackpot-search/jackpot/server/web"
+	"github.com/jackpot-search/jackpot/server/internal/web"
 )
 
 // The dashboard's files in a coordinator's directory. Both hold the viewer token.

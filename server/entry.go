@@ -9,7 +9,7 @@ import (
 
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/server/fleet"
+	"github.com/jackpot-search/jackpot/server/internal/fleet"
 	"github.com/jackpot-search/jackpot/server/study"
 )
 
@@ -101,7 +101,7 @@ func (c *coordinator) rebuild(e *entry, record *storev1.Study) error {
 		if err := replay(e.committing); err != nil {
 			return err
 		}
-		if err := rebuilt.Succeed(e.study); err != nil {
+		if err := rebuilt.InheritFrom(e.study); err != nil {
 			return err
 		}
 	}

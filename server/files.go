@@ -9,9 +9,9 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/jackpot-search/jackpot/internal/access"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
-	"github.com/jackpot-search/jackpot/server/access"
 	"github.com/jackpot-search/jackpot/store"
 )
 
@@ -111,7 +111,7 @@ func (s *fileService) DownloadFile(request *jackpotv1.DownloadFileRequest, strea
 	}
 	var read *file
 	err := s.change(func() error {
-		if isWorker && !s.fleet.Lends(hash) {
+		if isWorker && !s.fleet.LeaseUsesFile(hash) {
 			return status.Error(codes.PermissionDenied, "the worker token reads only the inputs and incumbents of open leases")
 		}
 		if read = s.files.byHash[hash]; read == nil {

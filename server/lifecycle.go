@@ -9,8 +9,8 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/jackpot-search/jackpot/internal/spec/policyspec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
 	"github.com/jackpot-search/jackpot/server/study"
 	"github.com/jackpot-search/jackpot/store"
 )
@@ -25,7 +25,7 @@ type studyService struct {
 
 // withSpec validates a submitted study, stores its inline files, and runs a change that uses it.
 func (s *studyService) withSpec(ctx context.Context, submitted *jackpotv1.Study, change func() (*entry, error)) (*jackpotv1.Study, error) {
-	if err := spec.Validate(submitted); err != nil {
+	if err := policyspec.Validate(submitted); err != nil {
 		return nil, statusOf(err)
 	}
 	inline := map[string][]byte{}

@@ -9,10 +9,10 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/proto/client"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
-	"github.com/jackpot-search/jackpot/server/fleet"
+	"github.com/jackpot-search/jackpot/server/internal/fleet"
 )
 
 // workService implements WorkService.
@@ -154,7 +154,7 @@ func (s *workService) hear(session fleet.Session, request *jackpotv1.WorkRequest
 		}
 	}
 	return s.change(func() error {
-		if !s.fleet.Hear(session, request) {
+		if !s.fleet.Heartbeat(session, request) {
 			return errEvicted
 		}
 		for i, report := range request.GetReports() {

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/jackpot-search/jackpot/internal/must"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
-	"github.com/jackpot-search/jackpot/test/must"
 )
 
 func BenchmarkCommit(b *testing.B) {

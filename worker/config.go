@@ -9,8 +9,8 @@ import (
 	"os"
 	"time"
 
+	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/proto/client"
-	"github.com/jackpot-search/jackpot/proto/spec"
 	"github.com/jackpot-search/jackpot/worker/solver"
 )
 

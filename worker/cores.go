@@ -7,7 +7,7 @@ import (
 	"runtime"
 	"strconv"
 
-	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/internal/spec"
 )
 
 // spareThreads is how many goroutines can run while a solver runs in every slot.

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/jackpot-search/jackpot/internal/runner/pull"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
-	"github.com/jackpot-search/jackpot/worker/pull"
 )
 
 // handle acts on one message of the coordinator. It waits for nothing.

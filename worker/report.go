@@ -10,10 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackpot-search/jackpot/internal/runner/pull"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/proto/client"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
-	"github.com/jackpot-search/jackpot/worker/pull"
 )
 
 // With 13 bytes a pull and an inline solution, these keep any one report under maxMessageBytes.

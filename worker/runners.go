@@ -7,10 +7,10 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/jackpot-search/jackpot/proto/spec"
-	"github.com/jackpot-search/jackpot/worker/command"
-	"github.com/jackpot-search/jackpot/worker/pull"
-	"github.com/jackpot-search/jackpot/worker/solver"
+	"github.com/jackpot-search/jackpot/internal/runner/command"
+	"github.com/jackpot-search/jackpot/internal/runner/inworker"
+	"github.com/jackpot-search/jackpot/internal/runner/pull"
+	"github.com/jackpot-search/jackpot/internal/spec"
 )
 
 // idleRunnersPerSlot bounds the residents and solver states that wait for their arm's next lease.
@@ -18,7 +18,7 @@ const idleRunnersPerSlot = 32
 
 // runners makes runners, and keeps the most recently used ones between leases.
 type runners struct {
-	solvers *solver.Set
+	solvers *inworker.Set
 	scratch string
 	maxIdle int
 	log     *slog.Logger

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/jackpot-search/jackpot/worker/command/workdir"
+	"github.com/jackpot-search/jackpot/internal/runner/workdir"
 )
 
 // scratch is a worker's private directory. The worker holds a lock on it, which the kernel drops

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/jackpot-search/jackpot/internal/runner/pull"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
-	"github.com/jackpot-search/jackpot/worker/pull"
 )
 
 // parallelDownloads hides the round trips of a study with many small inputs.

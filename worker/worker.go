@@ -15,8 +15,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/jackpot-search/jackpot/internal/runner/inworker"
 	"github.com/jackpot-search/jackpot/proto/client"
-	"github.com/jackpot-search/jackpot/worker/solver"
 )
 
 type worker struct {
@@ -75,7 +75,7 @@ func newWorker(config Config, stopAt time.Time, scratch string) *worker {
 	w := &worker{Config: config, stopAt: stopAt, ledger: newLedger()}
 	w.queue = newQueue(config.Slots, config.IdleExit, w.work)
 	w.runners = &runners{
-		solvers: solver.NewSet(config.Solvers),
+		solvers: inworker.NewSet(config.Solvers),
 		scratch: scratch,
 		maxIdle: idleRunnersPerSlot * config.Slots,
 		log:     config.Log,

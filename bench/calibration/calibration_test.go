@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
+	"github.com/jackpot-search/jackpot/internal/simulate"
 	"github.com/jackpot-search/jackpot/policy/catalog"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/server/replay"
 )
 
 const arms, rowsPerArm = 6, 4000
@@ -35,9 +35,9 @@ var problems = []func(arm float64, r *rand.Rand) (value, seconds float64){
 	},
 }
 
-func syntheticTraces(t *testing.T) []*replay.Trace {
+func syntheticTraces(t *testing.T) []*simulate.Trace {
 	t.Helper()
-	var traces []*replay.Trace
+	var traces []*simulate.Trace
 	random := rand.New(rand.NewPCG(1, 1))
 	for _, draw := range problems {
 		var file strings.Builder
@@ -46,7 +46,7 @@ func syntheticTraces(t *testing.T) []*replay.Trace {
 			value, seconds := draw(float64(row%arms), random)
 			fmt.Fprintf(&file, "arm%d,%s,%v\n", row%arms, strings.TrimPrefix(fmt.Sprint(value), "NaN"), seconds)
 		}
-		trace, err := replay.Read(strings.NewReader(file.String()), pb.Goal_GOAL_MAXIMIZE)
+		trace, err := simulate.Read(strings.NewReader(file.String()), pb.Goal_GOAL_MAXIMIZE)
 		if err != nil {
 			t.Fatal(err)
 		}

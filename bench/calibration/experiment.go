@@ -4,9 +4,9 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/jackpot-search/jackpot/internal/simulate"
 	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/forecast"
-	"github.com/jackpot-search/jackpot/server/replay"
 )
 
 // furthers are the further budgets, as multiples of the spent one, in rising order.
@@ -22,7 +22,7 @@ type experiment struct {
 }
 
 // measure adds a trace's cells to a tally.
-func (e experiment) measure(trace *replay.Trace, total *tally) error {
+func (e experiment) measure(trace *simulate.Trace, total *tally) error {
 	random := rand.New(rand.NewPCG(e.seed, math.Float64bits(trace.Round)))
 	for _, rounds := range e.rounds {
 		if !e.judges(trace, rounds) {
@@ -40,11 +40,11 @@ func (e experiment) measure(trace *replay.Trace, total *tally) error {
 
 // judges reports whether a budget counts. Nothing beats a recording's best, so at a budget that is
 // sure to find it, a replay shows a ceiling that the real problem may not have.
-func (e experiment) judges(trace *replay.Trace, rounds float64) bool {
+func (e experiment) judges(trace *simulate.Trace, rounds float64) bool {
 	return e.keepExhausted || !trace.Clairvoyant(rounds).TooShort
 }
 
-func (e experiment) measureCell(trace *replay.Trace, rounds float64, random *rand.Rand, total *tally) error {
+func (e experiment) measureCell(trace *simulate.Trace, rounds float64, random *rand.Rand, total *tally) error {
 	judged := 0
 	for judged < len(furthers) && e.judges(trace, rounds*(1+furthers[judged])) {
 		judged++
@@ -86,7 +86,7 @@ func checkForecasts(s *search, budget float64, tallies []budgetTally) {
 	}
 }
 
-func worstPayoff(trace *replay.Trace) float64 {
+func worstPayoff(trace *simulate.Trace) float64 {
 	worst := math.Inf(1)
 	for _, arm := range trace.Arms {
 		for _, pull := range arm.Pulls {

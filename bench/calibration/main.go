@@ -10,9 +10,9 @@ import (
 	"fmt"
 	"os"
 
+	"github.com/jackpot-search/jackpot/internal/simulate"
 	"github.com/jackpot-search/jackpot/policy/catalog"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/server/replay"
 )
 
 func main() {
@@ -40,7 +40,7 @@ func run() error {
 
 	var total tally
 	for _, path := range flag.Args() {
-		trace, err := replay.Load(path, goal)
+		trace, err := simulate.Load(path, goal)
 		if err != nil {
 			return err
 		}

@@ -4,11 +4,11 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"github.com/jackpot-search/jackpot/internal/simulate"
 	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/catalog"
 	"github.com/jackpot-search/jackpot/policy/forecast"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/server/replay"
 )
 
 // leastCost stands in for a recorded time of zero, since costs are positive.
@@ -16,7 +16,7 @@ const leastCost = 1e-9
 
 // search is a policy at work on a trace, on one slot, with a budget that can be raised.
 type search struct {
-	trace  *replay.Trace
+	trace  *simulate.Trace
 	policy policy.Policy
 	model  *forecast.Model
 	random *rand.Rand
@@ -25,10 +25,10 @@ type search struct {
 	// choice is what is left of the policy's last answer.
 	choice policy.Choice
 	// running is the pull of choice.Arm that has started and not yet ended, if any.
-	running *replay.Pull
+	running *simulate.Pull
 }
 
-func newSearch(trace *replay.Trace, policyName string, random *rand.Rand) (*search, error) {
+func newSearch(trace *simulate.Trace, policyName string, random *rand.Rand) (*search, error) {
 	setup := policy.Setup{Minimize: trace.Goal == pb.Goal_GOAL_MINIMIZE, Rand: random}
 	for _, arm := range trace.Arms {
 		setup.Arms = append(setup.Arms, arm.Arm)

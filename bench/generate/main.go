@@ -8,8 +8,8 @@ import (
 	"fmt"
 	"log"
 
-	"github.com/jackpot-search/jackpot/proto/spec/builtin"
-	"github.com/jackpot-search/jackpot/worker/solver/generate"
+	"github.com/jackpot-search/jackpot/internal/solvers/generate"
+	"github.com/jackpot-search/jackpot/internal/spec/builtin"
 )
 
 var generators = map[string]func(size int, seed uint64) string{

@@ -24,7 +24,7 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/internal/spec"
 )
 
 func main() {

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/jackpot-search/jackpot/proto/spec/builtin"
-	"github.com/jackpot-search/jackpot/worker/solver/verify"
+	"github.com/jackpot-search/jackpot/internal/solvers/verify"
+	"github.com/jackpot-search/jackpot/internal/spec/builtin"
 )
 
 const (

@@ -17,12 +17,12 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/jackpot-search/jackpot/internal/solvers/generate"
+	"github.com/jackpot-search/jackpot/internal/solvers/rcpspmax"
+	"github.com/jackpot-search/jackpot/internal/spec"
+	"github.com/jackpot-search/jackpot/internal/spec/builtin"
 	"github.com/jackpot-search/jackpot/policy/catalog"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
-	"github.com/jackpot-search/jackpot/proto/spec/builtin"
-	"github.com/jackpot-search/jackpot/worker/solver/generate"
-	"github.com/jackpot-search/jackpot/worker/solver/rcpspmax"
 )
 
 func (b *bench) forLength() string { return "time: " + b.length.String() }

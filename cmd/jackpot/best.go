@@ -6,13 +6,13 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jackpot-search/jackpot/cmd/jackpot/coordinator"
-	"github.com/jackpot-search/jackpot/cmd/jackpot/output"
-	"github.com/jackpot-search/jackpot/cmd/jackpot/terminal"
-	"github.com/jackpot-search/jackpot/cmd/jackpot/view"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/coordinator"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/output"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/view"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
-	"github.com/jackpot-search/jackpot/proto/wording"
 )
 
 type bestOptions struct {

@@ -7,8 +7,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/jackpot-search/jackpot/internal/harness"
 	"github.com/jackpot-search/jackpot/server"
-	"github.com/jackpot-search/jackpot/test/harness"
 )
 
 func TestAStudyFromSubmitToDelete(t *testing.T) {

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jackpot-search/jackpot/cmd/jackpot/terminal"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
 	"github.com/jackpot-search/jackpot/server"
 )
 

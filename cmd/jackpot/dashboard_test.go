@@ -5,8 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackpot-search/jackpot/internal/harness"
 	"github.com/jackpot-search/jackpot/proto/client"
-	"github.com/jackpot-search/jackpot/test/harness"
 )
 
 const onePull = "goal: minimize\nbudget: {pulls: 1}\narms: [{name: a, command: 'echo 1655'}]\n"

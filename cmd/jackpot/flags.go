@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jackpot-search/jackpot/cmd/jackpot/portfolio"
+	"github.com/jackpot-search/jackpot/internal/portfolio"
 )
 
 // durationFlag reads durations as a portfolio does: 90s, 1h30m, 2d.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jackpot-search/jackpot/cmd/jackpot/terminal"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
 	"github.com/jackpot-search/jackpot/examples"
-	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/internal/spec"
 )
 
 func newInitCommand() *cobra.Command {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jackpot-search/jackpot/worker/launch"
+	"github.com/jackpot-search/jackpot/internal/launch"
 )
 
 func newLaunchCommand() *cobra.Command {

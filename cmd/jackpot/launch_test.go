@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/internal/harness"
 )
 
 // withStandInSlurm gives a box an sbatch that keeps its script, and a sinfo that lists the nodes.

@@ -11,10 +11,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jackpot-search/jackpot/proto/spec"
+	"github.com/jackpot-search/jackpot/internal/launch"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/server"
 	"github.com/jackpot-search/jackpot/worker"
-	"github.com/jackpot-search/jackpot/worker/launch"
 )
 
 // slurmLaunch is the command line of `launch slurm`.

@@ -5,10 +5,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jackpot-search/jackpot/cmd/jackpot/coordinator"
-	"github.com/jackpot-search/jackpot/cmd/jackpot/terminal"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/coordinator"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/wording"
 )
 
 func newStopCommand() *cobra.Command {

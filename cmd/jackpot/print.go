@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jackpot-search/jackpot/cmd/jackpot/terminal"
-	"github.com/jackpot-search/jackpot/cmd/jackpot/view"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/view"
 )
 
 // show prints a result on stdout, in one of its two forms.

@@ -6,10 +6,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jackpot-search/jackpot/cmd/jackpot/coordinator"
-	"github.com/jackpot-search/jackpot/cmd/jackpot/output"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/coordinator"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/output"
+	"github.com/jackpot-search/jackpot/internal/present/page"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/server/web/page"
 )
 
 func newReportCommand() *cobra.Command {

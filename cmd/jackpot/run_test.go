@@ -9,8 +9,8 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/jackpot-search/jackpot/internal/harness"
 	"github.com/jackpot-search/jackpot/server"
-	"github.com/jackpot-search/jackpot/test/harness"
 )
 
 // echoSeeds is a portfolio whose values are its seeds, and whose solutions are its values.

@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jackpot-search/jackpot/cmd/jackpot/terminal"
-	"github.com/jackpot-search/jackpot/cmd/jackpot/view"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/view"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
+	"github.com/jackpot-search/jackpot/internal/simulate"
 	"github.com/jackpot-search/jackpot/policy/catalog"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/wording"
-	"github.com/jackpot-search/jackpot/server/replay"
 )
 
 const (
@@ -25,7 +25,7 @@ const (
 )
 
 type simulateFlags struct {
-	plan     replay.Plan
+	plan     simulate.Plan
 	policies []string
 	goal     string
 	json     bool
@@ -104,7 +104,7 @@ func (f *simulateFlags) completePlan(ctx context.Context, simulation view.Simula
 		plan.Policies = append(plan.Policies, chosen)
 	}
 	for _, path := range simulation.Traces {
-		trace, err := replay.Load(path, goal)
+		trace, err := simulate.Load(path, goal)
 		if err != nil {
 			return err
 		}
@@ -142,17 +142,17 @@ func parsePolicy(text string) (*jackpotv1.Policy, error) {
 		name, value, _ := strings.Cut(option, "=")
 		chosen.Options[name] = value
 	}
-	_, err := replay.Recommends(chosen)
+	_, err := simulate.Recommends(chosen)
 	return chosen, err
 }
 
-func runWithProgress(ctx context.Context, plan replay.Plan, region *terminal.Region) (cells []replay.Cell, err error) {
+func runWithProgress(ctx context.Context, plan simulate.Plan, region *terminal.Region) (cells []simulate.Cell, err error) {
 	const barWidth = 30
-	var progress replay.Progress
+	var progress simulate.Progress
 	done := make(chan struct{})
 	go func() {
 		defer close(done)
-		cells, err = replay.Run(ctx, plan, &progress)
+		cells, err = simulate.Run(ctx, plan, &progress)
 	}()
 	defer region.Draw("")
 	for ticks := time.Tick(100 * time.Millisecond); ; {

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"testing"
 
-	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/internal/harness"
 )
 
 func TestSimulateReadsAnExport(t *testing.T) {

@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jackpot-search/jackpot/cmd/jackpot/coordinator"
-	"github.com/jackpot-search/jackpot/cmd/jackpot/terminal"
-	"github.com/jackpot-search/jackpot/cmd/jackpot/view"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/coordinator"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/view"
 )
 
 func newSubmitCommand() *cobra.Command {

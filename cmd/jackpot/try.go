@@ -11,14 +11,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/jackpot-search/jackpot/cmd/jackpot/portfolio"
-	"github.com/jackpot-search/jackpot/cmd/jackpot/terminal"
-	"github.com/jackpot-search/jackpot/cmd/jackpot/trial"
-	"github.com/jackpot-search/jackpot/cmd/jackpot/view"
-	"github.com/jackpot-search/jackpot/proto/spec"
-	"github.com/jackpot-search/jackpot/proto/wording"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/trial"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/view"
+	"github.com/jackpot-search/jackpot/internal/portfolio"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
+	"github.com/jackpot-search/jackpot/internal/runner/pull"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/worker"
-	"github.com/jackpot-search/jackpot/worker/pull"
 )
 
 type tryFlags struct {

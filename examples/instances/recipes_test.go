@@ -11,8 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackpot-search/jackpot/test/harness"
-	"github.com/jackpot-search/jackpot/test/must"
+	"github.com/jackpot-search/jackpot/internal/harness"
+	"github.com/jackpot-search/jackpot/internal/must"
 )
 
 func TestInstancesAreWhatTheGeneratorWrites(t *testing.T) {

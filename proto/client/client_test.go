@@ -15,10 +15,10 @@ import (
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/jackpot-search/jackpot/internal/access"
+	"github.com/jackpot-search/jackpot/internal/must"
 	"github.com/jackpot-search/jackpot/proto/client"
 	"github.com/jackpot-search/jackpot/server"
-	"github.com/jackpot-search/jackpot/server/access"
-	"github.com/jackpot-search/jackpot/test/must"
 )
 
 func fileWith(t testing.TB, content string) string {

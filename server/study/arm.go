@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
 )
 
 type arm struct {

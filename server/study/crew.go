@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackpot-search/jackpot/internal/spec"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
 )
 
 // A program counts as attached for this long after it asked, and while it holds a lease.

@@ -116,7 +116,7 @@ func (s *Study) Release(now float64, lease *Lease) {
 }
 
 // Lose says that a lease's worker is gone. Blamed means that one of its pulls may be the cause.
-// The pulls go to the next worker that asks; until then, Find can give them back.
+// The pulls go to the next worker that asks; until then, Reclaim can give them back.
 func (s *Study) Lose(now float64, lease *Lease, blamed bool) {
 	s.advance(now)
 	switch {
@@ -130,8 +130,8 @@ func (s *Study) Lose(now float64, lease *Lease, blamed bool) {
 	s.settle()
 }
 
-// Find gives a lost lease back to its worker.
-func (s *Study) Find(lease *Lease) {
+// Reclaim gives a lost lease back to its worker.
+func (s *Study) Reclaim(lease *Lease) {
 	s.emit(&storev1.Event{Change: &storev1.Event_Lost{Lost: &storev1.Lost{Number: lease.Number, Found: true}}})
 }
 
@@ -169,8 +169,8 @@ func (s *Study) Solutions() []string {
 	return hashes
 }
 
-// Lends reports whether a file is an input or an incumbent of an open lease.
-func (s *Study) Lends(hash string) bool {
+// LeaseUsesFile reports whether a file is an input or an incumbent of an open lease.
+func (s *Study) LeaseUsesFile(hash string) bool {
 	for _, lease := range s.leases {
 		if lease.Given != nil && lease.Given.GetSolutionSha256() == hash {
 			return true

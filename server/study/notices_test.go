@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/jackpot-search/jackpot/internal/present/wording"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/wording"
 	"github.com/jackpot-search/jackpot/server/study"
 )
 

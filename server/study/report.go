@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math"
 
+	"github.com/jackpot-search/jackpot/internal/spec"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
 )
 
 var noValue = math.NaN()

@@ -8,10 +8,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
-	"github.com/jackpot-search/jackpot/policy"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
 )
 
 // member is an arm that a study has, or once had.
@@ -59,8 +58,7 @@ func rosterOf(record *storev1.Study) ([]member, error) {
 		definition := &jackpotv1.Arm{Name: stored.GetName()}
 		proto.Merge(definition, stored.GetDropped())
 		definition.Name = stored.GetName()
-		described := policy.Arm{Family: stored.GetName(), Improver: spec.BuildsOnBest(definition)}
-		roster[i] = member{Arm: spec.Arm{Arm: described, Def: definition}, dropped: true}
+		roster[i] = member{Arm: spec.Arm{Family: stored.GetName(), Improver: spec.BuildsOnBest(definition), Def: definition}, dropped: true}
 	}
 	return roster, nil
 }

@@ -1,6 +1,6 @@
 package study
 
-import "github.com/jackpot-search/jackpot/proto/spec"
+import "github.com/jackpot-search/jackpot/internal/spec"
 
 // Seeds maps pull numbers one to one onto the seeds 1 … spec.MaxPulls, in an order that a key
 // fixes. So seeds never repeat and need not be stored. Stored studies depend on this exact mapping.

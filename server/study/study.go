@@ -10,12 +10,12 @@ import (
 	"fmt"
 	"math/rand/v2"
 
+	"github.com/jackpot-search/jackpot/internal/spec"
+	"github.com/jackpot-search/jackpot/internal/spec/policyspec"
 	"github.com/jackpot-search/jackpot/policy"
-	"github.com/jackpot-search/jackpot/policy/catalog"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/proto/spec"
-	"github.com/jackpot-search/jackpot/server/summary"
+	"github.com/jackpot-search/jackpot/server/internal/summary"
 )
 
 // Study is not safe for concurrent use.
@@ -84,16 +84,13 @@ func New(config Config) (*Study, error) {
 	}
 	s.readyForAsking = s.ready
 
-	setup := policy.Setup{Minimize: s.sign < 0, Rand: rand.New(rand.NewPCG(record.GetSeed(), record.GetId()))}
 	described := make([]spec.Arm, len(roster))
 	for i, member := range roster {
 		described[i] = member.Arm
-		setup.Arms = append(setup.Arms, member.Arm.Arm)
 	}
 	s.arms, s.needs = newArms(roster)
-	chosen := record.GetSpec().GetPolicy()
-	if s.policy, err = catalog.New(chosen.GetName(), chosen.GetOptions(), setup); err != nil {
-		return nil, fmt.Errorf("policy: %w", err)
+	if s.policy, err = policyspec.New(record.GetSpec(), described, rand.New(rand.NewPCG(record.GetSeed(), record.GetId()))); err != nil {
+		return nil, err
 	}
 	s.recommender, _ = s.policy.(policy.Recommender)
 	if config.Summarize {
@@ -107,9 +104,9 @@ func New(config Config) (*Study, error) {
 	return s, nil
 }
 
-// Succeed takes over from a study of the same log, once the events taken from that are replayed:
+// InheritFrom takes over from a study of the same log, once the events taken from that are replayed:
 // it applies those that are not taken yet, and hands them out as its own.
-func (s *Study) Succeed(old *Study) error {
+func (s *Study) InheritFrom(old *Study) error {
 	for _, event := range old.events {
 		if err := s.Apply(event); err != nil {
 			return err

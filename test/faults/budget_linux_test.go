@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/internal/harness"
 )
 
 func TestLargeFleetKeepsASmallBudget(t *testing.T) {

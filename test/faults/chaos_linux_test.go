@@ -10,7 +10,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/internal/harness"
 )
 
 // The improver keeps the best changing, so that kills fall between a value and its solution too.

@@ -12,9 +12,9 @@ import (
 	"google.golang.org/protobuf/reflect/protoreflect"
 	"google.golang.org/protobuf/reflect/protoregistry"
 
+	"github.com/jackpot-search/jackpot/internal/must"
 	_ "github.com/jackpot-search/jackpot/proto/jackpot/store/v1" // Its descriptors are walked too.
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/test/must"
 )
 
 func TestNoPointInTimeIsSentOrStored(t *testing.T) {

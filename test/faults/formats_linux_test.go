@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackpot-search/jackpot/test/must"
+	"github.com/jackpot-search/jackpot/internal/must"
 )
 
 var keepStore = flag.String("keep-store", "", "write a store of today's format into this new `folder` of testdata")

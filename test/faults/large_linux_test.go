@@ -10,8 +10,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackpot-search/jackpot/test/harness"
-	"github.com/jackpot-search/jackpot/test/must"
+	"github.com/jackpot-search/jackpot/internal/harness"
+	"github.com/jackpot-search/jackpot/internal/must"
 )
 
 func hashOf(t *testing.T, content io.Reader) []byte {

@@ -10,10 +10,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackpot-search/jackpot/internal/harness"
+	"github.com/jackpot-search/jackpot/internal/must"
 	"github.com/jackpot-search/jackpot/proto/client"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/test/harness"
-	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // solverPrelude opens every solver. A solution is its seed and its value.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackpot-search/jackpot/test/must"
+	"github.com/jackpot-search/jackpot/internal/must"
 )
 
 func TestDamagedStoreIsRefusedAndLeftAlone(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/jackpot-search/jackpot/test/harness"
-	"github.com/jackpot-search/jackpot/test/must"
+	"github.com/jackpot-search/jackpot/internal/harness"
+	"github.com/jackpot-search/jackpot/internal/must"
 )
 
 // tokens returns the coordinator's three, by their names in its secrets file.

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/internal/harness"
 )
 
 func TestKilledWorkerLeavesNothingBehind(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/internal/harness"
 )
 
 const (

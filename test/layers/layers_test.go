@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackpot-search/jackpot/test/harness"
-	"github.com/jackpot-search/jackpot/test/must"
+	"github.com/jackpot-search/jackpot/internal/harness"
+	"github.com/jackpot-search/jackpot/internal/must"
 )
 
 const module = "github.com/jackpot-search/jackpot/"

@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackpot-search/jackpot/internal/harness"
+	"github.com/jackpot-search/jackpot/internal/must"
 	"github.com/jackpot-search/jackpot/proto/client"
-	"github.com/jackpot-search/jackpot/test/harness"
-	"github.com/jackpot-search/jackpot/test/must"
 )
 
 // serveAsResident sleeps through each pull, so the machine's load matters little. A pull's value is

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/internal/harness"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackpot-search/jackpot/test/harness"
+	"github.com/jackpot-search/jackpot/internal/harness"
 )
 
 // A pull notes its start, and runs until there is a file named after its worker.

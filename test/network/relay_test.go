@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackpot-search/jackpot/test/must"
+	"github.com/jackpot-search/jackpot/internal/must"
 )
 
 // delayed returns an address that leads to another, with a delay in each direction and no limit on

@@ -1,0 +1,56 @@
+package coordinator
+
+import (
+	"context"
+	"io"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/output"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// Files names where to write what belongs to a study's best. An empty path asks for nothing.
+type Files struct {
+	Solution  string
+	Incumbent string
+}
+
+// Answer is the hash of the best solution, or else of a proof's output. It is empty without either.
+func Answer(study *jackpotv1.Study) string {
+	if best := study.GetStatus().GetBest(); best != nil {
+		return best.GetSolutionSha256()
+	}
+	return study.GetStatus().GetAnswerSha256()
+}
+
+// Save writes those of the files that the study has. A best that is beaten meanwhile loses its
+// files, so it returns the state of the study that the written ones belong to.
+func (c *Connection) Save(ctx context.Context, study *jackpotv1.Study, files Files) (*jackpotv1.Study, error) {
+	for {
+		// The solution comes last, since it may go to a pipe, where it cannot be taken back.
+		err := c.saveFile(ctx, study.GetStatus().GetBest().GetGiven().GetSolutionSha256(), files.Incumbent)
+		if err == nil {
+			err = c.saveFile(ctx, Answer(study), files.Solution)
+		}
+		if status.Code(err) != codes.NotFound {
+			return study, err
+		}
+		newer, getErr := c.Get(ctx, study.GetName())
+		if getErr != nil {
+			return study, getErr
+		}
+		if newer.GetStatus().GetBest().GetSeed() == study.GetStatus().GetBest().GetSeed() {
+			return study, err
+		}
+		study = newer
+	}
+}
+
+func (c *Connection) saveFile(ctx context.Context, hash, path string) error {
+	if hash == "" || path == "" {
+		return nil
+	}
+	return output.Write(path, func(w io.Writer) error { return c.Download(ctx, hash, w) })
+}

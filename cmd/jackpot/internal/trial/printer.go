@@ -1,0 +1,165 @@
+package trial
+
+import (
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/view"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
+	"github.com/jackpot-search/jackpot/internal/spec"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// Printer shows pulls as they come, and sums them up. Of a grid it shows in full the first arm, and
+// the first to end in each other way; the rest get a line each.
+type Printer struct {
+	out   io.Writer
+	style terminal.Style
+	goal  jackpotv1.Goal
+
+	shown     map[string]bool
+	inDetails bool
+	tried     int64
+	faulty    int64
+	proof     jackpotv1.Proof
+	best      *Pull
+}
+
+// NewPrinter starts a trial's account.
+func NewPrinter(out io.Writer, goal jackpotv1.Goal) *Printer {
+	return &Printer{out: out, style: terminal.StyleOf(out), goal: goal, shown: map[string]bool{}}
+}
+
+// Print shows a pull.
+func (pr *Printer) Print(p *Pull) {
+	pr.count(p)
+	hints := hintsOf(p)
+	details := ""
+	if way := fmt.Sprint(p.Arm.Family, p.Outcome, p.Err != nil, hints); !pr.shown[way] {
+		pr.shown[way] = true
+		details = pr.details(p, hints)
+	}
+	if pr.inDetails || details != "" && len(pr.shown) > 1 {
+		fmt.Fprintln(pr.out)
+	}
+	pr.inDetails = details != ""
+	fmt.Fprintf(pr.out, "%s: %s\n%s", pr.style.Bold(terminal.Line(p.Arm.Def.GetName())), pr.headline(p, details == ""), details)
+}
+
+func (pr *Printer) count(p *Pull) {
+	if p.Skipped != "" {
+		return
+	}
+	pr.tried++
+	proved := p.Proof != jackpotv1.Proof_PROOF_UNSPECIFIED
+	// Finding nothing is no fault, unless the runner saw a likely mistake behind it.
+	if p.Err != nil || p.Outcome == jackpotv1.Outcome_OUTCOME_ERROR || !p.HasValue && !proved && len(hintsOf(p)) > 0 {
+		pr.faulty++
+	}
+	if proved {
+		pr.proof = p.Proof
+	}
+	if p.Beats(pr.best, pr.goal) {
+		pr.best = p
+	}
+}
+
+func (pr *Printer) headline(p *Pull, brief bool) string {
+	var text string
+	switch {
+	case p.Skipped != "":
+		return pr.style.Faint("skipped: " + p.Skipped)
+	case p.Err != nil:
+		return pr.style.Bad("cannot start")
+	case p.HasValue:
+		text = pr.style.Good("value " + spec.FormatValue(p.Value))
+	case p.Outcome == jackpotv1.Outcome_OUTCOME_ERROR:
+		text = pr.style.Bad("error")
+	default:
+		text = pr.style.Warn("no solution")
+	}
+	text += " in " + wording.Duration(p.Duration.Seconds())
+	if p.Given != nil {
+		text += ", given " + spec.FormatValue(p.Given.Value)
+	}
+	if p.Proof == jackpotv1.Proof_PROOF_INFEASIBLE {
+		text += ", and proved that there is none"
+	} else if p.Proof != jackpotv1.Proof_PROOF_UNSPECIFIED {
+		text += ", and proved that nothing better exists"
+	}
+	if p.Outcome == jackpotv1.Outcome_OUTCOME_INTERRUPTED {
+		text += ", interrupted"
+	}
+	if brief && p.SameValues > 0 {
+		text += fmt.Sprintf(", the same for %d seeds", p.SameValues)
+	}
+	return text
+}
+
+func (pr *Printer) details(p *Pull, hints []string) string {
+	var text strings.Builder
+	add := func(mark, lines string) {
+		if lines != "" {
+			text.WriteString(terminal.Indent("  "+pr.style.Faint(mark), terminal.Text(lines)) + "\n")
+		}
+	}
+	add("$ ", p.Command)
+	if p.HasValue {
+		add("from: ", terminal.Shorten(strings.TrimSpace(terminal.Line(p.Line)), 200))
+	} else {
+		add("| ", p.Output)
+		add("why: ", why(p))
+	}
+	for _, hint := range hints {
+		text.WriteString(terminal.Indent("  ", view.Hint(pr.style, hint)) + "\n")
+	}
+	return text.String()
+}
+
+func why(p *Pull) string {
+	if p.Err != nil {
+		return p.Err.Error()
+	}
+	for _, notice := range p.Notices {
+		if notice.GetKind() == jackpotv1.NoticeKind_NOTICE_KIND_ERROR {
+			return notice.GetText()
+		}
+	}
+	return p.Why
+}
+
+func hintsOf(p *Pull) (hints []string) {
+	for _, notice := range p.Notices {
+		if notice.GetKind() == jackpotv1.NoticeKind_NOTICE_KIND_HINT {
+			hints = append(hints, notice.GetText())
+		}
+	}
+	if p.outOfTime && !p.HasValue {
+		hints = append(hints, wording.NothingFinished)
+	}
+	if p.SameValues > 0 {
+		hints = append(hints, fmt.Sprintf("%d seeds gave the same value, so the arm may ignore its seed. "+
+			"Some solvers use it only with a further option, or only where it comes early in the command", p.SameValues))
+	}
+	return hints
+}
+
+// Conclude prints the sum. It reports whether any arm needs fixing, and whether any found something.
+func (pr *Printer) Conclude() (faulty, found bool) {
+	text := "Tried " + wording.Plural(pr.tried, "arm")
+	if pr.faulty > 0 {
+		text += ": " + pr.style.Bad(wording.Count(pr.faulty)+" to fix")
+	}
+	switch {
+	case pr.best != nil:
+		text += fmt.Sprintf(". The best value is %s, from %s.", spec.FormatValue(pr.best.Value), terminal.Line(pr.best.Arm.Def.GetName()))
+	case pr.proof != jackpotv1.Proof_PROOF_UNSPECIFIED:
+		text += ". A run would end at the proof."
+	default:
+		text += ". None gave a value."
+	}
+	fmt.Fprintf(pr.out, "\n%s\n", text)
+	return pr.faulty > 0, pr.best != nil || pr.proof == jackpotv1.Proof_PROOF_DECLARED
+}

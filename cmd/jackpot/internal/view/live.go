@@ -1,0 +1,147 @@
+package view
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
+	"github.com/jackpot-search/jackpot/internal/spec"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+const (
+	frameInterval = 125 * time.Millisecond
+	// briefWait is how long a wait goes unmentioned in plain lines: every study waits a moment for
+	// its first worker.
+	briefWait = 400 * time.Millisecond
+	// fewestArmRows is the size to which the table shrinks on a low terminal before the curve goes.
+	fewestArmRows = 4
+)
+
+// Live shows a running study: on a terminal as a summary that is redrawn, and elsewhere as one
+// plain line per improvement. Notices are printed as they come. It is safe for concurrent use.
+type Live struct {
+	region *terminal.Region
+	done   chan struct{}
+	frames sync.WaitGroup
+
+	mu      sync.Mutex
+	study   *jackpotv1.Study
+	notices Notices
+	// told is the last best that plain lines have given.
+	told *float64
+	// wait is why nothing happens just now, and waitTold whether plain lines have said so.
+	wait      string
+	waitSince time.Time
+	waitTold  bool
+}
+
+// StartLive shows a study from the given state on, until Close.
+func StartLive(region *terminal.Region, study *jackpotv1.Study) *Live {
+	live := &Live{region: region, done: make(chan struct{})}
+	if !region.Style().IsTerminal() {
+		fmt.Fprint(region, heading(terminal.Style{}, study))
+	}
+	if steps := study.GetStatus().GetImprovements(); len(steps) > 1 {
+		// Of what happened before, only the best is news.
+		live.told = &steps[len(steps)-2].Value
+	}
+	live.Update(study)
+	live.frames.Go(live.drawFrames)
+	return live
+}
+
+// Update shows a newer state.
+func (l *Live) Update(study *jackpotv1.Study) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.study = study
+	status, style := study.GetStatus(), l.region.Style()
+	news := l.notices.Unseen(style, status)
+	if !style.IsTerminal() {
+		news += l.improvements(status)
+	}
+	if news != "" {
+		fmt.Fprint(l.region, news)
+	}
+	if status.GetState() == jackpotv1.State_STATE_RUNNING {
+		l.setWait(status.GetMessage())
+	} else {
+		l.setWait("")
+	}
+}
+
+// Wait shows why there is no news, until an Update gives another reason or none.
+func (l *Live) Wait(reason string) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.setWait(reason)
+}
+
+// Close clears the redrawn part, to make room for the result.
+func (l *Live) Close() {
+	close(l.done)
+	l.frames.Wait()
+	l.region.Draw("")
+}
+
+func (l *Live) setWait(reason string) {
+	if reason != l.wait {
+		l.wait, l.waitSince, l.waitTold = reason, time.Now(), false
+	}
+}
+
+func (l *Live) improvements(status *jackpotv1.StudyStatus) string {
+	var lines strings.Builder
+	for _, step := range status.GetImprovements() {
+		if l.told == nil || spec.Better(status.GetGoal(), step.GetValue(), *l.told) {
+			l.told = &step.Value
+			fmt.Fprintf(&lines, "%7s  best %s by %s at pull %s\n", wording.Duration(step.GetElapsedSeconds()),
+				spec.FormatValue(step.GetValue()), terminal.Line(step.GetArm()), wording.Count(step.GetPulls()))
+		}
+	}
+	return lines.String()
+}
+
+// drawFrames draws at its own pace, however often the study changes.
+func (l *Live) drawFrames() {
+	ticker := time.NewTicker(frameInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-l.done:
+			return
+		case <-ticker.C:
+			l.draw()
+		}
+	}
+}
+
+func (l *Live) draw() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if style := l.region.Style(); style.IsTerminal() {
+		l.region.Draw(frame(style, l.study, l.wait))
+	} else if l.wait != "" && !l.waitTold && time.Since(l.waitSince) > briefWait {
+		l.waitTold = true
+		fmt.Fprintln(l.region, terminal.Text(l.wait))
+	}
+}
+
+// frame is the fullest summary that fits the terminal's height.
+func frame(style terminal.Style, study *jackpotv1.Study, wait string) string {
+	var footer string
+	if wait != "" && wait != study.GetStatus().GetMessage() {
+		footer = sentences(style, style.Warn(terminal.Text(wait)))
+	}
+	text := paragraphs(summary(style, study, LeadingArms, true), footer)
+	excess := strings.Count(text, "\n") - (style.Height - 1)
+	if excess <= 0 {
+		return text
+	}
+	rows := min(LeadingArms, len(study.GetStatus().GetArms())) - excess
+	return paragraphs(summary(style, study, max(rows, fewestArmRows), rows >= fewestArmRows), footer)
+}

@@ -1,0 +1,142 @@
+// Package view shows studies: live while they run, as a closing summary, and as JSON. Text that
+// comes from users and solvers is disarmed here.
+package view
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
+	"github.com/jackpot-search/jackpot/internal/spec"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+const (
+	// LeadingArms is how many rows of arms a summary has, unless all are asked for.
+	LeadingArms = 10
+	// widestLayout keeps bars and sentences readable on a wide terminal. Tables may use all of it.
+	widestLayout = 100
+	budgetBar    = 24
+)
+
+// Summary shows where a study stands, in at most armRows rows of arms: the budget, the best, where
+// the budget went, and the verdict. It has pictures only on a terminal.
+func Summary(style terminal.Style, study *jackpotv1.Study, armRows int) string {
+	return summary(style, study, armRows, style.IsTerminal())
+}
+
+func summary(style terminal.Style, study *jackpotv1.Study, armRows int, withCurve bool) string {
+	status := study.GetStatus()
+	prose := style
+	prose.Width = min(style.Width, widestLayout)
+
+	best := bestLine(prose, status)
+	if withCurve {
+		best += curve(prose, status)
+	}
+	return paragraphs(
+		heading(prose, study)+spending(prose, status)+situation(prose, status),
+		best,
+		armsTable(style, status, armRows)+setAside(prose, status)+reminder(prose, status),
+		sentences(prose, append(recommendation(status), wording.Verdict(status)...)...),
+	)
+}
+
+// paragraphs joins blocks of whole lines with blank lines, and leaves out empty ones.
+func paragraphs(blocks ...string) string {
+	var text strings.Builder
+	for _, block := range blocks {
+		if block != "" && text.Len() > 0 {
+			text.WriteByte('\n')
+		}
+		text.WriteString(block)
+	}
+	return text.String()
+}
+
+func sentences(style terminal.Style, lines ...string) string {
+	var text strings.Builder
+	for _, line := range lines {
+		text.WriteString(style.Wrap(line, 0) + "\n")
+	}
+	return text.String()
+}
+
+func heading(style terminal.Style, study *jackpotv1.Study) string {
+	status := study.GetStatus()
+	facts := []string{wording.Goal(status.GetGoal()), status.GetPolicy(), "budget " + wording.Budget(status.GetBudget())}
+	if status.GetState() == jackpotv1.State_STATE_RUNNING && status.GetWorkers() > 1 {
+		facts = append(facts, wording.Plural(int64(status.GetWorkers()), "worker"))
+	}
+	return sentences(style, fmt.Sprintf("%s %s  %s",
+		style.Bold(terminal.Line(study.GetName())), paintState(style, status.GetState()), style.Faint(strings.Join(facts, ", "))))
+}
+
+func paintState(style terminal.Style, state jackpotv1.State) string {
+	paint := style.Accent
+	switch state {
+	case jackpotv1.State_STATE_FINISHED:
+		paint = style.Good
+	case jackpotv1.State_STATE_STOPPED:
+		paint = style.Warn
+	case jackpotv1.State_STATE_FAILED:
+		paint = style.Bad
+	}
+	return paint(wording.State(state))
+}
+
+// spending is the budget's bar, the time left at the pace so far, and what has been spent.
+func spending(style terminal.Style, status *jackpotv1.StudyStatus) string {
+	spent := fmt.Sprintf("%s in %s", wording.Plural(status.GetPulls(), "pull"), wording.Duration(status.GetElapsedSeconds()))
+	running := status.GetState() == jackpotv1.State_STATE_RUNNING
+	if !running || status.Progress == nil {
+		spent += ", " + wording.Duration(status.GetComputeSeconds()) + " of compute"
+	}
+	if status.Progress == nil || status.GetState() == jackpotv1.State_STATE_FINISHED {
+		return sentences(style, spent)
+	}
+	used := status.GetProgress()
+	line := wording.Percent(used)
+	if style.IsTerminal() {
+		line = style.Bar(used, min(budgetBar, style.Width/4)) + " " + line
+	} else {
+		line += " of the budget"
+	}
+	line += ", " + spent
+	if left, known := wording.TimeLeft(status); known && status.GetMessage() == "" {
+		line += ", " + style.Bold(left+" left")
+	}
+	return sentences(style, line)
+}
+
+// situation says why the study ended, or what it waits for.
+func situation(style terminal.Style, status *jackpotv1.StudyStatus) string {
+	text := terminal.Text(status.GetMessage())
+	switch {
+	case text == "" || text == wording.State(status.GetState()):
+		return ""
+	case status.GetState() == jackpotv1.State_STATE_RUNNING:
+		text = style.Warn(text)
+	case status.GetState() == jackpotv1.State_STATE_FAILED:
+		text = style.Bad(text)
+	}
+	return sentences(style, text)
+}
+
+func bestLine(style terminal.Style, status *jackpotv1.StudyStatus) string {
+	best := status.GetBest()
+	if best == nil {
+		return wording.NoBest(status) + "\n"
+	}
+	return sentences(style, fmt.Sprintf("best %s by %s %s",
+		style.Bold(style.Good(spec.FormatValue(best.GetValue()))), style.Bold(terminal.Line(best.GetArm())),
+		style.Faint(fmt.Sprintf("after %s, seed %d", wording.Duration(best.GetElapsedSeconds()), best.GetSeed()))))
+}
+
+func recommendation(status *jackpotv1.StudyStatus) []string {
+	if advice := status.GetRecommendation(); advice != nil {
+		return []string{fmt.Sprintf("Best on average: %s, with %s.", terminal.Line(advice.GetArm()), wording.Mean(advice))}
+	}
+	return nil
+}

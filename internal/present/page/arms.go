@@ -1,0 +1,46 @@
+package page
+
+import (
+	"github.com/jackpot-search/jackpot/internal/present/chart"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
+	"github.com/jackpot-search/jackpot/internal/spec"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+const (
+	// openArms rows show at first, and the others up to mostArms on request.
+	openArms = 12
+	mostArms = 200
+)
+
+type armTable struct {
+	Rows    []armRow
+	Spreads *chart.Spreads
+	// Folded rows are hidden at first, and Omitted arms have none.
+	Folded, Omitted int
+	LowerIsBetter   bool
+}
+
+type armRow struct {
+	*jackpotv1.ArmStatus
+	Colour        string
+	Holds, Folded bool
+	Spread        *chart.Spread
+}
+
+func newArmTable(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, palette chart.Palette) armTable {
+	holder := status.GetBest().GetArm()
+	arms := wording.RankArms(status)
+
+	table := armTable{Spreads: chart.Distributions(status, charts.GetDistributions()), LowerIsBetter: spec.Better(status.GetGoal(), 0, 1)}
+	arms, table.Omitted = head(arms, mostArms)
+	_, table.Folded = head(arms, openArms)
+	for i, arm := range arms {
+		row := armRow{ArmStatus: arm, Colour: palette(arm.GetName()), Holds: arm.GetName() == holder, Folded: i >= openArms}
+		if table.Spreads != nil {
+			row.Spread = table.Spreads.ByArm[arm.GetName()]
+		}
+		table.Rows = append(table.Rows, row)
+	}
+	return table
+}

@@ -1,0 +1,112 @@
+package page
+
+import (
+	"slices"
+
+	"github.com/jackpot-search/jackpot/internal/present/chart"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
+	"github.com/jackpot-search/jackpot/internal/spec"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// leaderAnswer names the arm that holds the best value, and the one that gets the budget. A policy
+// does not tell its reasons, so the card gives the evidence in the history that speaks for that arm.
+func leaderAnswer(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts) answer {
+	a := answer{Question: "Which arm is winning?"}
+	if advice := status.GetRecommendation(); advice != nil {
+		a.Headline = clip(nameLength, advice.GetArm())
+		a.say("It is the best on average, with %s.", wording.Mean(advice))
+		return a
+	}
+	holder := armNamed(status, status.GetBest().GetArm())
+	if holder == nil {
+		a.Headline, a.Tone = "None", "faint"
+		a.say("No arm has given a value.")
+		return a
+	}
+	a.Headline = clip(nameLength, holder.GetName())
+	if len(status.GetArms()) == 1 {
+		a.say("It is the only arm.")
+		return a
+	}
+	a.say("It found the best value, and has had %s of the budget.", wording.Percent(holder.GetShare()))
+
+	favourite, share := favouriteOf(status, charts.GetSplit())
+	if favourite == nil {
+		return a
+	}
+	who := "it"
+	if favourite != holder {
+		who = clip(nameLength, favourite.GetName())
+	}
+	a.say("Lately %s gets %s%s.", who, wording.Percent(share), merit(status, charts, favourite))
+	return a
+}
+
+func armNamed(status *jackpotv1.StudyStatus, name string) *jackpotv1.ArmStatus {
+	if i := slices.IndexFunc(status.GetArms(), func(arm *jackpotv1.ArmStatus) bool { return arm.GetName() == name }); i >= 0 {
+		return status.GetArms()[i]
+	}
+	return nil
+}
+
+// favouriteOf is the arm with the largest recent share, where that is clearly above an even one.
+func favouriteOf(status *jackpotv1.StudyStatus, split *jackpotv1.BudgetSplit) (favourite *jackpotv1.ArmStatus, share float64) {
+	const clearly, leastPulls = 1.3, 20
+	if status.GetPulls() < leastPulls {
+		return nil, 0
+	}
+	share = clearly / float64(len(status.GetArms()))
+	for _, band := range split.GetSeries() {
+		if recent := lately(split, band); band.GetArm() != "" && recent > share {
+			favourite, share = armNamed(status, band.GetArm()), recent
+		}
+	}
+	return favourite, share
+}
+
+// merit is a clause on what sets an arm apart, or empty.
+func merit(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, arm *jackpotv1.ArmStatus) string {
+	const quick = 2
+	speed := float64(arm.GetPulls()) / arm.GetShare() / (float64(status.GetPulls()-arm.GetPulls()) / (1 - arm.GetShare()))
+	tail, ahead, behind := rankTail(status, charts, arm.GetName())
+	reach := ": a tenth of its values reach " + wording.Estimate(tail)
+	switch {
+	case arm.GetImprover() && arm.GetImprovements() > 0:
+		return ": it builds on the best, and has made " + wording.Plural(arm.GetImprovements(), "improvement")
+	case arm.GetImprover():
+		return ": it builds on the best"
+	case ahead == 0 && behind > 0:
+		return reach + ", the best tail among the leading arms"
+	case speed >= quick && arm.GetPulls() < status.GetPulls():
+		return ": its pulls are " + wording.Rounded(speed, 2) + " times as quick as the others'"
+	case behind > ahead:
+		return reach + ", a better tail than most leading arms have"
+	case arm.GetImprovements() > 0:
+		return ": it has made " + wording.Plural(arm.GetImprovements(), "improvement")
+	default:
+		return ""
+	}
+}
+
+// rankTail returns where an arm's good tail begins, and how many plotted arms' are better and worse.
+func rankTail(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, name string) (tail float64, ahead, behind int) {
+	tails := map[string]float64{}
+	for _, arm := range charts.GetDistributions() {
+		if len(arm.GetQuantiles()) > 0 {
+			tails[arm.GetArm()] = chart.Quantile(arm, chart.TailShare)
+		}
+	}
+	tail, plotted := tails[name]
+	if !plotted {
+		return 0, 0, 0
+	}
+	for _, other := range tails {
+		if spec.Better(status.GetGoal(), other, tail) {
+			ahead++
+		} else if other != tail {
+			behind++
+		}
+	}
+	return tail, ahead, behind
+}

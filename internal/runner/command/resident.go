@@ -1,0 +1,65 @@
+package command
+
+import (
+	"bytes"
+	"context"
+	"time"
+
+	"github.com/jackpot-search/jackpot/internal/runner/output"
+	"github.com/jackpot-search/jackpot/internal/runner/process"
+	"github.com/jackpot-search/jackpot/internal/runner/workdir"
+)
+
+// maxAnswerBytes bounds a resident's line, which is held in memory.
+const maxAnswerBytes = 64 << 20
+
+// resident is a process that answers requests, for any arm that would have started it the same way.
+type resident struct {
+	*process.Process
+	invocation Invocation
+	// identity covers all that went into its start, and family the same but for the best.
+	identity, family string
+	// user is the runner that asked it last. It ends when that one is closed.
+	user *residentRunner
+	dir  *workdir.Dir
+
+	stdout, stderr output.Tail
+	// unread is its output that has not been taken as lines, of which the first searched bytes
+	// are known to have no line end.
+	unread   bytes.Buffer
+	searched int
+	answered bool
+}
+
+// Write takes the resident's stdout.
+func (r *resident) Write(chunk []byte) (int, error) {
+	if !r.overflowed() {
+		r.unread.Write(chunk)
+	}
+	return r.stdout.Write(chunk)
+}
+
+func (r *resident) overflowed() bool { return r.unread.Len() > maxAnswerBytes }
+
+// nextLine takes a line that is not blank. It is valid until the next Pump.
+func (r *resident) nextLine() ([]byte, bool) {
+	for {
+		length := bytes.IndexByte(r.unread.Bytes()[r.searched:], '\n')
+		if length < 0 {
+			r.searched = r.unread.Len()
+			return nil, false
+		}
+		line := bytes.TrimSpace(r.unread.Next(r.searched + length + 1))
+		if r.searched = 0; len(line) > 0 {
+			return line, true
+		}
+	}
+}
+
+// retire ends an idle resident by ending its input.
+func (r *resident) retire() process.Exit {
+	const courtesy = 500 * time.Millisecond
+	r.CloseStdin()
+	r.Await(context.Background(), courtesy)
+	return r.Finish()
+}

@@ -1,0 +1,169 @@
+package command
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/jackpot-search/jackpot/internal/runner/pull"
+	"github.com/jackpot-search/jackpot/internal/spec"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// answering is a resident that runs a script for each request, with its seed in $seed.
+func answering(script string) string {
+	return shell(`say() { printf '%s\n' "$1"; }; while read -r request; do seed=${request#*:}; seed=${seed%%,*}; ` + script + "; done")
+}
+
+const echoSeed = `say "{\"value\":$seed,\"solution\":\"s$seed\"}"`
+
+func TestResidentAnswersALargeBatchInOrder(t *testing.T) {
+	b := newBench(t)
+	var seeds []int32
+	for seed := int32(3000); seed > 0; seed-- {
+		seeds = append(seeds, seed)
+	}
+	results := b.run(b.runner(&arm{Resident: answering(echoSeed)}), seeds...)
+	for i, seed := range seeds {
+		b.want(results, i, ok, float64(seed))
+	}
+	if got := b.solution(results); got != "s1" {
+		t.Errorf("kept %q", got)
+	}
+}
+
+func TestResidentRequests(t *testing.T) {
+	b := newBench(t)
+	params := map[string]string{"a": "1.10", "b": "010", "c": "true", "d": `x "y"`, "e": "-1e3", "f": "null", "s": "{seed}"}
+	runner := b.runner(&arm{Resident: answering(`say "{\"value\":1,\"solution\":$request}"`), Params: params})
+	for _, best := range []string{"null", "41"} {
+		want := `{"seed":7,"params":{"a":1.10,"b":"010","c":true,"d":"x \"y\"","e":-1e3,"f":"null","s":7},"best":` + best + "}\n"
+		if got := b.solution(b.run(runner, 7)); got != want {
+			t.Errorf("got %s want %s", got, want)
+		}
+		b.best = new(41.0)
+	}
+}
+
+func TestResidentAnswers(t *testing.T) {
+	for _, c := range []struct {
+		answer  string
+		outcome jackpotv1.Outcome
+		value   float64
+		says    string
+	}{
+		{`{"value":null}`, noSolution, none, ""},
+		{`{"value": NaN}`, noSolution, none, ""},
+		{`{"value":1e30}`, noSolution, none, ""},
+		{"\r\n" + `{"value":-2.5e0,"solution":"","seed":7}` + "\r", ok, -2.5, ""},
+		{`{"value":3}`, ok, 3, hintResidentNoSolution},
+		{`{"value":"3"}`, failed, none, "not a number"},
+		{`{"value":9007199254740993}`, failed, none, "too large"},
+		{`{"cost":3}`, failed, none, `has no "value"`},
+		{`{"value":3,"seed":8}`, failed, none, `another "seed"`},
+		{`{"error":"no licence"}`, failed, none, "no licence"},
+		{`{"value":3}` + "\n" + `{"value":4}`, failed, none, "more lines"},
+	} {
+		b := newBench(t, "answer", c.answer+"\n")
+		results := b.run(b.runner(&arm{Resident: answering("cat answer")}), 7)
+		b.want(results, 0, c.outcome, c.value)
+		b.says(results, c.says)
+	}
+}
+
+func TestAFaultCostsOnePullAndTheResidentIsRestarted(t *testing.T) {
+	for _, c := range []struct {
+		fault, says string
+		timeout     float64
+	}{
+		{"echo oops >&2; exit 3", "[stderr]\noops", 0},
+		{"echo loading", "not a JSON answer", 0},
+		{"sleep 600", "within the timeout", 2},
+		{"sleep 600", "neither answered nor used the processor", 0},
+		{"head -c 70000000 /dev/zero; sleep 600", "limit of 64 MiB", 600},
+	} {
+		t.Run(c.says, func(t *testing.T) {
+			t.Parallel()
+			b := newBench(t)
+			runner := b.runner(&arm{Resident: answering(fmt.Sprintf("if test $seed = 5; then %s; fi; %s", c.fault, echoSeed)), TimeoutSeconds: c.timeout})
+			runner.(*residentRunner).idlePatience /= 5
+			results := b.run(runner, 1, 2, 3, 4, 5, 6, 7)
+			if got := results.Report.GetOutcomes(); !slices.Equal(got, []jackpotv1.Outcome{ok, ok, ok, ok, failed}) {
+				t.Fatalf("got %v", results.Report)
+			}
+			b.says(results, c.says)
+			b.want(b.run(runner, 6, 7), 1, ok, 7)
+		})
+	}
+}
+
+func TestAResidentThatDoesNotFlushIsFoundOut(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	runner := b.runner(&arm{Resident: `sed 's/.*/{"value":1}/'`})
+	runner.(*residentRunner).idlePatience /= 25
+	results := b.run(runner, 1)
+	b.want(results, 0, failed, none)
+	b.says(results, hintResidentSilent)
+}
+
+func TestAResidentsStartIsNotHeldToItsTimeout(t *testing.T) {
+	t.Parallel()
+	b := newBench(t)
+	results := b.run(b.runner(&arm{Resident: shell("sleep 2; exec " + answering(echoSeed)), TimeoutSeconds: 1.5}), 1)
+	b.want(results, 0, ok, 1)
+	b.says(results, "")
+}
+
+func TestAnInterruptedResidentMayStillAnswer(t *testing.T) {
+	b := newBench(t)
+	script := `trap '` + echoSeed + `; exit' INT; : > ` + b.interruptAt() + "; while :; do sleep 0.05; done"
+	b.want(b.run(b.runner(&arm{Resident: answering(script)}), 4, 5), 0, interrupted, 4)
+}
+
+func TestAGridSharesItsResidentUntilClosed(t *testing.T) {
+	var pid float64
+	t.Run("open", func(t *testing.T) {
+		b := newBench(t)
+		ownPid := answering(`say "{\"value\":$$}"`)
+		pid = b.run(b.runner(&arm{Resident: ownPid, Params: map[string]string{"k": "1"}}), 1).Report.GetValues()[0]
+		b.want(b.run(b.runner(&arm{Resident: ownPid, Params: map[string]string{"k": "2"}}), 1), 0, ok, pid)
+	})
+	if !hasEnded(int(pid)) {
+		t.Error("the resident outlived its runners")
+	}
+}
+
+func TestStudiesShareNoResident(t *testing.T) {
+	b := newBench(t)
+	counter := &arm{Resident: answering(`say "{\"value\":$((count += 1))}"`)}
+	b.want(b.run(b.runner(counter), 1), 0, ok, 1)
+	b.task.Study++
+	b.want(b.run(b.runner(counter), 1), 0, ok, 1)
+}
+
+func TestResidentsSeeEachIncumbent(t *testing.T) {
+	b := newBench(t)
+	perRequest := b.runner(&arm{Resident: answering(`say "{\"value\":$(cat ` + spec.IncumbentPath + `)}"`), Params: map[string]string{"from": "{incumbent}"}})
+	atStart := b.runner(&arm{Resident: shell("export start=$(cat {incumbent}); exec " + answering(`say "{\"value\":$start}"`))})
+	for _, value := range []float64{9, 8} {
+		b.given = &pull.Incumbent{Value: value, Path: b.file(spec.FormatValue(value))}
+		b.want(b.run(perRequest, 1), 0, ok, value)
+		b.want(b.run(atStart, 1), 0, ok, value)
+	}
+}
+
+func FuzzAnswer(f *testing.F) {
+	f.Add(`{"value":40,"solution":"a\n","seed":7,"proved":true}`)
+	f.Add(`{"value":-Infinity,"solution":[1]}`)
+	f.Fuzz(func(t *testing.T, line string) {
+		parsed, err := parseAnswer([]byte(line), 7)
+		if err != nil {
+			return
+		}
+		parsed.solution()
+		if reading, _ := parsed.read(); reading.HasValue && !spec.CheckValue(reading.Value) {
+			t.Errorf("%q has the value %v", line, reading.Value)
+		}
+	})
+}

@@ -1,0 +1,135 @@
+package command
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackpot-search/jackpot/internal/runner/output"
+	"github.com/jackpot-search/jackpot/internal/runner/process"
+	"github.com/jackpot-search/jackpot/internal/runner/pull"
+	"github.com/jackpot-search/jackpot/internal/spec"
+)
+
+// residentRunner gives each batch to a resident from the pool, or to a new one.
+type residentRunner struct {
+	*launcher
+	family       string
+	seedInParams bool
+	// pace is a recent pull's duration, and window how many requests may be open at once.
+	pace   time.Duration
+	window int
+	// idlePatience is how long a resident without a timeout may neither answer nor compute.
+	idlePatience time.Duration
+	hadAnswer    bool
+	last         Trace
+}
+
+func newResidentRunner(l *launcher) *residentRunner {
+	l.pool = l.guard.join(l.task)
+	r := &residentRunner{launcher: l, window: 1, idlePatience: firstIdlePatience}
+	r.family = r.identify(nil)
+	for _, text := range l.task.Arm.GetParams() {
+		r.seedInParams = r.seedInParams || strings.Contains(text, "{"+spec.SeedPlaceholder+"}")
+	}
+	return r
+}
+
+func (r *residentRunner) Close() error {
+	r.pool.dismiss(func(idle *resident) bool { return idle.user == r })
+	return r.guard.leave(r.pool)
+}
+
+func (r *residentRunner) LastTrace() Trace { return r.last }
+
+func (r *residentRunner) Run(ctx context.Context, batch pull.Batch, results *pull.Results) error {
+	for seeds := batch.Seeds; len(seeds) > 0 && ctx.Err() == nil && results.More(); {
+		asked, err := r.engage(batch.Given)
+		if err != nil {
+			return err
+		}
+		talk := newExchange(r, asked, seeds, bestOf(batch.Given), results)
+		err = talk.run(ctx)
+		if talk.exit == nil {
+			r.pool.returnResident(asked)
+		} else {
+			r.pool.returnDir(asked.dir, talk.exit.Escaped)
+		}
+		if err != nil {
+			return err
+		}
+		seeds = seeds[talk.settled:]
+	}
+	return nil
+}
+
+// identify differs for two starts unless one process can serve both.
+func (r *residentRunner) identify(given *pull.Incumbent) string {
+	values := r.recipe.values(0, bestOf(given))
+	if given != nil {
+		values.Incumbent = given.Path // A resident that is given the file at its start reads it only then.
+	}
+	return fmt.Sprintf("%q %d", r.recipe.invoke(values), r.task.Arm.GetMemoryBytes())
+}
+
+// engage finds or starts a resident, with its inputs and the incumbent in order.
+func (r *residentRunner) engage(given *pull.Incumbent) (*resident, error) {
+	identity := r.family
+	if given != nil {
+		identity = r.identify(given)
+		r.pool.dismiss(func(idle *resident) bool { return idle.family == r.family && idle.identity != identity })
+	}
+	for {
+		idle, found := r.pool.takeResident(func(idle *resident) bool { return idle.identity == identity })
+		if !found {
+			return r.startResident(identity, given)
+		}
+		if idle.Pump(0); idle.Exited() { // Between pulls, that costs none.
+			r.pool.returnDir(idle.dir, idle.Finish().Escaped)
+			continue
+		}
+		idle.user = r
+		if err := furnish(idle.dir, given, nil); err != nil {
+			r.pool.returnResident(idle)
+			return nil, err
+		}
+		return idle, nil
+	}
+}
+
+func (r *residentRunner) startResident(identity string, given *pull.Incumbent) (*resident, error) {
+	dir, err := r.pool.takeDir()
+	if err != nil {
+		return nil, fmt.Errorf("make the resident's directory: %w", err)
+	}
+	started := &resident{
+		invocation: r.recipe.invoke(r.recipe.values(0, bestOf(given))),
+		identity:   identity, family: r.family, user: r, dir: dir,
+		stdout: output.Tail{Keep: output.ExcerptBytes}, stderr: output.Tail{Keep: output.ExcerptBytes},
+	}
+	if err = furnish(dir, given, started.invocation.Templates); err == nil {
+		started.Process, err = r.start(process.Spec{
+			Args: started.invocation.Words, Env: started.invocation.Env, Dir: dir.Path,
+			Talks: true, Stdout: started, Stderr: &started.stderr,
+		})
+	}
+	if err != nil {
+		r.pool.returnDir(dir, false)
+		return nil, err
+	}
+	started.CapMemory(r.task.Arm.GetMemoryBytes())
+	r.window = 1
+	return started, nil
+}
+
+// workAhead is how much work is kept open: enough that the resident never waits for us, and little
+// enough that a batch can still end early.
+const workAhead = 8 * time.Millisecond
+
+// adapt sizes the window after an answer.
+func (r *residentRunner) adapt(duration time.Duration) {
+	const widestWindow, smoothing = 1024, 16
+	r.pace += (duration - r.pace) / time.Duration(min(r.window, smoothing))
+	r.window = max(1, min(r.window+1, widestWindow, int(workAhead/max(r.pace, 1))))
+}

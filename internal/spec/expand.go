@@ -1,0 +1,171 @@
+package spec
+
+import (
+	"maps"
+	"strings"
+
+	"google.golang.org/protobuf/reflect/protoreflect"
+
+	"github.com/jackpot-search/jackpot/internal/spec/builtin"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// Arm is an arm as it runs: one combination of a grid.
+type Arm struct {
+	// Family is the name of the arm that a grid expanded into this one, or else its own.
+	Family string
+	// Options are its values of the grid's keys, in the grid's order.
+	Options []Option
+	// Improver is set where it builds on the best so far.
+	Improver bool
+	// Def has the full name, no grid, and the grid's values in its params. It shares its other
+	// fields with the spec, so it must not be changed.
+	Def *jackpotv1.Arm
+	// Source is the position in the spec of the arm that it came from.
+	Source int
+}
+
+// Option is one value of one key of a grid.
+type Option struct {
+	Key, Value string
+}
+
+// family is a grid that is yet to be expanded.
+type family struct {
+	source int
+	def    *jackpotv1.Arm
+}
+
+// Expand lists the arms that a spec stands for, in its order, with a grid's last key changing
+// fastest. Sizes are checked before anything is built. An error is a *FieldError.
+func Expand(spec *jackpotv1.StudySpec) ([]Arm, error) {
+	var families []family
+	var total extent
+	for source, arm := range spec.GetArms() {
+		for _, def := range withDefaults(arm) {
+			if err := total.add(def); err != nil {
+				return nil, inField(indexed("arms", source), err)
+			}
+			families = append(families, family{source, def})
+		}
+	}
+
+	arms := make([]Arm, 0, total.arms)
+	for _, family := range families {
+		arms = family.appendArms(arms)
+	}
+
+	seen := make(map[string]bool, len(arms))
+	for _, arm := range arms {
+		name := arm.Def.GetName()
+		if seen[name] {
+			return nil, fieldErrorf(indexed("arms", arm.Source)+".name", "two arms are named %.200q; names must differ", name)
+		}
+		seen[name] = true
+	}
+	return arms, nil
+}
+
+// withDefaults replaces a built-in arm that has nothing but an instance by its solver's portfolio.
+func withDefaults(arm *jackpotv1.Arm) []*jackpotv1.Arm {
+	solver, isBuiltin := builtin.Lookup(arm.GetSolver())
+	instance, hasInstance := arm.GetParams()[builtin.InstanceKey]
+	if !isBuiltin || !hasInstance || len(arm.GetParams()) > 1 || len(arm.GetGrid()) > 0 {
+		return []*jackpotv1.Arm{arm}
+	}
+	var defs []*jackpotv1.Arm
+	for _, variant := range solver.Defaults() {
+		def := shallowCopy(arm)
+		def.Name, def.Grid = arm.GetName()+"/"+variant.Name, variant.Grid
+		def.Params = map[string]string{builtin.InstanceKey: instance}
+		maps.Copy(def.Params, variant.Params)
+		defs = append(defs, def)
+	}
+	return defs
+}
+
+// extent is what the arms counted so far take once they are expanded.
+type extent struct{ arms, params, nameBytes int }
+
+func (e *extent) add(arm *jackpotv1.Arm) error {
+	arms := 1
+	for i, axis := range arm.GetGrid() {
+		if len(axis.GetValues()) == 0 {
+			return fieldErrorf(indexed("grid", i), "%.80q has no values", axis.GetKey())
+		}
+		if arms *= len(axis.GetValues()); arms > MaxArms {
+			break // Before the product can overflow.
+		}
+	}
+	if e.arms += arms; e.arms > MaxArms {
+		return fieldErrorf("grid", "the study has more than %d arms, grids included, which is the limit", MaxArms)
+	}
+	if e.params += arms * (len(arm.GetParams()) + len(arm.GetGrid())); e.params > maxParams {
+		return fieldErrorf("params", "the expanded arms have more than %d params together, which is the limit", maxParams)
+	}
+
+	e.nameBytes += arms * len(arm.GetName())
+	for _, axis := range arm.GetGrid() {
+		for _, value := range axis.GetValues() {
+			e.nameBytes += arms / len(axis.GetValues()) * (len("/=") + len(axis.GetKey()) + len(value))
+		}
+	}
+	if e.nameBytes > maxArmNamesBytes {
+		return fieldErrorf("grid", "the expanded arms' names pass the limit of %d MiB together; shorten names, keys or values, "+
+			"or move keys with one value to params", maxArmNamesBytes>>20)
+	}
+	return nil
+}
+
+func (f family) appendArms(arms []Arm) []Arm {
+	grid := f.def.GetGrid()
+	improver := textsUseBest(f.def)
+	for positions, more := make([]int, len(grid)), true; more; more = advance(positions, grid) {
+		arm := Arm{Family: f.def.GetName(), Def: f.def, Source: f.source}
+		for i, axis := range grid {
+			arm.Options = append(arm.Options, Option{Key: axis.GetKey(), Value: axis.GetValues()[positions[i]]})
+		}
+		if len(grid) > 0 {
+			arm.Def = withOptions(f.def, arm.Options)
+		}
+		arm.Improver = improver || paramsUseBest(arm.Def)
+		arms = append(arms, arm)
+	}
+	return arms
+}
+
+// advance steps to the next combination like an odometer, and reports false after the last.
+func advance(positions []int, grid []*jackpotv1.Axis) bool {
+	for i := len(grid) - 1; i >= 0; i-- {
+		if positions[i]++; positions[i] < len(grid[i].GetValues()) {
+			return true
+		}
+		positions[i] = 0
+	}
+	return false
+}
+
+func withOptions(arm *jackpotv1.Arm, options []Option) *jackpotv1.Arm {
+	def := shallowCopy(arm)
+	def.Grid = nil
+	def.Params = make(map[string]string, len(arm.GetParams())+len(options))
+	maps.Copy(def.Params, arm.GetParams())
+	var name strings.Builder
+	name.WriteString(arm.GetName())
+	for _, option := range options {
+		def.Params[option.Key] = option.Value
+		name.WriteString("/" + option.Key + "=" + option.Value)
+	}
+	def.Name = name.String()
+	return def
+}
+
+// shallowCopy shares lists and maps, which proto.Clone would copy for every arm of a grid.
+func shallowCopy(arm *jackpotv1.Arm) *jackpotv1.Arm {
+	out := &jackpotv1.Arm{}
+	arm.ProtoReflect().Range(func(field protoreflect.FieldDescriptor, value protoreflect.Value) bool {
+		out.ProtoReflect().Set(field, value)
+		return true
+	})
+	return out
+}

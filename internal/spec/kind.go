@@ -1,0 +1,88 @@
+package spec
+
+import (
+	"slices"
+
+	"github.com/jackpot-search/jackpot/internal/spec/builtin"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// Kind is the way in which an arm's pulls run.
+type Kind int
+
+// The kinds of arm.
+const (
+	// Command starts a process for each pull.
+	Command Kind = iota
+	// Solver runs inside the worker.
+	Solver
+	// Resident asks a process that lives across pulls.
+	Resident
+	// External is run by a program through Ask and Tell.
+	External
+)
+
+func (k Kind) String() string {
+	return [...]string{"command", "solver", "resident", "ask-and-tell"}[k]
+}
+
+// Takes reports whether a field of the Arm message means anything to arms of this kind.
+func (k Kind) Takes(field string) bool {
+	switch field {
+	case "name", "params", "grid", "requires", "slots":
+		return true
+	}
+	switch k {
+	case Command:
+		return field != "solver" && field != "resident"
+	case Resident:
+		return slices.Contains([]string{"resident", "env", "timeout_seconds", "memory_bytes", "templates"}, field)
+	case Solver:
+		return field == "solver" || field == "timeout_seconds"
+	default:
+		return false
+	}
+}
+
+// KindOf tells an arm's kind.
+func KindOf(arm *jackpotv1.Arm) Kind {
+	switch {
+	case arm.GetCommand() != "":
+		return Command
+	case arm.GetSolver() != "":
+		return Solver
+	case arm.GetResident() != "":
+		return Resident
+	default:
+		return External
+	}
+}
+
+// Slots is the number of slots that one pull of an arm takes.
+func Slots(arm *jackpotv1.Arm) int { return max(1, int(arm.GetSlots())) }
+
+// BuildsOnBest reports whether an expanded arm needs the best so far, and waits until there is one.
+// It reads all of the arm's texts: where time counts, use Arm.Improver.
+func BuildsOnBest(arm *jackpotv1.Arm) bool { return textsUseBest(arm) || paramsUseBest(arm) }
+
+func textsUseBest(arm *jackpotv1.Arm) bool {
+	used := UsedPlaceholders(arm)
+	return used[BestPlaceholder] || used[IncumbentPlaceholder]
+}
+
+// paramsUseBest is the part of BuildsOnBest that can differ within a grid.
+func paramsUseBest(arm *jackpotv1.Arm) bool {
+	if solver, isBuiltin := builtin.Lookup(arm.GetSolver()); isBuiltin {
+		return solver.Improves(arm.GetParams())
+	}
+	if KindOf(arm) != Resident {
+		return false
+	}
+	// A resident's params are filled for each request.
+	for _, value := range arm.GetParams() {
+		if words := Placeholders(value); slices.Contains(words, BestPlaceholder) || slices.Contains(words, IncumbentPlaceholder) {
+			return true
+		}
+	}
+	return false
+}

@@ -1,0 +1,297 @@
+package fleet
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/server/study"
+)
+
+// How many seconds a worker keeps its leases.
+const (
+	// SilenceSeconds is for one that sends nothing.
+	SilenceSeconds = 30.0
+	// BreakSeconds is for one whose stream broke.
+	BreakSeconds = 5.0
+	// RestartSeconds is for one that has not been seen since the coordinator started.
+	RestartSeconds = 15.0
+
+	// A worker that has trouble of its own gets no leases for this long.
+	troubleSeconds = 2.0
+)
+
+type worker struct {
+	study.Worker
+	link Link // nil while it has no stream
+	// held is in the order in which the worker starts them.
+	held []*study.Lease
+	// At deadline it loses them; blame says whether that counts as a try.
+	deadline float64
+	blame    bool
+
+	leaving     bool
+	pausedUntil float64
+	roundTrip   float64
+	waiting     bool // it is in Fleet.hungry
+	resting     bool // it is in Fleet.idle
+	mailbox
+
+	since, compute float64
+	pulls, errors  int64
+	lastError      string
+}
+
+// Session is one stream of one worker.
+type Session struct {
+	worker *worker
+	link   Link
+}
+
+func (s Session) current() bool { return s.worker.link == s.link }
+
+func (f *Fleet) workerOf(holder uint64) *worker {
+	w := f.workers[holder]
+	if w == nil {
+		w = &worker{Worker: study.Worker{ID: holder}, since: f.now, deadline: f.now + RestartSeconds}
+		f.workers[holder] = w
+	}
+	return w
+}
+
+// expect waits for the worker of a lease that was open when the coordinator started.
+func (f *Fleet) expect(lease *study.Lease) {
+	w := f.workerOf(lease.Holder)
+	w.held = append(w.held, lease)
+}
+
+func (w *worker) rebind(lease *study.Lease) {
+	at := slices.IndexFunc(w.held, func(old *study.Lease) bool { return old.Study == lease.Study && old.Number == lease.Number })
+	w.held[at] = lease
+}
+
+// holding returns the stream worker that has a lease, or nil.
+func (f *Fleet) holding(lease *study.Lease) *worker {
+	if lease.Lost() || lease.AskSeconds > 0 {
+		return nil
+	}
+	return f.workers[lease.Holder]
+}
+
+// Attach starts a worker's stream, in place of any earlier one, and reconciles its leases.
+func (f *Fleet) Attach(hello *jackpotv1.Hello, link Link) Session {
+	w := f.workerOf(holderOf(hello.GetId()))
+	if w.link != nil {
+		w.link.Evict()
+	}
+	w.Name, w.Slots, w.Labels, w.Local = hello.GetName(), int(hello.GetSlots()), hello.GetLabels(), hello.GetId() == f.config.LocalWorker
+	if hello.SecondsLeft != nil {
+		w.EndsAt = f.now + max(hello.GetSecondsLeft(), 1e-9)
+	}
+	w.link, w.leaving = link, false
+	w.mailbox = mailbox{addressed: w.addressed, briefed: map[uint64]map[int]bool{}}
+	w.deadline, w.blame = f.now+SilenceSeconds, true
+
+	unclaimed := map[*study.Lease]bool{}
+	for _, lease := range w.held {
+		unclaimed[lease] = true
+	}
+	for _, id := range hello.GetHeld() {
+		m, lease := f.find(id, w.ID)
+		if lease == nil || lease.AskSeconds > 0 {
+			if known := f.members[id.GetStudy()]; known != nil {
+				known.Reserve(id.GetNumber())
+			}
+			f.cancel(w, id)
+			continue
+		}
+		if lease.Lost() {
+			m.Reclaim(lease)
+			f.touch(m)
+			w.held = append(w.held, lease)
+		}
+		delete(unclaimed, lease)
+		f.cancelUnwanted(m, lease)
+	}
+	for _, lease := range slices.Clone(w.held) {
+		if unclaimed[lease] {
+			f.release(w, lease)
+		}
+	}
+	f.startLeases(w)
+	f.feed(w)
+	f.stale = true
+	return Session{worker: w, link: link}
+}
+
+// Heartbeat takes a message's news, apart from its reports. It reports false where the stream has been
+// replaced or given up, and should end.
+func (f *Fleet) Heartbeat(session Session, request *jackpotv1.WorkRequest) bool {
+	const maxRoundTrip = 2.0
+	if !session.current() {
+		return false
+	}
+	w := session.worker
+	w.deadline = f.now + SilenceSeconds
+	if seconds := request.GetRoundTripSeconds(); seconds > 0 {
+		w.roundTrip = min(seconds, maxRoundTrip)
+	}
+	if request.GetLeaving() && !w.leaving {
+		w.leaving, w.blame, f.stale = true, false, true
+	}
+	return true
+}
+
+// Report takes a report, with the hash of its solution, and acknowledges it. One for a lease that
+// the worker does not hold is ignored. The result says whether the solution must be stored.
+func (f *Fleet) Report(session Session, report *jackpotv1.Report, solution string) (keepSolution bool, err error) {
+	w := session.worker
+	if m, lease := f.find(report.GetLease(), w.ID); lease != nil {
+		f.touch(m)
+		if keepSolution, err = m.Report(f.now, &w.Worker, lease, report, solution); err != nil {
+			return false, err
+		}
+		w.count(report, lease.Slots)
+		if report.GetTrouble() != "" {
+			w.pausedUntil = f.now + troubleSeconds
+		}
+		f.drop(w, lease)
+	}
+	f.acknowledge(w, report.GetLease())
+	return keepSolution, nil
+}
+
+// Awaits reports whether a report from this session would be taken.
+func (f *Fleet) Awaits(session Session, id *jackpotv1.LeaseID) bool {
+	_, lease := f.find(id, session.worker.ID)
+	return lease != nil
+}
+
+func (w *worker) count(report *jackpotv1.Report, slots int) {
+	w.pulls += int64(len(report.GetOutcomes()))
+	for i, outcome := range report.GetOutcomes() {
+		w.compute += float64(report.GetSeconds()[i]) * float64(slots)
+		if outcome == jackpotv1.Outcome_OUTCOME_ERROR {
+			w.errors++
+		}
+	}
+	for _, notice := range report.GetNotices() {
+		if notice.GetKind() == jackpotv1.NoticeKind_NOTICE_KIND_ERROR {
+			w.lastError = notice.GetText()
+		}
+	}
+	if fault := cmp.Or(report.GetRefusal(), report.GetTrouble()); fault != "" {
+		w.errors++
+		w.lastError = study.Clip(fault)
+	}
+}
+
+// Detach ends a stream. After an orderly end the worker's leases are free at once.
+func (f *Fleet) Detach(session Session, orderly bool) {
+	if !session.current() {
+		return
+	}
+	w := session.worker
+	w.link, w.deadline, f.stale = nil, f.now+BreakSeconds, true
+	if orderly {
+		for _, lease := range slices.Clone(w.held) {
+			f.release(w, lease)
+		}
+		f.dismiss(w)
+	}
+}
+
+// expireWorkers returns to the studies the leases of workers that are past their deadline.
+func (f *Fleet) expireWorkers() {
+	var overdue []*worker
+	for _, w := range f.workers {
+		if f.now >= w.deadline {
+			overdue = append(overdue, w)
+		}
+	}
+	slices.SortFunc(overdue, func(a, b *worker) int { return cmp.Compare(a.ID, b.ID) }) // The same input gives the same events.
+	for _, w := range overdue {
+		if w.link != nil {
+			w.link.Evict()
+			w.link = nil
+		}
+		for _, lease := range w.held {
+			m := f.members[lease.Study]
+			// A queued pull may have started just before the end, with the report before it unsent.
+			m.Lose(f.now, lease, w.blame)
+			f.touch(m)
+		}
+		w.held = nil
+		f.dismiss(w)
+	}
+}
+
+func (f *Fleet) dismiss(w *worker) {
+	delete(f.workers, w.ID)
+	for _, m := range f.running {
+		m.ForgetWorker(w.ID)
+	}
+}
+
+func (f *Fleet) release(w *worker, lease *study.Lease) {
+	m := f.members[lease.Study]
+	m.Release(f.now, lease)
+	f.touch(m)
+	f.drop(w, lease)
+}
+
+// drop takes a lease off a worker's list, which makes room.
+func (f *Fleet) drop(w *worker, lease *study.Lease) {
+	if w == nil {
+		return
+	}
+	if at := slices.Index(w.held, lease); at >= 0 {
+		w.held = slices.Delete(w.held, at, at+1)
+	}
+	f.startLeases(w)
+	f.feed(w)
+}
+
+// startLeases mirrors the worker, which starts its leases in order as slots come free.
+func (f *Fleet) startLeases(w *worker) {
+	free := w.Slots
+	for _, lease := range w.held {
+		if free -= lease.Slots; free < 0 {
+			return
+		}
+		if !lease.Started() {
+			f.members[lease.Study].Start(f.now, lease)
+		}
+	}
+}
+
+// Workers describes the attached workers, by name.
+func (f *Fleet) Workers() []*jackpotv1.WorkerStatus {
+	var statuses []*jackpotv1.WorkerStatus
+	byName := func(a, b *worker) int { return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID)) }
+	for _, w := range slices.SortedFunc(maps.Values(f.workers), byName) {
+		if w.link == nil {
+			continue
+		}
+		status := &jackpotv1.WorkerStatus{
+			Name: w.Name, Labels: w.Labels, Slots: int32(w.Slots), Pulls: w.pulls, Errors: w.errors, LastError: w.lastError,
+			ComputeSeconds: w.compute, AttachedSeconds: f.now - w.since,
+		}
+		for _, lease := range w.held {
+			if lease.Started() {
+				status.BusySlots += int32(lease.Slots)
+			}
+		}
+		if w.EndsAt > 0 {
+			status.SecondsLeft = new(max(0, w.EndsAt-f.now))
+		}
+		statuses = append(statuses, status)
+	}
+	return statuses
+}
+
+// LeaseUsesFile reports whether a file is an input or an incumbent of an open lease.
+func (f *Fleet) LeaseUsesFile(hash string) bool {
+	return slices.ContainsFunc(f.running, func(m *member) bool { return m.LeaseUsesFile(hash) })
+}

@@ -1,0 +1,135 @@
+package web_test
+
+import (
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/jackpot-search/jackpot/internal/harness"
+	"github.com/jackpot-search/jackpot/internal/must"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+const forwardFile = ".jackpot/dashboard.html"
+
+func TestThePageFollowsARunToItsEnd(t *testing.T) {
+	b, box := newBrowser(t), harness.New(t)
+	// Each pull waits for the test to hand it a value.
+	box.Write("solve", "#!/bin/sh\nuntil mv \"$1\" value 2>/dev/null; do sleep 0.05; done\ncat value\n")
+	box.Write("cut.yaml", fmt.Sprintf("goal: minimize\nbudget: {pulls: 3}\nfiles: [solve]\narms: [{name: a, command: './solve \"%s\"'}]\n", box.Path("next")))
+	give := func(value string) {
+		box.Write("draft", value)
+		must.Succeed(t, os.Rename(box.Path("draft"), box.Path("next")))
+	}
+	run := box.Start("run", "cut.yaml", "--slots", "1")
+	run.AwaitStderr("dashboard.html")
+
+	b.open("file://" + box.Path(forwardFile))
+	b.await("#best", "No solution yet")
+	b.expect("location.href.includes('token')", "false")
+	give("42")
+	b.await("#best .headline", "42")
+	give("17")
+	b.await("#best .headline", "17")
+	b.expect("document.querySelectorAll('#progress circle').length", "2")
+	give("99")
+	run.Wait().Expect(0)
+	b.await("#connection", "last known state")
+}
+
+func TestAnUpdateKeepsTheReadersPlace(t *testing.T) {
+	b, s := newBrowser(t), newSite(t)
+	s.create("cut", 99, strings.Fields("a b c d e f g h i j k l m n")...)
+	s.pull("cut", &jackpotv1.Result{Error: "the first crash"}, solved(9, ""))
+	b.open(s.DashboardURL())
+	b.eval(fmt.Sprintf("document.querySelector('input').value = %q", s.viewer.Token))
+	b.click("button")
+	b.await("#studies", "cut")
+	b.click("#studies a")
+	b.await("#best .headline", "9")
+
+	const place = `[document.querySelector(".unfold").open, getSelection(), Math.round(document.querySelector("#arms").getBoundingClientRect().top)]`
+	b.eval(`(document.querySelector(".unfold").open = true, getSelection().selectAllChildren(document.querySelector(".notice p")), document.querySelector("#arms").scrollIntoView())`)
+	b.expect(place, "true,the first crash,0")
+	s.pull("cut", solved(8, ""), &jackpotv1.Result{Error: "another crash"}, solved(7, ""))
+	b.await("#best .headline", "7")
+	b.expect(place, "true,the first crash,0")
+
+	// The patched page is the page that a reload would give.
+	b.expect(`fetch(location.href).then((response) => response.text()).then((html) => {
+		const shape = (page) => [...page.querySelectorAll("main *")].map((element) => element.tagName + element.getAttribute("class")).join();
+		return shape(new DOMParser().parseFromString(html, "text/html")) === shape(document);
+	})`, "true")
+	_, err := s.api.Studies.DeleteStudy(t.Context(), &jackpotv1.DeleteStudyRequest{Name: "cut"})
+	must.Succeed(t, err)
+	b.await("#connection", "deleted")
+}
+
+func TestMarkupStaysText(t *testing.T) {
+	const markup = `<script>alert(1)</script></title><img src=x>`
+	b, box := newBrowser(t), harness.New(t)
+	box.Write("crash", "#!/bin/sh\necho \"$1\"\nexit 1\n")
+	box.Write("p.yaml", strings.ReplaceAll(`
+name: MARKUP
+goal: minimize
+budget: {pulls: 12}
+policy: round-robin
+files: [crash]
+arms:
+  - {name: "MARKUP", command: "echo {seed}", grid: {option: ["MARKUP", plain]}}
+  - {name: "MARKUP fails", command: "./crash 'MARKUP'"}
+`, "MARKUP", markup))
+	coordinator := box.Serve()
+	coordinator.Worker("--label", markup, "--name", markup)
+	onlyText := func(scripts string, selectors ...string) {
+		t.Helper()
+		for _, selector := range selectors {
+			b.await(selector, "<script>")
+		}
+		b.expect("[document.scripts.length, document.images.length]", scripts+",0")
+		// The style sheet has passed the content policy.
+		b.expect("getComputedStyle(document.body).margin", "0px")
+	}
+
+	b.open("file://" + box.Path(forwardFile))
+	b.await("#studies", "No studies yet")
+	box.Expect(0, "submit", "p.yaml", "--wait")
+	onlyText("1", "#studies a", "#workers .name", "#workers .label")
+
+	onStudyPage := []string{"title", "h1", "#leader", "#progress title", "#arms", "#split", "#grids h3", "#notices .command", "#notices pre:not(.command)"}
+	b.click("#studies a")
+	onlyText("1", onStudyPage...)
+
+	box.Expect(0, "report", "--out", "report.html")
+	b.open("file://" + box.Path("report.html"))
+	onlyText("0", onStudyPage...)
+	b.expect("performance.getEntriesByType('resource').length", "0")
+}
+
+func TestAnotherSiteCannotReadASignedInDashboard(t *testing.T) {
+	b, s := newBrowser(t), newSite(t)
+	s.create("secret-study", 9, "a")
+	b.open(s.DashboardLink())
+	b.await("#studies", "secret-study")
+	home := b.eval("location.href")
+	read := fmt.Sprintf(`fetch(%q, {credentials: "include"}).then((response) => response.text()).then((html) => html.includes("secret-study"), () => "refused")`, home)
+	b.expect(read, "true")
+
+	other := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, err := io.WriteString(w, "<!doctype html><p>cookies: "+r.Header.Get("Cookie")+"</p>")
+		must.Succeed(t, err)
+	}))
+	defer other.Close()
+	for _, origin := range []string{other.URL, strings.Replace(other.URL, "127.0.0.1", reboundHost, 1)} {
+		b.open(origin)
+		b.expect("document.body.textContent", "cookies: ")
+		b.expect(read, "refused")
+	}
+
+	b.open(strings.Replace(s.DashboardLink(), "127.0.0.1", reboundHost, 1))
+	b.await("body", "does not answer to this host name")
+}
