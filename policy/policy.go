@@ -71,7 +71,9 @@ type Setup struct {
 	// Minimize says that payoffs are the user's values negated. Only options that are given in the
 	// user's units, such as bounds, depend on it.
 	Minimize bool
-	Rand     *rand.Rand
+	// Satisfy says that pulls have no values, and that the first one with a payoff ends the study.
+	Satisfy bool
+	Rand    *rand.Rand
 }
 
 // Arm describes an arm. Its number is its position in Setup.Arms.
@@ -83,6 +85,11 @@ type Arm struct {
 	// Improver is set for an arm that builds on the best so far. It is set aside until there is
 	// one, and its payoff is NoSolution unless it beat the best that it was given.
 	Improver bool
+	// Timed is set where a Timer decides how long its pulls last: by Length where Told is set too,
+	// and otherwise by Review.
+	Timed, Told bool
+	// Slots is what one pull takes. Zero stands for one.
+	Slots int
 }
 
 // Option is one value of one key of a grid.

@@ -17,7 +17,7 @@ import (
 )
 
 // Protocol is the version of the Work stream that this build speaks.
-const Protocol = 1
+const Protocol = 2
 
 // The flow-control windows cover 100 MB/s over a round trip of 80 ms. The connection's is the
 // larger, so that a download leaves room for other calls.

@@ -24,7 +24,8 @@ func Validate(study *jackpotv1.Study) error {
 
 // New builds a spec's policy for the given arms. An error is a *spec.FieldError.
 func New(studySpec *jackpotv1.StudySpec, arms []spec.Arm, random *rand.Rand) (policy.Policy, error) {
-	setup := policy.Setup{Minimize: studySpec.GetGoal() == jackpotv1.Goal_GOAL_MINIMIZE, Rand: random}
+	goal := studySpec.GetGoal()
+	setup := policy.Setup{Minimize: goal == jackpotv1.Goal_GOAL_MINIMIZE, Satisfy: goal == jackpotv1.Goal_GOAL_SATISFY, Rand: random}
 	for _, arm := range arms {
 		setup.Arms = append(setup.Arms, Describe(arm))
 	}

@@ -28,6 +28,9 @@ const (
 	Goal_GOAL_UNSPECIFIED Goal = 0
 	Goal_GOAL_MINIMIZE    Goal = 1
 	Goal_GOAL_MAXIMIZE    Goal = 2
+	// There is no value: the first confirmed answer ends the study. Where a message has room for a
+	// value, an answer has 0.
+	Goal_GOAL_SATISFY Goal = 3
 )
 
 // Enum value maps for Goal.
@@ -36,11 +39,13 @@ var (
 		0: "GOAL_UNSPECIFIED",
 		1: "GOAL_MINIMIZE",
 		2: "GOAL_MAXIMIZE",
+		3: "GOAL_SATISFY",
 	}
 	Goal_value = map[string]int32{
 		"GOAL_UNSPECIFIED": 0,
 		"GOAL_MINIMIZE":    1,
 		"GOAL_MAXIMIZE":    2,
+		"GOAL_SATISFY":     3,
 	}
 )
 
@@ -85,7 +90,9 @@ type StudySpec struct {
 	// Inputs that appear in each pull's directory.
 	Files []*File `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"`
 	// The ways to attack the problem. At least one is required.
-	Arms          []*Arm `protobuf:"bytes,6,rep,name=arms,proto3" json:"arms,omitempty"`
+	Arms []*Arm `protobuf:"bytes,6,rep,name=arms,proto3" json:"arms,omitempty"`
+	// The best before any pull.
+	Start         *Start `protobuf:"bytes,7,opt,name=start,proto3" json:"start,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -162,6 +169,68 @@ func (x *StudySpec) GetArms() []*Arm {
 	return nil
 }
 
+func (x *StudySpec) GetStart() *Start {
+	if x != nil {
+		return x.Start
+	}
+	return nil
+}
+
+// A solution that is known beforehand. The coordinator takes its value on trust.
+type Start struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its content. The path only names it to the user.
+	Solution *File `protobuf:"bytes,1,opt,name=solution,proto3" json:"solution,omitempty"`
+	// Its value.
+	Value         float64 `protobuf:"fixed64,2,opt,name=value,proto3" json:"value,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Start) Reset() {
+	*x = Start{}
+	mi := &file_jackpot_v1_spec_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Start) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Start) ProtoMessage() {}
+
+func (x *Start) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_spec_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Start.ProtoReflect.Descriptor instead.
+func (*Start) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Start) GetSolution() *File {
+	if x != nil {
+		return x.Solution
+	}
+	return nil
+}
+
+func (x *Start) GetValue() float64 {
+	if x != nil {
+		return x.Value
+	}
+	return 0
+}
+
 // Limits on a study. The first one reached ends it; zero means no limit.
 type Budget struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -174,14 +243,16 @@ type Budget struct {
 	// A value that is good enough.
 	Target *float64 `protobuf:"fixed64,4,opt,name=target,proto3,oneof" json:"target,omitempty"`
 	// Wall-clock seconds without an improvement.
-	StallSeconds  float64 `protobuf:"fixed64,5,opt,name=stall_seconds,json=stallSeconds,proto3" json:"stall_seconds,omitempty"`
+	StallSeconds float64 `protobuf:"fixed64,5,opt,name=stall_seconds,json=stallSeconds,proto3" json:"stall_seconds,omitempty"`
+	// A gap between the best and the bound that is small enough, as a fraction: 0.01 is 1%.
+	Gap           *float64 `protobuf:"fixed64,6,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Budget) Reset() {
 	*x = Budget{}
-	mi := &file_jackpot_v1_spec_proto_msgTypes[1]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -193,7 +264,7 @@ func (x *Budget) String() string {
 func (*Budget) ProtoMessage() {}
 
 func (x *Budget) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_spec_proto_msgTypes[1]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -206,7 +277,7 @@ func (x *Budget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Budget.ProtoReflect.Descriptor instead.
 func (*Budget) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{1}
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Budget) GetPulls() int64 {
@@ -244,6 +315,13 @@ func (x *Budget) GetStallSeconds() float64 {
 	return 0
 }
 
+func (x *Budget) GetGap() float64 {
+	if x != nil && x.Gap != nil {
+		return *x.Gap
+	}
+	return 0
+}
+
 // A policy and its options, as `jackpot policies` lists them.
 type Policy struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -257,7 +335,7 @@ type Policy struct {
 
 func (x *Policy) Reset() {
 	*x = Policy{}
-	mi := &file_jackpot_v1_spec_proto_msgTypes[2]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -269,7 +347,7 @@ func (x *Policy) String() string {
 func (*Policy) ProtoMessage() {}
 
 func (x *Policy) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_spec_proto_msgTypes[2]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -282,7 +360,7 @@ func (x *Policy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Policy.ProtoReflect.Descriptor instead.
 func (*Policy) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{2}
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Policy) GetName() string {
@@ -316,7 +394,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_jackpot_v1_spec_proto_msgTypes[3]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -328,7 +406,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_spec_proto_msgTypes[3]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -341,7 +419,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{3}
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *File) GetPath() string {
@@ -411,19 +489,38 @@ type Arm struct {
 	Solution string `protobuf:"bytes,16,opt,name=solution,proto3" json:"solution,omitempty"`
 	// The exit codes of a proper run. Default: 0, 10, 20, 30.
 	ExitCodes []int32 `protobuf:"varint,17,rep,packed,name=exit_codes,json=exitCodes,proto3" json:"exit_codes,omitempty"`
-	// Seconds after which the pull gets SIGINT, a short grace, then SIGKILL. Default: none.
+	// Seconds after which the pull is stopped. Default: the policy decides, where it can.
 	TimeoutSeconds float64 `protobuf:"fixed64,18,opt,name=timeout_seconds,json=timeoutSeconds,proto3" json:"timeout_seconds,omitempty"`
 	// A cap on the pull's resident memory. Default: none.
 	MemoryBytes int64 `protobuf:"varint,19,opt,name=memory_bytes,json=memoryBytes,proto3" json:"memory_bytes,omitempty"`
 	// File name to text: written into the pull's directory with placeholders filled.
-	Templates     map[string]string `protobuf:"bytes,20,rep,name=templates,proto3" json:"templates,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	Templates map[string]string `protobuf:"bytes,20,rep,name=templates,proto3" json:"templates,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// A regular expression for the line that the solver prints once a solution is whole. The value,
+	// the constraints and stdout count up to its last match.
+	Complete string `protobuf:"bytes,21,opt,name=complete,proto3" json:"complete,omitempty"`
+	// The signal that stops a pull, such as "SIGTERM". Default: one that the solver catches.
+	StopSignal string `protobuf:"bytes,22,opt,name=stop_signal,json=stopSignal,proto3" json:"stop_signal,omitempty"`
+	// Seconds from that signal to SIGKILL. Default: a wait that grows while the solver is ending.
+	GraceSeconds *float64 `protobuf:"fixed64,23,opt,name=grace_seconds,json=graceSeconds,proto3,oneof" json:"grace_seconds,omitempty"`
+	// Finds the values of a running pull, like objective, which is the default.
+	Progress string `protobuf:"bytes,24,opt,name=progress,proto3" json:"progress,omitempty"`
+	// Finds a proven bound on the optimum, like objective.
+	Bound string `protobuf:"bytes,25,opt,name=bound,proto3" json:"bound,omitempty"`
+	// Keeps the policy from stopping pulls: "timeout: none".
+	NoTimeout bool `protobuf:"varint,26,opt,name=no_timeout,json=noTimeout,proto3" json:"no_timeout,omitempty"`
+	// Params whose values the policy picks for each lease.
+	Ranges []*Range `protobuf:"bytes,27,rep,name=ranges,proto3" json:"ranges,omitempty"`
+	// In place of slots: the key of the grid or of params that holds it.
+	SlotsFrom string `protobuf:"bytes,28,opt,name=slots_from,json=slotsFrom,proto3" json:"slots_from,omitempty"`
+	// In place of timeout_seconds: the key of the grid or of params that holds it, as a duration.
+	TimeoutFrom   string `protobuf:"bytes,29,opt,name=timeout_from,json=timeoutFrom,proto3" json:"timeout_from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Arm) Reset() {
 	*x = Arm{}
-	mi := &file_jackpot_v1_spec_proto_msgTypes[4]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -435,7 +532,7 @@ func (x *Arm) String() string {
 func (*Arm) ProtoMessage() {}
 
 func (x *Arm) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_spec_proto_msgTypes[4]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -448,7 +545,7 @@ func (x *Arm) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Arm.ProtoReflect.Descriptor instead.
 func (*Arm) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{4}
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Arm) GetName() string {
@@ -591,6 +688,151 @@ func (x *Arm) GetTemplates() map[string]string {
 	return nil
 }
 
+func (x *Arm) GetComplete() string {
+	if x != nil {
+		return x.Complete
+	}
+	return ""
+}
+
+func (x *Arm) GetStopSignal() string {
+	if x != nil {
+		return x.StopSignal
+	}
+	return ""
+}
+
+func (x *Arm) GetGraceSeconds() float64 {
+	if x != nil && x.GraceSeconds != nil {
+		return *x.GraceSeconds
+	}
+	return 0
+}
+
+func (x *Arm) GetProgress() string {
+	if x != nil {
+		return x.Progress
+	}
+	return ""
+}
+
+func (x *Arm) GetBound() string {
+	if x != nil {
+		return x.Bound
+	}
+	return ""
+}
+
+func (x *Arm) GetNoTimeout() bool {
+	if x != nil {
+		return x.NoTimeout
+	}
+	return false
+}
+
+func (x *Arm) GetRanges() []*Range {
+	if x != nil {
+		return x.Ranges
+	}
+	return nil
+}
+
+func (x *Arm) GetSlotsFrom() string {
+	if x != nil {
+		return x.SlotsFrom
+	}
+	return ""
+}
+
+func (x *Arm) GetTimeoutFrom() string {
+	if x != nil {
+		return x.TimeoutFrom
+	}
+	return ""
+}
+
+// A param that takes any number between two ends, both included.
+type Range struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The placeholder's name.
+	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
+	// The lower end.
+	From float64 `protobuf:"fixed64,2,opt,name=from,proto3" json:"from,omitempty"`
+	// The upper end.
+	To float64 `protobuf:"fixed64,3,opt,name=to,proto3" json:"to,omitempty"`
+	// Whether ratios matter, and not differences. Both ends must then be positive.
+	Log bool `protobuf:"varint,4,opt,name=log,proto3" json:"log,omitempty"`
+	// Where it is set, values are the lower end plus whole multiples of it.
+	Step          float64 `protobuf:"fixed64,5,opt,name=step,proto3" json:"step,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Range) Reset() {
+	*x = Range{}
+	mi := &file_jackpot_v1_spec_proto_msgTypes[6]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Range) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Range) ProtoMessage() {}
+
+func (x *Range) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_spec_proto_msgTypes[6]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Range.ProtoReflect.Descriptor instead.
+func (*Range) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{6}
+}
+
+func (x *Range) GetKey() string {
+	if x != nil {
+		return x.Key
+	}
+	return ""
+}
+
+func (x *Range) GetFrom() float64 {
+	if x != nil {
+		return x.From
+	}
+	return 0
+}
+
+func (x *Range) GetTo() float64 {
+	if x != nil {
+		return x.To
+	}
+	return 0
+}
+
+func (x *Range) GetLog() bool {
+	if x != nil {
+		return x.Log
+	}
+	return false
+}
+
+func (x *Range) GetStep() float64 {
+	if x != nil {
+		return x.Step
+	}
+	return 0
+}
+
 // One option of a grid.
 type Axis struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -604,7 +846,7 @@ type Axis struct {
 
 func (x *Axis) Reset() {
 	*x = Axis{}
-	mi := &file_jackpot_v1_spec_proto_msgTypes[5]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -616,7 +858,7 @@ func (x *Axis) String() string {
 func (*Axis) ProtoMessage() {}
 
 func (x *Axis) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_spec_proto_msgTypes[5]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -629,7 +871,7 @@ func (x *Axis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Axis.ProtoReflect.Descriptor instead.
 func (*Axis) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{5}
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Axis) GetKey() string {
@@ -661,7 +903,7 @@ type Constraint struct {
 
 func (x *Constraint) Reset() {
 	*x = Constraint{}
-	mi := &file_jackpot_v1_spec_proto_msgTypes[6]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -673,7 +915,7 @@ func (x *Constraint) String() string {
 func (*Constraint) ProtoMessage() {}
 
 func (x *Constraint) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_spec_proto_msgTypes[6]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -686,7 +928,7 @@ func (x *Constraint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Constraint.ProtoReflect.Descriptor instead.
 func (*Constraint) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{6}
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Constraint) GetMatch() string {
@@ -715,22 +957,28 @@ var File_jackpot_v1_spec_proto protoreflect.FileDescriptor
 const file_jackpot_v1_spec_proto_rawDesc = "" +
 	"\n" +
 	"\x15jackpot/v1/spec.proto\x12\n" +
-	"jackpot.v1\"\xf8\x01\n" +
+	"jackpot.v1\"\xa1\x02\n" +
 	"\tStudySpec\x12$\n" +
 	"\x04goal\x18\x01 \x01(\x0e2\x10.jackpot.v1.GoalR\x04goal\x12*\n" +
 	"\x06budget\x18\x02 \x01(\v2\x12.jackpot.v1.BudgetR\x06budget\x12*\n" +
 	"\x06policy\x18\x03 \x01(\v2\x12.jackpot.v1.PolicyR\x06policy\x12\x17\n" +
 	"\x04seed\x18\x04 \x01(\x04H\x00R\x04seed\x88\x01\x01\x12&\n" +
 	"\x05files\x18\x05 \x03(\v2\x10.jackpot.v1.FileR\x05files\x12#\n" +
-	"\x04arms\x18\x06 \x03(\v2\x0f.jackpot.v1.ArmR\x04armsB\a\n" +
-	"\x05_seed\"\xb7\x01\n" +
+	"\x04arms\x18\x06 \x03(\v2\x0f.jackpot.v1.ArmR\x04arms\x12'\n" +
+	"\x05start\x18\a \x01(\v2\x11.jackpot.v1.StartR\x05startB\a\n" +
+	"\x05_seed\"K\n" +
+	"\x05Start\x12,\n" +
+	"\bsolution\x18\x01 \x01(\v2\x10.jackpot.v1.FileR\bsolution\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\x01R\x05value\"\xd6\x01\n" +
 	"\x06Budget\x12\x14\n" +
 	"\x05pulls\x18\x01 \x01(\x03R\x05pulls\x12!\n" +
 	"\ftime_seconds\x18\x02 \x01(\x01R\vtimeSeconds\x12'\n" +
 	"\x0fcompute_seconds\x18\x03 \x01(\x01R\x0ecomputeSeconds\x12\x1b\n" +
 	"\x06target\x18\x04 \x01(\x01H\x00R\x06target\x88\x01\x01\x12#\n" +
-	"\rstall_seconds\x18\x05 \x01(\x01R\fstallSecondsB\t\n" +
-	"\a_target\"\x93\x01\n" +
+	"\rstall_seconds\x18\x05 \x01(\x01R\fstallSeconds\x12\x15\n" +
+	"\x03gap\x18\x06 \x01(\x01H\x01R\x03gap\x88\x01\x01B\t\n" +
+	"\a_targetB\x06\n" +
+	"\x04_gap\"\x93\x01\n" +
 	"\x06Policy\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x129\n" +
 	"\aoptions\x18\x02 \x03(\v2\x1f.jackpot.v1.Policy.OptionsEntryR\aoptions\x1a:\n" +
@@ -745,7 +993,7 @@ const file_jackpot_v1_spec_proto_rawDesc = "" +
 	"executable\x12\x1d\n" +
 	"\acontent\x18\x04 \x01(\fH\x00R\acontent\x88\x01\x01B\n" +
 	"\n" +
-	"\b_content\"\xdb\x06\n" +
+	"\b_content\"\x92\t\n" +
 	"\x03Arm\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\acommand\x18\x02 \x01(\tR\acommand\x12\x16\n" +
@@ -768,7 +1016,19 @@ const file_jackpot_v1_spec_proto_rawDesc = "" +
 	"exit_codes\x18\x11 \x03(\x05R\texitCodes\x12'\n" +
 	"\x0ftimeout_seconds\x18\x12 \x01(\x01R\x0etimeoutSeconds\x12!\n" +
 	"\fmemory_bytes\x18\x13 \x01(\x03R\vmemoryBytes\x12<\n" +
-	"\ttemplates\x18\x14 \x03(\v2\x1e.jackpot.v1.Arm.TemplatesEntryR\ttemplates\x1a9\n" +
+	"\ttemplates\x18\x14 \x03(\v2\x1e.jackpot.v1.Arm.TemplatesEntryR\ttemplates\x12\x1a\n" +
+	"\bcomplete\x18\x15 \x01(\tR\bcomplete\x12\x1f\n" +
+	"\vstop_signal\x18\x16 \x01(\tR\n" +
+	"stopSignal\x12(\n" +
+	"\rgrace_seconds\x18\x17 \x01(\x01H\x00R\fgraceSeconds\x88\x01\x01\x12\x1a\n" +
+	"\bprogress\x18\x18 \x01(\tR\bprogress\x12\x14\n" +
+	"\x05bound\x18\x19 \x01(\tR\x05bound\x12\x1d\n" +
+	"\n" +
+	"no_timeout\x18\x1a \x01(\bR\tnoTimeout\x12)\n" +
+	"\x06ranges\x18\x1b \x03(\v2\x11.jackpot.v1.RangeR\x06ranges\x12\x1d\n" +
+	"\n" +
+	"slots_from\x18\x1c \x01(\tR\tslotsFrom\x12!\n" +
+	"\ftimeout_from\x18\x1d \x01(\tR\vtimeoutFrom\x1a9\n" +
 	"\vParamsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a6\n" +
@@ -777,7 +1037,14 @@ const file_jackpot_v1_spec_proto_rawDesc = "" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a<\n" +
 	"\x0eTemplatesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
-	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"0\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\x10\n" +
+	"\x0e_grace_seconds\"c\n" +
+	"\x05Range\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x12\n" +
+	"\x04from\x18\x02 \x01(\x01R\x04from\x12\x0e\n" +
+	"\x02to\x18\x03 \x01(\x01R\x02to\x12\x10\n" +
+	"\x03log\x18\x04 \x01(\bR\x03log\x12\x12\n" +
+	"\x04step\x18\x05 \x01(\x01R\x04step\"0\n" +
 	"\x04Axis\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x16\n" +
 	"\x06values\x18\x02 \x03(\tR\x06values\"y\n" +
@@ -788,11 +1055,12 @@ const file_jackpot_v1_spec_proto_rawDesc = "" +
 	"\bat_least\x18\x03 \x01(\x01H\x01R\aatLeast\x88\x01\x01B\n" +
 	"\n" +
 	"\b_at_mostB\v\n" +
-	"\t_at_least*B\n" +
+	"\t_at_least*T\n" +
 	"\x04Goal\x12\x14\n" +
 	"\x10GOAL_UNSPECIFIED\x10\x00\x12\x11\n" +
 	"\rGOAL_MINIMIZE\x10\x01\x12\x11\n" +
-	"\rGOAL_MAXIMIZE\x10\x02B>Z<github.com/jackpot-search/jackpot/proto/jackpot/v1;jackpotv1b\x06proto3"
+	"\rGOAL_MAXIMIZE\x10\x02\x12\x10\n" +
+	"\fGOAL_SATISFY\x10\x03B>Z<github.com/jackpot-search/jackpot/proto/jackpot/v1;jackpotv1b\x06proto3"
 
 var (
 	file_jackpot_v1_spec_proto_rawDescOnce sync.Once
@@ -807,38 +1075,43 @@ func file_jackpot_v1_spec_proto_rawDescGZIP() []byte {
 }
 
 var file_jackpot_v1_spec_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_jackpot_v1_spec_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_jackpot_v1_spec_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_jackpot_v1_spec_proto_goTypes = []any{
 	(Goal)(0),          // 0: jackpot.v1.Goal
 	(*StudySpec)(nil),  // 1: jackpot.v1.StudySpec
-	(*Budget)(nil),     // 2: jackpot.v1.Budget
-	(*Policy)(nil),     // 3: jackpot.v1.Policy
-	(*File)(nil),       // 4: jackpot.v1.File
-	(*Arm)(nil),        // 5: jackpot.v1.Arm
-	(*Axis)(nil),       // 6: jackpot.v1.Axis
-	(*Constraint)(nil), // 7: jackpot.v1.Constraint
-	nil,                // 8: jackpot.v1.Policy.OptionsEntry
-	nil,                // 9: jackpot.v1.Arm.ParamsEntry
-	nil,                // 10: jackpot.v1.Arm.EnvEntry
-	nil,                // 11: jackpot.v1.Arm.TemplatesEntry
+	(*Start)(nil),      // 2: jackpot.v1.Start
+	(*Budget)(nil),     // 3: jackpot.v1.Budget
+	(*Policy)(nil),     // 4: jackpot.v1.Policy
+	(*File)(nil),       // 5: jackpot.v1.File
+	(*Arm)(nil),        // 6: jackpot.v1.Arm
+	(*Range)(nil),      // 7: jackpot.v1.Range
+	(*Axis)(nil),       // 8: jackpot.v1.Axis
+	(*Constraint)(nil), // 9: jackpot.v1.Constraint
+	nil,                // 10: jackpot.v1.Policy.OptionsEntry
+	nil,                // 11: jackpot.v1.Arm.ParamsEntry
+	nil,                // 12: jackpot.v1.Arm.EnvEntry
+	nil,                // 13: jackpot.v1.Arm.TemplatesEntry
 }
 var file_jackpot_v1_spec_proto_depIdxs = []int32{
 	0,  // 0: jackpot.v1.StudySpec.goal:type_name -> jackpot.v1.Goal
-	2,  // 1: jackpot.v1.StudySpec.budget:type_name -> jackpot.v1.Budget
-	3,  // 2: jackpot.v1.StudySpec.policy:type_name -> jackpot.v1.Policy
-	4,  // 3: jackpot.v1.StudySpec.files:type_name -> jackpot.v1.File
-	5,  // 4: jackpot.v1.StudySpec.arms:type_name -> jackpot.v1.Arm
-	8,  // 5: jackpot.v1.Policy.options:type_name -> jackpot.v1.Policy.OptionsEntry
-	9,  // 6: jackpot.v1.Arm.params:type_name -> jackpot.v1.Arm.ParamsEntry
-	6,  // 7: jackpot.v1.Arm.grid:type_name -> jackpot.v1.Axis
-	10, // 8: jackpot.v1.Arm.env:type_name -> jackpot.v1.Arm.EnvEntry
-	7,  // 9: jackpot.v1.Arm.constraints:type_name -> jackpot.v1.Constraint
-	11, // 10: jackpot.v1.Arm.templates:type_name -> jackpot.v1.Arm.TemplatesEntry
-	11, // [11:11] is the sub-list for method output_type
-	11, // [11:11] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	3,  // 1: jackpot.v1.StudySpec.budget:type_name -> jackpot.v1.Budget
+	4,  // 2: jackpot.v1.StudySpec.policy:type_name -> jackpot.v1.Policy
+	5,  // 3: jackpot.v1.StudySpec.files:type_name -> jackpot.v1.File
+	6,  // 4: jackpot.v1.StudySpec.arms:type_name -> jackpot.v1.Arm
+	2,  // 5: jackpot.v1.StudySpec.start:type_name -> jackpot.v1.Start
+	5,  // 6: jackpot.v1.Start.solution:type_name -> jackpot.v1.File
+	10, // 7: jackpot.v1.Policy.options:type_name -> jackpot.v1.Policy.OptionsEntry
+	11, // 8: jackpot.v1.Arm.params:type_name -> jackpot.v1.Arm.ParamsEntry
+	8,  // 9: jackpot.v1.Arm.grid:type_name -> jackpot.v1.Axis
+	12, // 10: jackpot.v1.Arm.env:type_name -> jackpot.v1.Arm.EnvEntry
+	9,  // 11: jackpot.v1.Arm.constraints:type_name -> jackpot.v1.Constraint
+	13, // 12: jackpot.v1.Arm.templates:type_name -> jackpot.v1.Arm.TemplatesEntry
+	7,  // 13: jackpot.v1.Arm.ranges:type_name -> jackpot.v1.Range
+	14, // [14:14] is the sub-list for method output_type
+	14, // [14:14] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_v1_spec_proto_init() }
@@ -847,16 +1120,17 @@ func file_jackpot_v1_spec_proto_init() {
 		return
 	}
 	file_jackpot_v1_spec_proto_msgTypes[0].OneofWrappers = []any{}
-	file_jackpot_v1_spec_proto_msgTypes[1].OneofWrappers = []any{}
-	file_jackpot_v1_spec_proto_msgTypes[3].OneofWrappers = []any{}
-	file_jackpot_v1_spec_proto_msgTypes[6].OneofWrappers = []any{}
+	file_jackpot_v1_spec_proto_msgTypes[2].OneofWrappers = []any{}
+	file_jackpot_v1_spec_proto_msgTypes[4].OneofWrappers = []any{}
+	file_jackpot_v1_spec_proto_msgTypes[5].OneofWrappers = []any{}
+	file_jackpot_v1_spec_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_v1_spec_proto_rawDesc), len(file_jackpot_v1_spec_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   11,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

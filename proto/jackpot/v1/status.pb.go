@@ -93,12 +93,14 @@ const (
 	EndReason_END_REASON_STALL       EndReason = 5
 	// A pull proved that nothing better exists.
 	EndReason_END_REASON_PROVED EndReason = 6
-	// A built-in solver proved that the instance has no solution.
+	// A pull proved that the instance has no solution.
 	EndReason_END_REASON_INFEASIBLE EndReason = 7
 	// A mean-bandit policy has its answer.
 	EndReason_END_REASON_DECIDED EndReason = 8
 	EndReason_END_REASON_STOPPED EndReason = 9
 	EndReason_END_REASON_FAILED  EndReason = 10
+	// The best is within the budget's gap of the bound.
+	EndReason_END_REASON_GAP EndReason = 11
 )
 
 // Enum value maps for EndReason.
@@ -115,6 +117,7 @@ var (
 		8:  "END_REASON_DECIDED",
 		9:  "END_REASON_STOPPED",
 		10: "END_REASON_FAILED",
+		11: "END_REASON_GAP",
 	}
 	EndReason_value = map[string]int32{
 		"END_REASON_UNSPECIFIED": 0,
@@ -128,6 +131,7 @@ var (
 		"END_REASON_DECIDED":     8,
 		"END_REASON_STOPPED":     9,
 		"END_REASON_FAILED":      10,
+		"END_REASON_GAP":         11,
 	}
 )
 
@@ -171,6 +175,8 @@ const (
 	Outcome_OUTCOME_ERROR Outcome = 3
 	// The study ended or its worker was told to stop. It may have a value, and is not counted as a pull.
 	Outcome_OUTCOME_INTERRUPTED Outcome = 4
+	// The policy stopped it. It may have a value, and counts as a pull.
+	Outcome_OUTCOME_STOPPED Outcome = 5
 )
 
 // Enum value maps for Outcome.
@@ -181,6 +187,7 @@ var (
 		2: "OUTCOME_NO_SOLUTION",
 		3: "OUTCOME_ERROR",
 		4: "OUTCOME_INTERRUPTED",
+		5: "OUTCOME_STOPPED",
 	}
 	Outcome_value = map[string]int32{
 		"OUTCOME_UNSPECIFIED": 0,
@@ -188,6 +195,7 @@ var (
 		"OUTCOME_NO_SOLUTION": 2,
 		"OUTCOME_ERROR":       3,
 		"OUTCOME_INTERRUPTED": 4,
+		"OUTCOME_STOPPED":     5,
 	}
 )
 
@@ -291,7 +299,7 @@ type StudyStatus struct {
 	Policy string `protobuf:"bytes,6,opt,name=policy,proto3" json:"policy,omitempty"`
 	// The seed of the sequence of the pulls' seeds.
 	Seed uint64 `protobuf:"varint,7,opt,name=seed,proto3" json:"seed,omitempty"`
-	// Finished pulls: ok, no solution and error, but not interrupted.
+	// Finished pulls: ok, no solution, stopped and error, but not interrupted.
 	Pulls int64 `protobuf:"varint,8,opt,name=pulls,proto3" json:"pulls,omitempty"`
 	// Recorded pulls by outcome.
 	Counts *Counts `protobuf:"bytes,9,opt,name=counts,proto3" json:"counts,omitempty"`
@@ -323,7 +331,17 @@ type StudyStatus struct {
 	// The SHA-256 of a proof's output, where a pull proved something and no pull has a value.
 	AnswerSha256 string `protobuf:"bytes,22,opt,name=answer_sha256,json=answerSha256,proto3" json:"answer_sha256,omitempty"`
 	// The unit of costs: true for pulls, where pulls are the only limit on spending; else slot-seconds.
-	CostIsPulls   bool `protobuf:"varint,23,opt,name=cost_is_pulls,json=costIsPulls,proto3" json:"cost_is_pulls,omitempty"`
+	CostIsPulls bool `protobuf:"varint,23,opt,name=cost_is_pulls,json=costIsPulls,proto3" json:"cost_is_pulls,omitempty"`
+	// A better value than the best, from a pull that was cut short before it confirmed it.
+	Unconfirmed *Unconfirmed `protobuf:"bytes,24,opt,name=unconfirmed,proto3" json:"unconfirmed,omitempty"`
+	// The pulls that have run for a moment or longer: at most 100, the best values first.
+	Running []*RunningPull `protobuf:"bytes,25,rep,name=running,proto3" json:"running,omitempty"`
+	// How many more there are.
+	OmittedRunning int32 `protobuf:"varint,26,opt,name=omitted_running,json=omittedRunning,proto3" json:"omitted_running,omitempty"`
+	// The tightest proven bound on the optimum, over all arms.
+	Bound *float64 `protobuf:"fixed64,27,opt,name=bound,proto3,oneof" json:"bound,omitempty"`
+	// |best - bound| / |best|. Unset without both, and where the best is 0 and the bound is not.
+	Gap           *float64 `protobuf:"fixed64,28,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -519,6 +537,243 @@ func (x *StudyStatus) GetCostIsPulls() bool {
 	return false
 }
 
+func (x *StudyStatus) GetUnconfirmed() *Unconfirmed {
+	if x != nil {
+		return x.Unconfirmed
+	}
+	return nil
+}
+
+func (x *StudyStatus) GetRunning() []*RunningPull {
+	if x != nil {
+		return x.Running
+	}
+	return nil
+}
+
+func (x *StudyStatus) GetOmittedRunning() int32 {
+	if x != nil {
+		return x.OmittedRunning
+	}
+	return 0
+}
+
+func (x *StudyStatus) GetBound() float64 {
+	if x != nil && x.Bound != nil {
+		return *x.Bound
+	}
+	return 0
+}
+
+func (x *StudyStatus) GetGap() float64 {
+	if x != nil && x.Gap != nil {
+		return *x.Gap
+	}
+	return 0
+}
+
+// A value that may not be that of its pull's solution.
+type Unconfirmed struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The pull. Its solution is what it had written when it ended.
+	Pull *Best `protobuf:"bytes,1,opt,name=pull,proto3" json:"pull,omitempty"`
+	// In words: what would confirm such a value.
+	Advice        string `protobuf:"bytes,2,opt,name=advice,proto3" json:"advice,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Unconfirmed) Reset() {
+	*x = Unconfirmed{}
+	mi := &file_jackpot_v1_status_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Unconfirmed) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Unconfirmed) ProtoMessage() {}
+
+func (x *Unconfirmed) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_status_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Unconfirmed.ProtoReflect.Descriptor instead.
+func (*Unconfirmed) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Unconfirmed) GetPull() *Best {
+	if x != nil {
+		return x.Pull
+	}
+	return nil
+}
+
+func (x *Unconfirmed) GetAdvice() string {
+	if x != nil {
+		return x.Advice
+	}
+	return ""
+}
+
+// A pull that is under way. It is not stored until it ends.
+type RunningPull struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The arm's name.
+	Arm string `protobuf:"bytes,1,opt,name=arm,proto3" json:"arm,omitempty"`
+	// The pull's seed.
+	Seed int32 `protobuf:"varint,2,opt,name=seed,proto3" json:"seed,omitempty"`
+	// The worker's name.
+	Worker string `protobuf:"bytes,3,opt,name=worker,proto3" json:"worker,omitempty"`
+	// How long it has run.
+	Seconds float64 `protobuf:"fixed64,4,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	// The best value that it has shown, confirmed or not.
+	Value *float64 `protobuf:"fixed64,5,opt,name=value,proto3,oneof" json:"value,omitempty"`
+	// How it got there.
+	Curve         *Curve `protobuf:"bytes,6,opt,name=curve,proto3" json:"curve,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *RunningPull) Reset() {
+	*x = RunningPull{}
+	mi := &file_jackpot_v1_status_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *RunningPull) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*RunningPull) ProtoMessage() {}
+
+func (x *RunningPull) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_status_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use RunningPull.ProtoReflect.Descriptor instead.
+func (*RunningPull) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *RunningPull) GetArm() string {
+	if x != nil {
+		return x.Arm
+	}
+	return ""
+}
+
+func (x *RunningPull) GetSeed() int32 {
+	if x != nil {
+		return x.Seed
+	}
+	return 0
+}
+
+func (x *RunningPull) GetWorker() string {
+	if x != nil {
+		return x.Worker
+	}
+	return ""
+}
+
+func (x *RunningPull) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
+	}
+	return 0
+}
+
+func (x *RunningPull) GetValue() float64 {
+	if x != nil && x.Value != nil {
+		return *x.Value
+	}
+	return 0
+}
+
+func (x *RunningPull) GetCurve() *Curve {
+	if x != nil {
+		return x.Curve
+	}
+	return nil
+}
+
+// The improvements of one pull, oldest first, as columns of equal length. Of those that come within
+// 5% of the same age only the last is kept, so a curve has at most 512.
+type Curve struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The pull's age at each.
+	Seconds []float32 `protobuf:"fixed32,1,rep,packed,name=seconds,proto3" json:"seconds,omitempty"`
+	// Its value from then on.
+	Values        []float64 `protobuf:"fixed64,2,rep,packed,name=values,proto3" json:"values,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Curve) Reset() {
+	*x = Curve{}
+	mi := &file_jackpot_v1_status_proto_msgTypes[3]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Curve) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Curve) ProtoMessage() {}
+
+func (x *Curve) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_status_proto_msgTypes[3]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Curve.ProtoReflect.Descriptor instead.
+func (*Curve) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{3}
+}
+
+func (x *Curve) GetSeconds() []float32 {
+	if x != nil {
+		return x.Seconds
+	}
+	return nil
+}
+
+func (x *Curve) GetValues() []float64 {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
 // Recorded pulls by outcome.
 type Counts struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -529,14 +784,16 @@ type Counts struct {
 	// Pulls that failed.
 	Error int64 `protobuf:"varint,3,opt,name=error,proto3" json:"error,omitempty"`
 	// Pulls that were cut short.
-	Interrupted   int64 `protobuf:"varint,4,opt,name=interrupted,proto3" json:"interrupted,omitempty"`
+	Interrupted int64 `protobuf:"varint,4,opt,name=interrupted,proto3" json:"interrupted,omitempty"`
+	// Pulls that the policy stopped.
+	Stopped       int64 `protobuf:"varint,5,opt,name=stopped,proto3" json:"stopped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[1]
+	mi := &file_jackpot_v1_status_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -548,7 +805,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[1]
+	mi := &file_jackpot_v1_status_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -561,7 +818,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{1}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Counts) GetOk() int64 {
@@ -592,6 +849,13 @@ func (x *Counts) GetInterrupted() int64 {
 	return 0
 }
 
+func (x *Counts) GetStopped() int64 {
+	if x != nil {
+		return x.Stopped
+	}
+	return 0
+}
+
 // The best pull of a study.
 type Best struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -603,21 +867,26 @@ type Best struct {
 	Seed int32 `protobuf:"varint,3,opt,name=seed,proto3" json:"seed,omitempty"`
 	// The solution, for DownloadFile.
 	SolutionSha256 string `protobuf:"bytes,4,opt,name=solution_sha256,json=solutionSha256,proto3" json:"solution_sha256,omitempty"`
-	// The arm as it ran: its grid expanded into params, its placeholders not filled.
+	// The arm as it ran: its params with the values of its grid, its ranges and {seconds}, and its
+	// placeholders not filled.
 	Definition *Arm `protobuf:"bytes,5,opt,name=definition,proto3" json:"definition,omitempty"`
 	// The best that the pull was given, where its arm builds on one.
 	Given *Incumbent `protobuf:"bytes,6,opt,name=given,proto3" json:"given,omitempty"`
 	// The study's elapsed seconds when it was found.
 	ElapsedSeconds float64 `protobuf:"fixed64,7,opt,name=elapsed_seconds,json=elapsedSeconds,proto3" json:"elapsed_seconds,omitempty"`
 	// The name of the worker that found it.
-	Worker        string `protobuf:"bytes,8,opt,name=worker,proto3" json:"worker,omitempty"`
+	Worker string `protobuf:"bytes,8,opt,name=worker,proto3" json:"worker,omitempty"`
+	// False where the pull was cut short before it showed that its output is whole. Such a pull is
+	// the best only while nothing is confirmed, and only where its arm has no solution file, reject
+	// or constraints.
+	Confirmed     bool `protobuf:"varint,9,opt,name=confirmed,proto3" json:"confirmed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Best) Reset() {
 	*x = Best{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[2]
+	mi := &file_jackpot_v1_status_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -629,7 +898,7 @@ func (x *Best) String() string {
 func (*Best) ProtoMessage() {}
 
 func (x *Best) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[2]
+	mi := &file_jackpot_v1_status_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -642,7 +911,7 @@ func (x *Best) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Best.ProtoReflect.Descriptor instead.
 func (*Best) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{2}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Best) GetValue() float64 {
@@ -701,6 +970,13 @@ func (x *Best) GetWorker() string {
 	return ""
 }
 
+func (x *Best) GetConfirmed() bool {
+	if x != nil {
+		return x.Confirmed
+	}
+	return false
+}
+
 // A best value with its solution, as handed to an arm that builds on it.
 type Incumbent struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -714,7 +990,7 @@ type Incumbent struct {
 
 func (x *Incumbent) Reset() {
 	*x = Incumbent{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[3]
+	mi := &file_jackpot_v1_status_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -726,7 +1002,7 @@ func (x *Incumbent) String() string {
 func (*Incumbent) ProtoMessage() {}
 
 func (x *Incumbent) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[3]
+	mi := &file_jackpot_v1_status_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -739,7 +1015,7 @@ func (x *Incumbent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Incumbent.ProtoReflect.Descriptor instead.
 func (*Incumbent) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{3}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Incumbent) GetValue() float64 {
@@ -778,14 +1054,18 @@ type ArmStatus struct {
 	// How often it improved the study's best.
 	Improvements int64 `protobuf:"varint,9,opt,name=improvements,proto3" json:"improvements,omitempty"`
 	// Whether it builds on the best so far.
-	Improver      bool `protobuf:"varint,10,opt,name=improver,proto3" json:"improver,omitempty"`
+	Improver bool `protobuf:"varint,10,opt,name=improver,proto3" json:"improver,omitempty"`
+	// The name of the arm that a grid expanded into this one, or else its own.
+	Family string `protobuf:"bytes,11,opt,name=family,proto3" json:"family,omitempty"`
+	// The best that it would reach with all the budget that is left. Unset where its values cannot tell.
+	ExpectedBest  *Estimate `protobuf:"bytes,12,opt,name=expected_best,json=expectedBest,proto3" json:"expected_best,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ArmStatus) Reset() {
 	*x = ArmStatus{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[4]
+	mi := &file_jackpot_v1_status_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -797,7 +1077,7 @@ func (x *ArmStatus) String() string {
 func (*ArmStatus) ProtoMessage() {}
 
 func (x *ArmStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[4]
+	mi := &file_jackpot_v1_status_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -810,7 +1090,7 @@ func (x *ArmStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArmStatus.ProtoReflect.Descriptor instead.
 func (*ArmStatus) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{4}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ArmStatus) GetName() string {
@@ -883,6 +1163,84 @@ func (x *ArmStatus) GetImprover() bool {
 	return false
 }
 
+func (x *ArmStatus) GetFamily() string {
+	if x != nil {
+		return x.Family
+	}
+	return ""
+}
+
+func (x *ArmStatus) GetExpectedBest() *Estimate {
+	if x != nil {
+		return x.ExpectedBest
+	}
+	return nil
+}
+
+// An expected value with its interval.
+type Estimate struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The expectation.
+	Value float64 `protobuf:"fixed64,1,opt,name=value,proto3" json:"value,omitempty"`
+	// The lower end.
+	Low float64 `protobuf:"fixed64,2,opt,name=low,proto3" json:"low,omitempty"`
+	// The upper end.
+	High          float64 `protobuf:"fixed64,3,opt,name=high,proto3" json:"high,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Estimate) Reset() {
+	*x = Estimate{}
+	mi := &file_jackpot_v1_status_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Estimate) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Estimate) ProtoMessage() {}
+
+func (x *Estimate) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_status_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Estimate.ProtoReflect.Descriptor instead.
+func (*Estimate) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Estimate) GetValue() float64 {
+	if x != nil {
+		return x.Value
+	}
+	return 0
+}
+
+func (x *Estimate) GetLow() float64 {
+	if x != nil {
+		return x.Low
+	}
+	return 0
+}
+
+func (x *Estimate) GetHigh() float64 {
+	if x != nil {
+		return x.High
+	}
+	return 0
+}
+
 // One step of the best value.
 type Improvement struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -902,7 +1260,7 @@ type Improvement struct {
 
 func (x *Improvement) Reset() {
 	*x = Improvement{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[5]
+	mi := &file_jackpot_v1_status_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -914,7 +1272,7 @@ func (x *Improvement) String() string {
 func (*Improvement) ProtoMessage() {}
 
 func (x *Improvement) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[5]
+	mi := &file_jackpot_v1_status_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -927,7 +1285,7 @@ func (x *Improvement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Improvement.ProtoReflect.Descriptor instead.
 func (*Improvement) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{5}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Improvement) GetValue() float64 {
@@ -986,7 +1344,7 @@ type Notice struct {
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[6]
+	mi := &file_jackpot_v1_status_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -998,7 +1356,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[6]
+	mi := &file_jackpot_v1_status_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1011,7 +1369,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{6}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Notice) GetKind() NoticeKind {
@@ -1075,7 +1433,7 @@ type Recommendation struct {
 
 func (x *Recommendation) Reset() {
 	*x = Recommendation{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[7]
+	mi := &file_jackpot_v1_status_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1087,7 +1445,7 @@ func (x *Recommendation) String() string {
 func (*Recommendation) ProtoMessage() {}
 
 func (x *Recommendation) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[7]
+	mi := &file_jackpot_v1_status_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1100,7 +1458,7 @@ func (x *Recommendation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recommendation.ProtoReflect.Descriptor instead.
 func (*Recommendation) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{7}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Recommendation) GetArm() string {
@@ -1160,7 +1518,7 @@ type Forecast struct {
 
 func (x *Forecast) Reset() {
 	*x = Forecast{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[8]
+	mi := &file_jackpot_v1_status_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1172,7 +1530,7 @@ func (x *Forecast) String() string {
 func (*Forecast) ProtoMessage() {}
 
 func (x *Forecast) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[8]
+	mi := &file_jackpot_v1_status_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1185,7 +1543,7 @@ func (x *Forecast) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Forecast.ProtoReflect.Descriptor instead.
 func (*Forecast) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{8}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Forecast) GetCost() float64 {
@@ -1235,7 +1593,7 @@ var File_jackpot_v1_status_proto protoreflect.FileDescriptor
 const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\n" +
 	"\x17jackpot/v1/status.proto\x12\n" +
-	"jackpot.v1\x1a\x15jackpot/v1/spec.proto\"\xc7\a\n" +
+	"jackpot.v1\x1a\x15jackpot/v1/spec.proto\"\xa2\t\n" +
 	"\vStudyStatus\x12'\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x11.jackpot.v1.StateR\x05state\x124\n" +
 	"\n" +
@@ -1261,15 +1619,37 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\bforecast\x18\x14 \x01(\v2\x14.jackpot.v1.ForecastR\bforecast\x12/\n" +
 	"\x11even_split_factor\x18\x15 \x01(\x01H\x01R\x0fevenSplitFactor\x88\x01\x01\x12#\n" +
 	"\ranswer_sha256\x18\x16 \x01(\tR\fanswerSha256\x12\"\n" +
-	"\rcost_is_pulls\x18\x17 \x01(\bR\vcostIsPullsB\v\n" +
+	"\rcost_is_pulls\x18\x17 \x01(\bR\vcostIsPulls\x129\n" +
+	"\vunconfirmed\x18\x18 \x01(\v2\x17.jackpot.v1.UnconfirmedR\vunconfirmed\x121\n" +
+	"\arunning\x18\x19 \x03(\v2\x17.jackpot.v1.RunningPullR\arunning\x12'\n" +
+	"\x0fomitted_running\x18\x1a \x01(\x05R\x0eomittedRunning\x12\x19\n" +
+	"\x05bound\x18\x1b \x01(\x01H\x02R\x05bound\x88\x01\x01\x12\x15\n" +
+	"\x03gap\x18\x1c \x01(\x01H\x03R\x03gap\x88\x01\x01B\v\n" +
 	"\t_progressB\x14\n" +
-	"\x12_even_split_factor\"q\n" +
+	"\x12_even_split_factorB\b\n" +
+	"\x06_boundB\x06\n" +
+	"\x04_gap\"K\n" +
+	"\vUnconfirmed\x12$\n" +
+	"\x04pull\x18\x01 \x01(\v2\x10.jackpot.v1.BestR\x04pull\x12\x16\n" +
+	"\x06advice\x18\x02 \x01(\tR\x06advice\"\xb3\x01\n" +
+	"\vRunningPull\x12\x10\n" +
+	"\x03arm\x18\x01 \x01(\tR\x03arm\x12\x12\n" +
+	"\x04seed\x18\x02 \x01(\x05R\x04seed\x12\x16\n" +
+	"\x06worker\x18\x03 \x01(\tR\x06worker\x12\x18\n" +
+	"\aseconds\x18\x04 \x01(\x01R\aseconds\x12\x19\n" +
+	"\x05value\x18\x05 \x01(\x01H\x00R\x05value\x88\x01\x01\x12'\n" +
+	"\x05curve\x18\x06 \x01(\v2\x11.jackpot.v1.CurveR\x05curveB\b\n" +
+	"\x06_value\"9\n" +
+	"\x05Curve\x12\x18\n" +
+	"\aseconds\x18\x01 \x03(\x02R\aseconds\x12\x16\n" +
+	"\x06values\x18\x02 \x03(\x01R\x06values\"\x8b\x01\n" +
 	"\x06Counts\x12\x0e\n" +
 	"\x02ok\x18\x01 \x01(\x03R\x02ok\x12\x1f\n" +
 	"\vno_solution\x18\x02 \x01(\x03R\n" +
 	"noSolution\x12\x14\n" +
 	"\x05error\x18\x03 \x01(\x03R\x05error\x12 \n" +
-	"\vinterrupted\x18\x04 \x01(\x03R\vinterrupted\"\x8a\x02\n" +
+	"\vinterrupted\x18\x04 \x01(\x03R\vinterrupted\x12\x18\n" +
+	"\astopped\x18\x05 \x01(\x03R\astopped\"\xa8\x02\n" +
 	"\x04Best\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\x01R\x05value\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\tR\x03arm\x12\x12\n" +
@@ -1280,10 +1660,11 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"definition\x12+\n" +
 	"\x05given\x18\x06 \x01(\v2\x15.jackpot.v1.IncumbentR\x05given\x12'\n" +
 	"\x0felapsed_seconds\x18\a \x01(\x01R\x0eelapsedSeconds\x12\x16\n" +
-	"\x06worker\x18\b \x01(\tR\x06worker\"J\n" +
+	"\x06worker\x18\b \x01(\tR\x06worker\x12\x1c\n" +
+	"\tconfirmed\x18\t \x01(\bR\tconfirmed\"J\n" +
 	"\tIncumbent\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\x01R\x05value\x12'\n" +
-	"\x0fsolution_sha256\x18\x02 \x01(\tR\x0esolutionSha256\"\xc7\x02\n" +
+	"\x0fsolution_sha256\x18\x02 \x01(\tR\x0esolutionSha256\"\x9a\x03\n" +
 	"\tArmStatus\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05pulls\x18\x02 \x01(\x03R\x05pulls\x12*\n" +
@@ -1295,9 +1676,15 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\tset_aside\x18\b \x01(\tR\bsetAside\x12\"\n" +
 	"\fimprovements\x18\t \x01(\x03R\fimprovements\x12\x1a\n" +
 	"\bimprover\x18\n" +
-	" \x01(\bR\bimproverB\a\n" +
+	" \x01(\bR\bimprover\x12\x16\n" +
+	"\x06family\x18\v \x01(\tR\x06family\x129\n" +
+	"\rexpected_best\x18\f \x01(\v2\x14.jackpot.v1.EstimateR\fexpectedBestB\a\n" +
 	"\x05_bestB\t\n" +
-	"\a_median\"\x9d\x01\n" +
+	"\a_median\"F\n" +
+	"\bEstimate\x12\x14\n" +
+	"\x05value\x18\x01 \x01(\x01R\x05value\x12\x10\n" +
+	"\x03low\x18\x02 \x01(\x01R\x03low\x12\x12\n" +
+	"\x04high\x18\x03 \x01(\x01R\x04high\"\x9d\x01\n" +
 	"\vImprovement\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\x01R\x05value\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\tR\x03arm\x12\x14\n" +
@@ -1329,7 +1716,7 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\rSTATE_RUNNING\x10\x01\x12\x11\n" +
 	"\rSTATE_STOPPED\x10\x02\x12\x12\n" +
 	"\x0eSTATE_FINISHED\x10\x03\x12\x10\n" +
-	"\fSTATE_FAILED\x10\x04*\x90\x02\n" +
+	"\fSTATE_FAILED\x10\x04*\xa4\x02\n" +
 	"\tEndReason\x12\x1a\n" +
 	"\x16END_REASON_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10END_REASON_PULLS\x10\x01\x12\x13\n" +
@@ -1342,14 +1729,16 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\x12END_REASON_DECIDED\x10\b\x12\x16\n" +
 	"\x12END_REASON_STOPPED\x10\t\x12\x15\n" +
 	"\x11END_REASON_FAILED\x10\n" +
-	"*w\n" +
+	"\x12\x12\n" +
+	"\x0eEND_REASON_GAP\x10\v*\x8c\x01\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
 	"OUTCOME_OK\x10\x01\x12\x17\n" +
 	"\x13OUTCOME_NO_SOLUTION\x10\x02\x12\x11\n" +
 	"\rOUTCOME_ERROR\x10\x03\x12\x17\n" +
-	"\x13OUTCOME_INTERRUPTED\x10\x04*n\n" +
+	"\x13OUTCOME_INTERRUPTED\x10\x04\x12\x13\n" +
+	"\x0fOUTCOME_STOPPED\x10\x05*n\n" +
 	"\n" +
 	"NoticeKind\x12\x1b\n" +
 	"\x17NOTICE_KIND_UNSPECIFIED\x10\x00\x12\x15\n" +
@@ -1370,46 +1759,55 @@ func file_jackpot_v1_status_proto_rawDescGZIP() []byte {
 }
 
 var file_jackpot_v1_status_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_jackpot_v1_status_proto_msgTypes = make([]protoimpl.MessageInfo, 9)
+var file_jackpot_v1_status_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
 var file_jackpot_v1_status_proto_goTypes = []any{
 	(State)(0),             // 0: jackpot.v1.State
 	(EndReason)(0),         // 1: jackpot.v1.EndReason
 	(Outcome)(0),           // 2: jackpot.v1.Outcome
 	(NoticeKind)(0),        // 3: jackpot.v1.NoticeKind
 	(*StudyStatus)(nil),    // 4: jackpot.v1.StudyStatus
-	(*Counts)(nil),         // 5: jackpot.v1.Counts
-	(*Best)(nil),           // 6: jackpot.v1.Best
-	(*Incumbent)(nil),      // 7: jackpot.v1.Incumbent
-	(*ArmStatus)(nil),      // 8: jackpot.v1.ArmStatus
-	(*Improvement)(nil),    // 9: jackpot.v1.Improvement
-	(*Notice)(nil),         // 10: jackpot.v1.Notice
-	(*Recommendation)(nil), // 11: jackpot.v1.Recommendation
-	(*Forecast)(nil),       // 12: jackpot.v1.Forecast
-	(Goal)(0),              // 13: jackpot.v1.Goal
-	(*Budget)(nil),         // 14: jackpot.v1.Budget
-	(*Arm)(nil),            // 15: jackpot.v1.Arm
+	(*Unconfirmed)(nil),    // 5: jackpot.v1.Unconfirmed
+	(*RunningPull)(nil),    // 6: jackpot.v1.RunningPull
+	(*Curve)(nil),          // 7: jackpot.v1.Curve
+	(*Counts)(nil),         // 8: jackpot.v1.Counts
+	(*Best)(nil),           // 9: jackpot.v1.Best
+	(*Incumbent)(nil),      // 10: jackpot.v1.Incumbent
+	(*ArmStatus)(nil),      // 11: jackpot.v1.ArmStatus
+	(*Estimate)(nil),       // 12: jackpot.v1.Estimate
+	(*Improvement)(nil),    // 13: jackpot.v1.Improvement
+	(*Notice)(nil),         // 14: jackpot.v1.Notice
+	(*Recommendation)(nil), // 15: jackpot.v1.Recommendation
+	(*Forecast)(nil),       // 16: jackpot.v1.Forecast
+	(Goal)(0),              // 17: jackpot.v1.Goal
+	(*Budget)(nil),         // 18: jackpot.v1.Budget
+	(*Arm)(nil),            // 19: jackpot.v1.Arm
 }
 var file_jackpot_v1_status_proto_depIdxs = []int32{
 	0,  // 0: jackpot.v1.StudyStatus.state:type_name -> jackpot.v1.State
 	1,  // 1: jackpot.v1.StudyStatus.end_reason:type_name -> jackpot.v1.EndReason
-	13, // 2: jackpot.v1.StudyStatus.goal:type_name -> jackpot.v1.Goal
-	14, // 3: jackpot.v1.StudyStatus.budget:type_name -> jackpot.v1.Budget
-	5,  // 4: jackpot.v1.StudyStatus.counts:type_name -> jackpot.v1.Counts
-	6,  // 5: jackpot.v1.StudyStatus.best:type_name -> jackpot.v1.Best
-	8,  // 6: jackpot.v1.StudyStatus.arms:type_name -> jackpot.v1.ArmStatus
-	9,  // 7: jackpot.v1.StudyStatus.improvements:type_name -> jackpot.v1.Improvement
-	10, // 8: jackpot.v1.StudyStatus.notices:type_name -> jackpot.v1.Notice
-	11, // 9: jackpot.v1.StudyStatus.recommendation:type_name -> jackpot.v1.Recommendation
-	12, // 10: jackpot.v1.StudyStatus.forecast:type_name -> jackpot.v1.Forecast
-	15, // 11: jackpot.v1.Best.definition:type_name -> jackpot.v1.Arm
-	7,  // 12: jackpot.v1.Best.given:type_name -> jackpot.v1.Incumbent
-	5,  // 13: jackpot.v1.ArmStatus.counts:type_name -> jackpot.v1.Counts
-	3,  // 14: jackpot.v1.Notice.kind:type_name -> jackpot.v1.NoticeKind
-	15, // [15:15] is the sub-list for method output_type
-	15, // [15:15] is the sub-list for method input_type
-	15, // [15:15] is the sub-list for extension type_name
-	15, // [15:15] is the sub-list for extension extendee
-	0,  // [0:15] is the sub-list for field type_name
+	17, // 2: jackpot.v1.StudyStatus.goal:type_name -> jackpot.v1.Goal
+	18, // 3: jackpot.v1.StudyStatus.budget:type_name -> jackpot.v1.Budget
+	8,  // 4: jackpot.v1.StudyStatus.counts:type_name -> jackpot.v1.Counts
+	9,  // 5: jackpot.v1.StudyStatus.best:type_name -> jackpot.v1.Best
+	11, // 6: jackpot.v1.StudyStatus.arms:type_name -> jackpot.v1.ArmStatus
+	13, // 7: jackpot.v1.StudyStatus.improvements:type_name -> jackpot.v1.Improvement
+	14, // 8: jackpot.v1.StudyStatus.notices:type_name -> jackpot.v1.Notice
+	15, // 9: jackpot.v1.StudyStatus.recommendation:type_name -> jackpot.v1.Recommendation
+	16, // 10: jackpot.v1.StudyStatus.forecast:type_name -> jackpot.v1.Forecast
+	5,  // 11: jackpot.v1.StudyStatus.unconfirmed:type_name -> jackpot.v1.Unconfirmed
+	6,  // 12: jackpot.v1.StudyStatus.running:type_name -> jackpot.v1.RunningPull
+	9,  // 13: jackpot.v1.Unconfirmed.pull:type_name -> jackpot.v1.Best
+	7,  // 14: jackpot.v1.RunningPull.curve:type_name -> jackpot.v1.Curve
+	19, // 15: jackpot.v1.Best.definition:type_name -> jackpot.v1.Arm
+	10, // 16: jackpot.v1.Best.given:type_name -> jackpot.v1.Incumbent
+	8,  // 17: jackpot.v1.ArmStatus.counts:type_name -> jackpot.v1.Counts
+	12, // 18: jackpot.v1.ArmStatus.expected_best:type_name -> jackpot.v1.Estimate
+	3,  // 19: jackpot.v1.Notice.kind:type_name -> jackpot.v1.NoticeKind
+	20, // [20:20] is the sub-list for method output_type
+	20, // [20:20] is the sub-list for method input_type
+	20, // [20:20] is the sub-list for extension type_name
+	20, // [20:20] is the sub-list for extension extendee
+	0,  // [0:20] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_v1_status_proto_init() }
@@ -1419,14 +1817,15 @@ func file_jackpot_v1_status_proto_init() {
 	}
 	file_jackpot_v1_spec_proto_init()
 	file_jackpot_v1_status_proto_msgTypes[0].OneofWrappers = []any{}
-	file_jackpot_v1_status_proto_msgTypes[4].OneofWrappers = []any{}
+	file_jackpot_v1_status_proto_msgTypes[2].OneofWrappers = []any{}
+	file_jackpot_v1_status_proto_msgTypes[7].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_v1_status_proto_rawDesc), len(file_jackpot_v1_status_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   9,
+			NumMessages:   13,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -29,7 +29,9 @@ type Study struct {
 	// What it is asked to do.
 	Spec *StudySpec `protobuf:"bytes,2,opt,name=spec,proto3" json:"spec,omitempty"`
 	// Output only.
-	Status        *StudyStatus `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
+	Status *StudyStatus `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
+	// Output only: it sets the study apart from earlier and later ones of the same name.
+	Id            string `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -83,6 +85,13 @@ func (x *Study) GetStatus() *StudyStatus {
 		return x.Status
 	}
 	return nil
+}
+
+func (x *Study) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
 }
 
 // The request of CreateStudy.
@@ -653,6 +662,8 @@ type ListPullsResponse struct {
 	Outcomes []Outcome `protobuf:"varint,6,rep,packed,name=outcomes,proto3,enum=jackpot.v1.Outcome" json:"outcomes,omitempty"`
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,7,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	// More about those pulls that have more, in their order.
+	Details       []*PullDetails `protobuf:"bytes,8,rep,name=details,proto3" json:"details,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -736,6 +747,95 @@ func (x *ListPullsResponse) GetNextPageToken() string {
 	return ""
 }
 
+func (x *ListPullsResponse) GetDetails() []*PullDetails {
+	if x != nil {
+		return x.Details
+	}
+	return nil
+}
+
+// What consecutive pulls of a page have beside its columns.
+type PullDetails struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The first one's position in the page.
+	First int32 `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
+	// How many they are.
+	Count int32 `protobuf:"varint,2,opt,name=count,proto3" json:"count,omitempty"`
+	// What the policy chose for them, as in Lease.chosen.
+	Chosen map[string]string `protobuf:"bytes,3,rep,name=chosen,proto3" json:"chosen,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// The last one's improvements, where it ran for long enough to report them.
+	Curve *Curve `protobuf:"bytes,4,opt,name=curve,proto3" json:"curve,omitempty"`
+	// Whether the last one's value is unconfirmed.
+	Unconfirmed   bool `protobuf:"varint,5,opt,name=unconfirmed,proto3" json:"unconfirmed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PullDetails) Reset() {
+	*x = PullDetails{}
+	mi := &file_jackpot_v1_studies_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PullDetails) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PullDetails) ProtoMessage() {}
+
+func (x *PullDetails) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_studies_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PullDetails.ProtoReflect.Descriptor instead.
+func (*PullDetails) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *PullDetails) GetFirst() int32 {
+	if x != nil {
+		return x.First
+	}
+	return 0
+}
+
+func (x *PullDetails) GetCount() int32 {
+	if x != nil {
+		return x.Count
+	}
+	return 0
+}
+
+func (x *PullDetails) GetChosen() map[string]string {
+	if x != nil {
+		return x.Chosen
+	}
+	return nil
+}
+
+func (x *PullDetails) GetCurve() *Curve {
+	if x != nil {
+		return x.Curve
+	}
+	return nil
+}
+
+func (x *PullDetails) GetUnconfirmed() bool {
+	if x != nil {
+		return x.Unconfirmed
+	}
+	return false
+}
+
 // The request of ForecastStudy.
 type ForecastStudyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -749,7 +849,7 @@ type ForecastStudyRequest struct {
 
 func (x *ForecastStudyRequest) Reset() {
 	*x = ForecastStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[13]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -761,7 +861,7 @@ func (x *ForecastStudyRequest) String() string {
 func (*ForecastStudyRequest) ProtoMessage() {}
 
 func (x *ForecastStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[13]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -774,7 +874,7 @@ func (x *ForecastStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForecastStudyRequest.ProtoReflect.Descriptor instead.
 func (*ForecastStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{13}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ForecastStudyRequest) GetName() string {
@@ -802,7 +902,7 @@ type GetChartsRequest struct {
 
 func (x *GetChartsRequest) Reset() {
 	*x = GetChartsRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -814,7 +914,7 @@ func (x *GetChartsRequest) String() string {
 func (*GetChartsRequest) ProtoMessage() {}
 
 func (x *GetChartsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -827,7 +927,7 @@ func (x *GetChartsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetChartsRequest.ProtoReflect.Descriptor instead.
 func (*GetChartsRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{14}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *GetChartsRequest) GetName() string {
@@ -850,7 +950,7 @@ type ListWorkersRequest struct {
 
 func (x *ListWorkersRequest) Reset() {
 	*x = ListWorkersRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -862,7 +962,7 @@ func (x *ListWorkersRequest) String() string {
 func (*ListWorkersRequest) ProtoMessage() {}
 
 func (x *ListWorkersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -875,7 +975,7 @@ func (x *ListWorkersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkersRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkersRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{15}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ListWorkersRequest) GetPageSize() int32 {
@@ -905,7 +1005,7 @@ type ListWorkersResponse struct {
 
 func (x *ListWorkersResponse) Reset() {
 	*x = ListWorkersResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -917,7 +1017,7 @@ func (x *ListWorkersResponse) String() string {
 func (*ListWorkersResponse) ProtoMessage() {}
 
 func (x *ListWorkersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -930,7 +1030,7 @@ func (x *ListWorkersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkersResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkersResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{16}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ListWorkersResponse) GetWorkers() []*WorkerStatus {
@@ -976,7 +1076,7 @@ type WorkerStatus struct {
 
 func (x *WorkerStatus) Reset() {
 	*x = WorkerStatus{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -988,7 +1088,7 @@ func (x *WorkerStatus) String() string {
 func (*WorkerStatus) ProtoMessage() {}
 
 func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1001,7 +1101,7 @@ func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerStatus.ProtoReflect.Descriptor instead.
 func (*WorkerStatus) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{17}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *WorkerStatus) GetName() string {
@@ -1083,7 +1183,7 @@ type BackupRequest struct {
 
 func (x *BackupRequest) Reset() {
 	*x = BackupRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1095,7 +1195,7 @@ func (x *BackupRequest) String() string {
 func (*BackupRequest) ProtoMessage() {}
 
 func (x *BackupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1108,7 +1208,7 @@ func (x *BackupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupRequest.ProtoReflect.Descriptor instead.
 func (*BackupRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{18}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{19}
 }
 
 // A part of a backup.
@@ -1122,7 +1222,7 @@ type BackupResponse struct {
 
 func (x *BackupResponse) Reset() {
 	*x = BackupResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[19]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1134,7 +1234,7 @@ func (x *BackupResponse) String() string {
 func (*BackupResponse) ProtoMessage() {}
 
 func (x *BackupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[19]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1147,7 +1247,7 @@ func (x *BackupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupResponse.ProtoReflect.Descriptor instead.
 func (*BackupResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{19}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *BackupResponse) GetData() []byte {
@@ -1162,11 +1262,12 @@ var File_jackpot_v1_studies_proto protoreflect.FileDescriptor
 const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\n" +
 	"\x18jackpot/v1/studies.proto\x12\n" +
-	"jackpot.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\"w\n" +
+	"jackpot.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\"\x87\x01\n" +
 	"\x05Study\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x04spec\x18\x02 \x01(\v2\x15.jackpot.v1.StudySpecR\x04spec\x12/\n" +
-	"\x06status\x18\x03 \x01(\v2\x17.jackpot.v1.StudyStatusR\x06status\"r\n" +
+	"\x06status\x18\x03 \x01(\v2\x17.jackpot.v1.StudyStatusR\x06status\x12\x0e\n" +
+	"\x02id\x18\x04 \x01(\tR\x02id\"r\n" +
 	"\x12CreateStudyRequest\x12'\n" +
 	"\x05study\x18\x01 \x01(\v2\x11.jackpot.v1.StudyR\x05study\x12\x14\n" +
 	"\x05fresh\x18\x02 \x01(\bR\x05fresh\x12\x1d\n" +
@@ -1196,7 +1297,7 @@ const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\x05study\x18\x01 \x01(\tR\x05study\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"\xe5\x01\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"\x98\x02\n" +
 	"\x11ListPullsResponse\x12\x1b\n" +
 	"\tarm_names\x18\x01 \x03(\tR\barmNames\x12\x12\n" +
 	"\x04arms\x18\x02 \x03(\x05R\x04arms\x12\x14\n" +
@@ -1204,7 +1305,17 @@ const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\x06values\x18\x04 \x03(\x01R\x06values\x12\x18\n" +
 	"\aseconds\x18\x05 \x03(\x02R\aseconds\x12/\n" +
 	"\boutcomes\x18\x06 \x03(\x0e2\x13.jackpot.v1.OutcomeR\boutcomes\x12&\n" +
-	"\x0fnext_page_token\x18\a \x01(\tR\rnextPageToken\"X\n" +
+	"\x0fnext_page_token\x18\a \x01(\tR\rnextPageToken\x121\n" +
+	"\adetails\x18\b \x03(\v2\x17.jackpot.v1.PullDetailsR\adetails\"\xfc\x01\n" +
+	"\vPullDetails\x12\x14\n" +
+	"\x05first\x18\x01 \x01(\x05R\x05first\x12\x14\n" +
+	"\x05count\x18\x02 \x01(\x05R\x05count\x12;\n" +
+	"\x06chosen\x18\x03 \x03(\v2#.jackpot.v1.PullDetails.ChosenEntryR\x06chosen\x12'\n" +
+	"\x05curve\x18\x04 \x01(\v2\x11.jackpot.v1.CurveR\x05curve\x12 \n" +
+	"\vunconfirmed\x18\x05 \x01(\bR\vunconfirmed\x1a9\n" +
+	"\vChosenEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"X\n" +
 	"\x14ForecastStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12,\n" +
 	"\afurther\x18\x02 \x01(\v2\x12.jackpot.v1.BudgetR\afurther\"&\n" +
@@ -1263,7 +1374,7 @@ func file_jackpot_v1_studies_proto_rawDescGZIP() []byte {
 	return file_jackpot_v1_studies_proto_rawDescData
 }
 
-var file_jackpot_v1_studies_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
+var file_jackpot_v1_studies_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
 var file_jackpot_v1_studies_proto_goTypes = []any{
 	(*Study)(nil),                // 0: jackpot.v1.Study
 	(*CreateStudyRequest)(nil),   // 1: jackpot.v1.CreateStudyRequest
@@ -1278,60 +1389,66 @@ var file_jackpot_v1_studies_proto_goTypes = []any{
 	(*WatchStudyRequest)(nil),    // 10: jackpot.v1.WatchStudyRequest
 	(*ListPullsRequest)(nil),     // 11: jackpot.v1.ListPullsRequest
 	(*ListPullsResponse)(nil),    // 12: jackpot.v1.ListPullsResponse
-	(*ForecastStudyRequest)(nil), // 13: jackpot.v1.ForecastStudyRequest
-	(*GetChartsRequest)(nil),     // 14: jackpot.v1.GetChartsRequest
-	(*ListWorkersRequest)(nil),   // 15: jackpot.v1.ListWorkersRequest
-	(*ListWorkersResponse)(nil),  // 16: jackpot.v1.ListWorkersResponse
-	(*WorkerStatus)(nil),         // 17: jackpot.v1.WorkerStatus
-	(*BackupRequest)(nil),        // 18: jackpot.v1.BackupRequest
-	(*BackupResponse)(nil),       // 19: jackpot.v1.BackupResponse
-	(*StudySpec)(nil),            // 20: jackpot.v1.StudySpec
-	(*StudyStatus)(nil),          // 21: jackpot.v1.StudyStatus
-	(Outcome)(0),                 // 22: jackpot.v1.Outcome
-	(*Budget)(nil),               // 23: jackpot.v1.Budget
-	(*Forecast)(nil),             // 24: jackpot.v1.Forecast
-	(*Charts)(nil),               // 25: jackpot.v1.Charts
+	(*PullDetails)(nil),          // 13: jackpot.v1.PullDetails
+	(*ForecastStudyRequest)(nil), // 14: jackpot.v1.ForecastStudyRequest
+	(*GetChartsRequest)(nil),     // 15: jackpot.v1.GetChartsRequest
+	(*ListWorkersRequest)(nil),   // 16: jackpot.v1.ListWorkersRequest
+	(*ListWorkersResponse)(nil),  // 17: jackpot.v1.ListWorkersResponse
+	(*WorkerStatus)(nil),         // 18: jackpot.v1.WorkerStatus
+	(*BackupRequest)(nil),        // 19: jackpot.v1.BackupRequest
+	(*BackupResponse)(nil),       // 20: jackpot.v1.BackupResponse
+	nil,                          // 21: jackpot.v1.PullDetails.ChosenEntry
+	(*StudySpec)(nil),            // 22: jackpot.v1.StudySpec
+	(*StudyStatus)(nil),          // 23: jackpot.v1.StudyStatus
+	(Outcome)(0),                 // 24: jackpot.v1.Outcome
+	(*Curve)(nil),                // 25: jackpot.v1.Curve
+	(*Budget)(nil),               // 26: jackpot.v1.Budget
+	(*Forecast)(nil),             // 27: jackpot.v1.Forecast
+	(*Charts)(nil),               // 28: jackpot.v1.Charts
 }
 var file_jackpot_v1_studies_proto_depIdxs = []int32{
-	20, // 0: jackpot.v1.Study.spec:type_name -> jackpot.v1.StudySpec
-	21, // 1: jackpot.v1.Study.status:type_name -> jackpot.v1.StudyStatus
+	22, // 0: jackpot.v1.Study.spec:type_name -> jackpot.v1.StudySpec
+	23, // 1: jackpot.v1.Study.status:type_name -> jackpot.v1.StudyStatus
 	0,  // 2: jackpot.v1.CreateStudyRequest.study:type_name -> jackpot.v1.Study
 	0,  // 3: jackpot.v1.ListStudiesResponse.studies:type_name -> jackpot.v1.Study
 	0,  // 4: jackpot.v1.UpdateStudyRequest.study:type_name -> jackpot.v1.Study
-	22, // 5: jackpot.v1.ListPullsResponse.outcomes:type_name -> jackpot.v1.Outcome
-	23, // 6: jackpot.v1.ForecastStudyRequest.further:type_name -> jackpot.v1.Budget
-	17, // 7: jackpot.v1.ListWorkersResponse.workers:type_name -> jackpot.v1.WorkerStatus
-	1,  // 8: jackpot.v1.StudyService.CreateStudy:input_type -> jackpot.v1.CreateStudyRequest
-	2,  // 9: jackpot.v1.StudyService.GetStudy:input_type -> jackpot.v1.GetStudyRequest
-	3,  // 10: jackpot.v1.StudyService.ListStudies:input_type -> jackpot.v1.ListStudiesRequest
-	5,  // 11: jackpot.v1.StudyService.UpdateStudy:input_type -> jackpot.v1.UpdateStudyRequest
-	6,  // 12: jackpot.v1.StudyService.StopStudy:input_type -> jackpot.v1.StopStudyRequest
-	7,  // 13: jackpot.v1.StudyService.ResumeStudy:input_type -> jackpot.v1.ResumeStudyRequest
-	8,  // 14: jackpot.v1.StudyService.DeleteStudy:input_type -> jackpot.v1.DeleteStudyRequest
-	10, // 15: jackpot.v1.StudyService.WatchStudy:input_type -> jackpot.v1.WatchStudyRequest
-	11, // 16: jackpot.v1.StudyService.ListPulls:input_type -> jackpot.v1.ListPullsRequest
-	13, // 17: jackpot.v1.StudyService.ForecastStudy:input_type -> jackpot.v1.ForecastStudyRequest
-	14, // 18: jackpot.v1.StudyService.GetCharts:input_type -> jackpot.v1.GetChartsRequest
-	15, // 19: jackpot.v1.StudyService.ListWorkers:input_type -> jackpot.v1.ListWorkersRequest
-	18, // 20: jackpot.v1.StudyService.Backup:input_type -> jackpot.v1.BackupRequest
-	0,  // 21: jackpot.v1.StudyService.CreateStudy:output_type -> jackpot.v1.Study
-	0,  // 22: jackpot.v1.StudyService.GetStudy:output_type -> jackpot.v1.Study
-	4,  // 23: jackpot.v1.StudyService.ListStudies:output_type -> jackpot.v1.ListStudiesResponse
-	0,  // 24: jackpot.v1.StudyService.UpdateStudy:output_type -> jackpot.v1.Study
-	0,  // 25: jackpot.v1.StudyService.StopStudy:output_type -> jackpot.v1.Study
-	0,  // 26: jackpot.v1.StudyService.ResumeStudy:output_type -> jackpot.v1.Study
-	9,  // 27: jackpot.v1.StudyService.DeleteStudy:output_type -> jackpot.v1.DeleteStudyResponse
-	0,  // 28: jackpot.v1.StudyService.WatchStudy:output_type -> jackpot.v1.Study
-	12, // 29: jackpot.v1.StudyService.ListPulls:output_type -> jackpot.v1.ListPullsResponse
-	24, // 30: jackpot.v1.StudyService.ForecastStudy:output_type -> jackpot.v1.Forecast
-	25, // 31: jackpot.v1.StudyService.GetCharts:output_type -> jackpot.v1.Charts
-	16, // 32: jackpot.v1.StudyService.ListWorkers:output_type -> jackpot.v1.ListWorkersResponse
-	19, // 33: jackpot.v1.StudyService.Backup:output_type -> jackpot.v1.BackupResponse
-	21, // [21:34] is the sub-list for method output_type
-	8,  // [8:21] is the sub-list for method input_type
-	8,  // [8:8] is the sub-list for extension type_name
-	8,  // [8:8] is the sub-list for extension extendee
-	0,  // [0:8] is the sub-list for field type_name
+	24, // 5: jackpot.v1.ListPullsResponse.outcomes:type_name -> jackpot.v1.Outcome
+	13, // 6: jackpot.v1.ListPullsResponse.details:type_name -> jackpot.v1.PullDetails
+	21, // 7: jackpot.v1.PullDetails.chosen:type_name -> jackpot.v1.PullDetails.ChosenEntry
+	25, // 8: jackpot.v1.PullDetails.curve:type_name -> jackpot.v1.Curve
+	26, // 9: jackpot.v1.ForecastStudyRequest.further:type_name -> jackpot.v1.Budget
+	18, // 10: jackpot.v1.ListWorkersResponse.workers:type_name -> jackpot.v1.WorkerStatus
+	1,  // 11: jackpot.v1.StudyService.CreateStudy:input_type -> jackpot.v1.CreateStudyRequest
+	2,  // 12: jackpot.v1.StudyService.GetStudy:input_type -> jackpot.v1.GetStudyRequest
+	3,  // 13: jackpot.v1.StudyService.ListStudies:input_type -> jackpot.v1.ListStudiesRequest
+	5,  // 14: jackpot.v1.StudyService.UpdateStudy:input_type -> jackpot.v1.UpdateStudyRequest
+	6,  // 15: jackpot.v1.StudyService.StopStudy:input_type -> jackpot.v1.StopStudyRequest
+	7,  // 16: jackpot.v1.StudyService.ResumeStudy:input_type -> jackpot.v1.ResumeStudyRequest
+	8,  // 17: jackpot.v1.StudyService.DeleteStudy:input_type -> jackpot.v1.DeleteStudyRequest
+	10, // 18: jackpot.v1.StudyService.WatchStudy:input_type -> jackpot.v1.WatchStudyRequest
+	11, // 19: jackpot.v1.StudyService.ListPulls:input_type -> jackpot.v1.ListPullsRequest
+	14, // 20: jackpot.v1.StudyService.ForecastStudy:input_type -> jackpot.v1.ForecastStudyRequest
+	15, // 21: jackpot.v1.StudyService.GetCharts:input_type -> jackpot.v1.GetChartsRequest
+	16, // 22: jackpot.v1.StudyService.ListWorkers:input_type -> jackpot.v1.ListWorkersRequest
+	19, // 23: jackpot.v1.StudyService.Backup:input_type -> jackpot.v1.BackupRequest
+	0,  // 24: jackpot.v1.StudyService.CreateStudy:output_type -> jackpot.v1.Study
+	0,  // 25: jackpot.v1.StudyService.GetStudy:output_type -> jackpot.v1.Study
+	4,  // 26: jackpot.v1.StudyService.ListStudies:output_type -> jackpot.v1.ListStudiesResponse
+	0,  // 27: jackpot.v1.StudyService.UpdateStudy:output_type -> jackpot.v1.Study
+	0,  // 28: jackpot.v1.StudyService.StopStudy:output_type -> jackpot.v1.Study
+	0,  // 29: jackpot.v1.StudyService.ResumeStudy:output_type -> jackpot.v1.Study
+	9,  // 30: jackpot.v1.StudyService.DeleteStudy:output_type -> jackpot.v1.DeleteStudyResponse
+	0,  // 31: jackpot.v1.StudyService.WatchStudy:output_type -> jackpot.v1.Study
+	12, // 32: jackpot.v1.StudyService.ListPulls:output_type -> jackpot.v1.ListPullsResponse
+	27, // 33: jackpot.v1.StudyService.ForecastStudy:output_type -> jackpot.v1.Forecast
+	28, // 34: jackpot.v1.StudyService.GetCharts:output_type -> jackpot.v1.Charts
+	17, // 35: jackpot.v1.StudyService.ListWorkers:output_type -> jackpot.v1.ListWorkersResponse
+	20, // 36: jackpot.v1.StudyService.Backup:output_type -> jackpot.v1.BackupResponse
+	24, // [24:37] is the sub-list for method output_type
+	11, // [11:24] is the sub-list for method input_type
+	11, // [11:11] is the sub-list for extension type_name
+	11, // [11:11] is the sub-list for extension extendee
+	0,  // [0:11] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_v1_studies_proto_init() }
@@ -1342,14 +1459,14 @@ func file_jackpot_v1_studies_proto_init() {
 	file_jackpot_v1_charts_proto_init()
 	file_jackpot_v1_spec_proto_init()
 	file_jackpot_v1_status_proto_init()
-	file_jackpot_v1_studies_proto_msgTypes[17].OneofWrappers = []any{}
+	file_jackpot_v1_studies_proto_msgTypes[18].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_v1_studies_proto_rawDesc), len(file_jackpot_v1_studies_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   20,
+			NumMessages:   22,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -30,7 +30,7 @@ const (
 	Proof_PROOF_DECLARED Proof = 1
 	// A solver in the worker reached its lower bound: the study finishes, unless its budget names pulls.
 	Proof_PROOF_OPTIMAL Proof = 2
-	// A solver in the worker showed that there is no solution: the study finishes.
+	// A pull showed that there is no solution: the study finishes.
 	Proof_PROOF_INFEASIBLE Proof = 3
 )
 
@@ -87,7 +87,9 @@ type WorkRequest struct {
 	// The recent time from a report to its acknowledgement. It sets how far ahead leases are sent.
 	RoundTripSeconds float64 `protobuf:"fixed64,3,opt,name=round_trip_seconds,json=roundTripSeconds,proto3" json:"round_trip_seconds,omitempty"`
 	// The worker is about to exit: send it no more leases.
-	Leaving       bool `protobuf:"varint,4,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	Leaving bool `protobuf:"varint,4,opt,name=leaving,proto3" json:"leaving,omitempty"`
+	// News of running pulls. It is handled before the reports.
+	Progress      []*Progress `protobuf:"bytes,5,rep,name=progress,proto3" json:"progress,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -150,10 +152,174 @@ func (x *WorkRequest) GetLeaving() bool {
 	return false
 }
 
+func (x *WorkRequest) GetProgress() []*Progress {
+	if x != nil {
+		return x.Progress
+	}
+	return nil
+}
+
+// All that a running pull has shown so far, so that a lost, late or repeated one does no harm. It
+// is sent once the pull has run for a moment, when there is news, and on each new stream. One with
+// a solution is sent before the lease's report, on every stream until that is acknowledged.
+type Progress struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The pull.
+	Pull *PullID `protobuf:"bytes,1,opt,name=pull,proto3" json:"pull,omitempty"`
+	// How long it has run.
+	Seconds float64 `protobuf:"fixed64,2,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	// Its improvements, confirmed or not.
+	Curve *Curve `protobuf:"bytes,3,opt,name=curve,proto3" json:"curve,omitempty"`
+	// The tightest bound that it has proven.
+	Bound *float64 `protobuf:"fixed64,4,opt,name=bound,proto3,oneof" json:"bound,omitempty"`
+	// Its best confirmed solution, where that beats Lease.best and this stream has not carried it.
+	Solution *Solution `protobuf:"bytes,5,opt,name=solution,proto3" json:"solution,omitempty"`
+	// That solution's value.
+	SolutionValue float64 `protobuf:"fixed64,6,opt,name=solution_value,json=solutionValue,proto3" json:"solution_value,omitempty"`
+	// Whether a stop now would leave its latest value unconfirmed, as far as the worker can tell.
+	Fragile       bool `protobuf:"varint,7,opt,name=fragile,proto3" json:"fragile,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Progress) Reset() {
+	*x = Progress{}
+	mi := &file_jackpot_v1_work_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Progress) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Progress) ProtoMessage() {}
+
+func (x *Progress) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_work_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Progress.ProtoReflect.Descriptor instead.
+func (*Progress) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Progress) GetPull() *PullID {
+	if x != nil {
+		return x.Pull
+	}
+	return nil
+}
+
+func (x *Progress) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
+	}
+	return 0
+}
+
+func (x *Progress) GetCurve() *Curve {
+	if x != nil {
+		return x.Curve
+	}
+	return nil
+}
+
+func (x *Progress) GetBound() float64 {
+	if x != nil && x.Bound != nil {
+		return *x.Bound
+	}
+	return 0
+}
+
+func (x *Progress) GetSolution() *Solution {
+	if x != nil {
+		return x.Solution
+	}
+	return nil
+}
+
+func (x *Progress) GetSolutionValue() float64 {
+	if x != nil {
+		return x.SolutionValue
+	}
+	return 0
+}
+
+func (x *Progress) GetFragile() bool {
+	if x != nil {
+		return x.Fragile
+	}
+	return false
+}
+
+// Names a pull.
+type PullID struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its lease.
+	Lease *LeaseID `protobuf:"bytes,1,opt,name=lease,proto3" json:"lease,omitempty"`
+	// Its position in Lease.seeds.
+	Offset        int32 `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *PullID) Reset() {
+	*x = PullID{}
+	mi := &file_jackpot_v1_work_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *PullID) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*PullID) ProtoMessage() {}
+
+func (x *PullID) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_work_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use PullID.ProtoReflect.Descriptor instead.
+func (*PullID) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *PullID) GetLease() *LeaseID {
+	if x != nil {
+		return x.Lease
+	}
+	return nil
+}
+
+func (x *PullID) GetOffset() int32 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
 // Who a worker is.
 type Hello struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The version of this stream's protocol: 1.
+	// The version of this stream's protocol: 2.
 	Protocol int32 `protobuf:"varint,1,opt,name=protocol,proto3" json:"protocol,omitempty"`
 	// Random, secret, and the same for the life of the process: it owns the leases.
 	Id string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
@@ -174,7 +340,7 @@ type Hello struct {
 
 func (x *Hello) Reset() {
 	*x = Hello{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[1]
+	mi := &file_jackpot_v1_work_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -186,7 +352,7 @@ func (x *Hello) String() string {
 func (*Hello) ProtoMessage() {}
 
 func (x *Hello) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[1]
+	mi := &file_jackpot_v1_work_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -199,7 +365,7 @@ func (x *Hello) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Hello.ProtoReflect.Descriptor instead.
 func (*Hello) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{1}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Hello) GetProtocol() int32 {
@@ -264,7 +430,7 @@ type LeaseID struct {
 
 func (x *LeaseID) Reset() {
 	*x = LeaseID{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[2]
+	mi := &file_jackpot_v1_work_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -276,7 +442,7 @@ func (x *LeaseID) String() string {
 func (*LeaseID) ProtoMessage() {}
 
 func (x *LeaseID) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[2]
+	mi := &file_jackpot_v1_work_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -289,7 +455,7 @@ func (x *LeaseID) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use LeaseID.ProtoReflect.Descriptor instead.
 func (*LeaseID) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{2}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *LeaseID) GetStudy() uint64 {
@@ -318,14 +484,16 @@ type WorkResponse struct {
 	// Leases to interrupt now, and to report as far as they got.
 	Cancelled []*LeaseID `protobuf:"bytes,4,rep,name=cancelled,proto3" json:"cancelled,omitempty"`
 	// Ids of studies that have ended: their files and residents can go.
-	Forget        []uint64 `protobuf:"fixed64,5,rep,packed,name=forget,proto3" json:"forget,omitempty"`
+	Forget []uint64 `protobuf:"fixed64,5,rep,packed,name=forget,proto3" json:"forget,omitempty"`
+	// Pulls to stop now with OUTCOME_STOPPED, which ends their leases. Ignore one that has ended.
+	Stopped       []*PullID `protobuf:"bytes,6,rep,name=stopped,proto3" json:"stopped,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WorkResponse) Reset() {
 	*x = WorkResponse{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[3]
+	mi := &file_jackpot_v1_work_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -337,7 +505,7 @@ func (x *WorkResponse) String() string {
 func (*WorkResponse) ProtoMessage() {}
 
 func (x *WorkResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[3]
+	mi := &file_jackpot_v1_work_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -350,7 +518,7 @@ func (x *WorkResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkResponse.ProtoReflect.Descriptor instead.
 func (*WorkResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{3}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *WorkResponse) GetStudies() []*StudyBrief {
@@ -388,6 +556,13 @@ func (x *WorkResponse) GetForget() []uint64 {
 	return nil
 }
 
+func (x *WorkResponse) GetStopped() []*PullID {
+	if x != nil {
+		return x.Stopped
+	}
+	return nil
+}
+
 // What a worker needs to know of a study.
 type StudyBrief struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -405,7 +580,7 @@ type StudyBrief struct {
 
 func (x *StudyBrief) Reset() {
 	*x = StudyBrief{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[4]
+	mi := &file_jackpot_v1_work_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -417,7 +592,7 @@ func (x *StudyBrief) String() string {
 func (*StudyBrief) ProtoMessage() {}
 
 func (x *StudyBrief) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[4]
+	mi := &file_jackpot_v1_work_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -430,7 +605,7 @@ func (x *StudyBrief) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StudyBrief.ProtoReflect.Descriptor instead.
 func (*StudyBrief) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{4}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *StudyBrief) GetId() uint64 {
@@ -472,19 +647,24 @@ type Lease struct {
 	Definition *Arm `protobuf:"bytes,3,opt,name=definition,proto3" json:"definition,omitempty"`
 	// One for each pull.
 	Seeds []int32 `protobuf:"fixed32,4,rep,packed,name=seeds,proto3" json:"seeds,omitempty"`
-	// The stored best value. Only a pull that beats it needs its solution sent.
+	// The best confirmed value. Only a pull that beats it needs its solution sent.
 	Best *float64 `protobuf:"fixed64,5,opt,name=best,proto3,oneof" json:"best,omitempty"`
 	// Set where the arm builds on the best.
 	Given *Incumbent `protobuf:"bytes,6,opt,name=given,proto3" json:"given,omitempty"`
 	// Start no further pull once the lease has run this long: report, and so return the rest.
 	AllowanceSeconds float64 `protobuf:"fixed64,7,opt,name=allowance_seconds,json=allowanceSeconds,proto3" json:"allowance_seconds,omitempty"`
-	unknownFields    protoimpl.UnknownFields
-	sizeCache        protoimpl.SizeCache
+	// What the policy chose for these pulls: the values of the arm's ranges, and "seconds" where the
+	// arm uses {seconds}. Those of ranges are further params.
+	Chosen map[string]string `protobuf:"bytes,8,rep,name=chosen,proto3" json:"chosen,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
+	// An unconfirmed value needs its output sent only where it beats both this and best.
+	BestUnconfirmed *float64 `protobuf:"fixed64,9,opt,name=best_unconfirmed,json=bestUnconfirmed,proto3,oneof" json:"best_unconfirmed,omitempty"`
+	unknownFields   protoimpl.UnknownFields
+	sizeCache       protoimpl.SizeCache
 }
 
 func (x *Lease) Reset() {
 	*x = Lease{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[5]
+	mi := &file_jackpot_v1_work_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -496,7 +676,7 @@ func (x *Lease) String() string {
 func (*Lease) ProtoMessage() {}
 
 func (x *Lease) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[5]
+	mi := &file_jackpot_v1_work_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -509,7 +689,7 @@ func (x *Lease) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lease.ProtoReflect.Descriptor instead.
 func (*Lease) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{5}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Lease) GetId() *LeaseID {
@@ -561,6 +741,20 @@ func (x *Lease) GetAllowanceSeconds() float64 {
 	return 0
 }
 
+func (x *Lease) GetChosen() map[string]string {
+	if x != nil {
+		return x.Chosen
+	}
+	return nil
+}
+
+func (x *Lease) GetBestUnconfirmed() float64 {
+	if x != nil && x.BestUnconfirmed != nil {
+		return *x.BestUnconfirmed
+	}
+	return 0
+}
+
 // The results of a lease's first pulls, as columns of equal length. Its other pulls are returned.
 type Report struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -572,8 +766,8 @@ type Report struct {
 	Values []float64 `protobuf:"fixed64,3,rep,packed,name=values,proto3" json:"values,omitempty"`
 	// Each pull's wall-clock seconds.
 	Seconds []float32 `protobuf:"fixed32,4,rep,packed,name=seconds,proto3" json:"seconds,omitempty"`
-	// The solution of the first pull with the report's best value, where that beats Lease.best; or
-	// the output of a proof that has no value.
+	// The solution of the first pull with the report's best confirmed value, where that beats
+	// Lease.best; or the output of a proof that has no value.
 	Solution *Solution `protobuf:"bytes,5,opt,name=solution,proto3" json:"solution,omitempty"`
 	// What one of the pulls proved.
 	Proof Proof `protobuf:"varint,6,opt,name=proof,proto3,enum=jackpot.v1.Proof" json:"proof,omitempty"`
@@ -582,14 +776,20 @@ type Report struct {
 	// Why this worker cannot start the arm at all, such as a missing program. It gets no more of it.
 	Refusal string `protobuf:"bytes,8,opt,name=refusal,proto3" json:"refusal,omitempty"`
 	// Why this worker cannot run pulls just now, such as a full disk. It gets more after a pause.
-	Trouble       string `protobuf:"bytes,9,opt,name=trouble,proto3" json:"trouble,omitempty"`
+	Trouble string `protobuf:"bytes,9,opt,name=trouble,proto3" json:"trouble,omitempty"`
+	// Set where the last pull has a value that it did not confirm. Such a pull ends its lease.
+	Doubt *Doubt `protobuf:"bytes,10,opt,name=doubt,proto3" json:"doubt,omitempty"`
+	// The last pull's improvements. A pull that has sent a Progress ends its lease.
+	Curve *Curve `protobuf:"bytes,11,opt,name=curve,proto3" json:"curve,omitempty"`
+	// The tightest bound that the pulls proved.
+	Bound         *float64 `protobuf:"fixed64,12,opt,name=bound,proto3,oneof" json:"bound,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[6]
+	mi := &file_jackpot_v1_work_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -601,7 +801,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[6]
+	mi := &file_jackpot_v1_work_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -614,7 +814,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{6}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Report) GetLease() *LeaseID {
@@ -680,6 +880,82 @@ func (x *Report) GetTrouble() string {
 	return ""
 }
 
+func (x *Report) GetDoubt() *Doubt {
+	if x != nil {
+		return x.Doubt
+	}
+	return nil
+}
+
+func (x *Report) GetCurve() *Curve {
+	if x != nil {
+		return x.Curve
+	}
+	return nil
+}
+
+func (x *Report) GetBound() float64 {
+	if x != nil && x.Bound != nil {
+		return *x.Bound
+	}
+	return 0
+}
+
+// Why a value is unconfirmed.
+type Doubt struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In words: what would confirm it.
+	Advice string `protobuf:"bytes,1,opt,name=advice,proto3" json:"advice,omitempty"`
+	// The pull's solution as far as it was written, perhaps empty; see Lease.best_unconfirmed.
+	Output        *Solution `protobuf:"bytes,2,opt,name=output,proto3" json:"output,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Doubt) Reset() {
+	*x = Doubt{}
+	mi := &file_jackpot_v1_work_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Doubt) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Doubt) ProtoMessage() {}
+
+func (x *Doubt) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_work_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Doubt.ProtoReflect.Descriptor instead.
+func (*Doubt) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Doubt) GetAdvice() string {
+	if x != nil {
+		return x.Advice
+	}
+	return ""
+}
+
+func (x *Doubt) GetOutput() *Solution {
+	if x != nil {
+		return x.Output
+	}
+	return nil
+}
+
 // A solution, inline or uploaded.
 type Solution struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -696,7 +972,7 @@ type Solution struct {
 
 func (x *Solution) Reset() {
 	*x = Solution{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[7]
+	mi := &file_jackpot_v1_work_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -708,7 +984,7 @@ func (x *Solution) String() string {
 func (*Solution) ProtoMessage() {}
 
 func (x *Solution) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[7]
+	mi := &file_jackpot_v1_work_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -721,7 +997,7 @@ func (x *Solution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Solution.ProtoReflect.Descriptor instead.
 func (*Solution) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{7}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Solution) GetSource() isSolution_Source {
@@ -784,7 +1060,7 @@ type AskRequest struct {
 
 func (x *AskRequest) Reset() {
 	*x = AskRequest{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[8]
+	mi := &file_jackpot_v1_work_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -796,7 +1072,7 @@ func (x *AskRequest) String() string {
 func (*AskRequest) ProtoMessage() {}
 
 func (x *AskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[8]
+	mi := &file_jackpot_v1_work_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -809,7 +1085,7 @@ func (x *AskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AskRequest.ProtoReflect.Descriptor instead.
 func (*AskRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{8}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *AskRequest) GetStudy() string {
@@ -849,7 +1125,7 @@ type AskResponse struct {
 	Lease string `protobuf:"bytes,2,opt,name=lease,proto3" json:"lease,omitempty"`
 	// The arm's name.
 	Arm string `protobuf:"bytes,3,opt,name=arm,proto3" json:"arm,omitempty"`
-	// The arm's params, its grid's values included.
+	// The arm's params, with the values of its grid and its ranges, and {seconds} filled.
 	Params map[string]string `protobuf:"bytes,4,rep,name=params,proto3" json:"params,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// One for each pull.
 	Seeds []int32 `protobuf:"varint,5,rep,packed,name=seeds,proto3" json:"seeds,omitempty"`
@@ -861,7 +1137,7 @@ type AskResponse struct {
 
 func (x *AskResponse) Reset() {
 	*x = AskResponse{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[9]
+	mi := &file_jackpot_v1_work_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -873,7 +1149,7 @@ func (x *AskResponse) String() string {
 func (*AskResponse) ProtoMessage() {}
 
 func (x *AskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[9]
+	mi := &file_jackpot_v1_work_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -886,7 +1162,7 @@ func (x *AskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AskResponse.ProtoReflect.Descriptor instead.
 func (*AskResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{9}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *AskResponse) GetDone() bool {
@@ -950,7 +1226,7 @@ type TellRequest struct {
 
 func (x *TellRequest) Reset() {
 	*x = TellRequest{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[10]
+	mi := &file_jackpot_v1_work_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -962,7 +1238,7 @@ func (x *TellRequest) String() string {
 func (*TellRequest) ProtoMessage() {}
 
 func (x *TellRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[10]
+	mi := &file_jackpot_v1_work_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -975,7 +1251,7 @@ func (x *TellRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TellRequest.ProtoReflect.Descriptor instead.
 func (*TellRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{10}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *TellRequest) GetStudy() string {
@@ -1034,7 +1310,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[11]
+	mi := &file_jackpot_v1_work_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1046,7 +1322,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[11]
+	mi := &file_jackpot_v1_work_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1059,7 +1335,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{11}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Result) GetValue() float64 {
@@ -1118,7 +1394,7 @@ type TellResponse struct {
 
 func (x *TellResponse) Reset() {
 	*x = TellResponse{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[12]
+	mi := &file_jackpot_v1_work_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1130,7 +1406,7 @@ func (x *TellResponse) String() string {
 func (*TellResponse) ProtoMessage() {}
 
 func (x *TellResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[12]
+	mi := &file_jackpot_v1_work_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1143,7 +1419,7 @@ func (x *TellResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TellResponse.ProtoReflect.Descriptor instead.
 func (*TellResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{12}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *TellResponse) GetAccepted() bool {
@@ -1165,12 +1441,25 @@ var File_jackpot_v1_work_proto protoreflect.FileDescriptor
 const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\n" +
 	"\x15jackpot/v1/work.proto\x12\n" +
-	"jackpot.v1\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\"\xac\x01\n" +
+	"jackpot.v1\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\"\xde\x01\n" +
 	"\vWorkRequest\x12'\n" +
 	"\x05hello\x18\x01 \x01(\v2\x11.jackpot.v1.HelloR\x05hello\x12,\n" +
 	"\areports\x18\x02 \x03(\v2\x12.jackpot.v1.ReportR\areports\x12,\n" +
 	"\x12round_trip_seconds\x18\x03 \x01(\x01R\x10roundTripSeconds\x12\x18\n" +
-	"\aleaving\x18\x04 \x01(\bR\aleaving\"\xd7\x01\n" +
+	"\aleaving\x18\x04 \x01(\bR\aleaving\x120\n" +
+	"\bprogress\x18\x05 \x03(\v2\x14.jackpot.v1.ProgressR\bprogress\"\x8d\x02\n" +
+	"\bProgress\x12&\n" +
+	"\x04pull\x18\x01 \x01(\v2\x12.jackpot.v1.PullIDR\x04pull\x12\x18\n" +
+	"\aseconds\x18\x02 \x01(\x01R\aseconds\x12'\n" +
+	"\x05curve\x18\x03 \x01(\v2\x11.jackpot.v1.CurveR\x05curve\x12\x19\n" +
+	"\x05bound\x18\x04 \x01(\x01H\x00R\x05bound\x88\x01\x01\x120\n" +
+	"\bsolution\x18\x05 \x01(\v2\x14.jackpot.v1.SolutionR\bsolution\x12%\n" +
+	"\x0esolution_value\x18\x06 \x01(\x01R\rsolutionValue\x12\x18\n" +
+	"\afragile\x18\a \x01(\bR\afragileB\b\n" +
+	"\x06_bound\"K\n" +
+	"\x06PullID\x12)\n" +
+	"\x05lease\x18\x01 \x01(\v2\x13.jackpot.v1.LeaseIDR\x05lease\x12\x16\n" +
+	"\x06offset\x18\x02 \x01(\x05R\x06offset\"\xd7\x01\n" +
 	"\x05Hello\x12\x1a\n" +
 	"\bprotocol\x18\x01 \x01(\x05R\bprotocol\x12\x0e\n" +
 	"\x02id\x18\x02 \x01(\tR\x02id\x12\x12\n" +
@@ -1182,19 +1471,20 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\r_seconds_left\"7\n" +
 	"\aLeaseID\x12\x14\n" +
 	"\x05study\x18\x01 \x01(\x06R\x05study\x12\x16\n" +
-	"\x06number\x18\x02 \x01(\x03R\x06number\"\xef\x01\n" +
+	"\x06number\x18\x02 \x01(\x03R\x06number\"\x9d\x02\n" +
 	"\fWorkResponse\x120\n" +
 	"\astudies\x18\x01 \x03(\v2\x16.jackpot.v1.StudyBriefR\astudies\x12)\n" +
 	"\x06leases\x18\x02 \x03(\v2\x11.jackpot.v1.LeaseR\x06leases\x127\n" +
 	"\facknowledged\x18\x03 \x03(\v2\x13.jackpot.v1.LeaseIDR\facknowledged\x121\n" +
 	"\tcancelled\x18\x04 \x03(\v2\x13.jackpot.v1.LeaseIDR\tcancelled\x12\x16\n" +
-	"\x06forget\x18\x05 \x03(\x06R\x06forget\"~\n" +
+	"\x06forget\x18\x05 \x03(\x06R\x06forget\x12,\n" +
+	"\astopped\x18\x06 \x03(\v2\x12.jackpot.v1.PullIDR\astopped\"~\n" +
 	"\n" +
 	"StudyBrief\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12$\n" +
 	"\x04goal\x18\x03 \x01(\x0e2\x10.jackpot.v1.GoalR\x04goal\x12&\n" +
-	"\x05files\x18\x04 \x03(\v2\x10.jackpot.v1.FileR\x05files\"\x81\x02\n" +
+	"\x05files\x18\x04 \x03(\v2\x10.jackpot.v1.FileR\x05files\"\xb8\x03\n" +
 	"\x05Lease\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.jackpot.v1.LeaseIDR\x02id\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\x05R\x03arm\x12/\n" +
@@ -1204,8 +1494,14 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\x05seeds\x18\x04 \x03(\x0fR\x05seeds\x12\x17\n" +
 	"\x04best\x18\x05 \x01(\x01H\x00R\x04best\x88\x01\x01\x12+\n" +
 	"\x05given\x18\x06 \x01(\v2\x15.jackpot.v1.IncumbentR\x05given\x12+\n" +
-	"\x11allowance_seconds\x18\a \x01(\x01R\x10allowanceSecondsB\a\n" +
-	"\x05_best\"\xd3\x02\n" +
+	"\x11allowance_seconds\x18\a \x01(\x01R\x10allowanceSeconds\x125\n" +
+	"\x06chosen\x18\b \x03(\v2\x1d.jackpot.v1.Lease.ChosenEntryR\x06chosen\x12.\n" +
+	"\x10best_unconfirmed\x18\t \x01(\x01H\x01R\x0fbestUnconfirmed\x88\x01\x01\x1a9\n" +
+	"\vChosenEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\a\n" +
+	"\x05_bestB\x13\n" +
+	"\x11_best_unconfirmed\"\xca\x03\n" +
 	"\x06Report\x12)\n" +
 	"\x05lease\x18\x01 \x01(\v2\x13.jackpot.v1.LeaseIDR\x05lease\x12/\n" +
 	"\boutcomes\x18\x02 \x03(\x0e2\x13.jackpot.v1.OutcomeR\boutcomes\x12\x16\n" +
@@ -1215,7 +1511,15 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\x05proof\x18\x06 \x01(\x0e2\x11.jackpot.v1.ProofR\x05proof\x12,\n" +
 	"\anotices\x18\a \x03(\v2\x12.jackpot.v1.NoticeR\anotices\x12\x18\n" +
 	"\arefusal\x18\b \x01(\tR\arefusal\x12\x18\n" +
-	"\atrouble\x18\t \x01(\tR\atrouble\"J\n" +
+	"\atrouble\x18\t \x01(\tR\atrouble\x12'\n" +
+	"\x05doubt\x18\n" +
+	" \x01(\v2\x11.jackpot.v1.DoubtR\x05doubt\x12'\n" +
+	"\x05curve\x18\v \x01(\v2\x11.jackpot.v1.CurveR\x05curve\x12\x19\n" +
+	"\x05bound\x18\f \x01(\x01H\x00R\x05bound\x88\x01\x01B\b\n" +
+	"\x06_bound\"M\n" +
+	"\x05Doubt\x12\x16\n" +
+	"\x06advice\x18\x01 \x01(\tR\x06advice\x12,\n" +
+	"\x06output\x18\x02 \x01(\v2\x14.jackpot.v1.SolutionR\x06output\"J\n" +
 	"\bSolution\x12\x1a\n" +
 	"\acontent\x18\x01 \x01(\fH\x00R\acontent\x12\x18\n" +
 	"\x06sha256\x18\x02 \x01(\tH\x00R\x06sha256B\b\n" +
@@ -1279,64 +1583,79 @@ func file_jackpot_v1_work_proto_rawDescGZIP() []byte {
 }
 
 var file_jackpot_v1_work_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_jackpot_v1_work_proto_msgTypes = make([]protoimpl.MessageInfo, 14)
+var file_jackpot_v1_work_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_jackpot_v1_work_proto_goTypes = []any{
 	(Proof)(0),           // 0: jackpot.v1.Proof
 	(*WorkRequest)(nil),  // 1: jackpot.v1.WorkRequest
-	(*Hello)(nil),        // 2: jackpot.v1.Hello
-	(*LeaseID)(nil),      // 3: jackpot.v1.LeaseID
-	(*WorkResponse)(nil), // 4: jackpot.v1.WorkResponse
-	(*StudyBrief)(nil),   // 5: jackpot.v1.StudyBrief
-	(*Lease)(nil),        // 6: jackpot.v1.Lease
-	(*Report)(nil),       // 7: jackpot.v1.Report
-	(*Solution)(nil),     // 8: jackpot.v1.Solution
-	(*AskRequest)(nil),   // 9: jackpot.v1.AskRequest
-	(*AskResponse)(nil),  // 10: jackpot.v1.AskResponse
-	(*TellRequest)(nil),  // 11: jackpot.v1.TellRequest
-	(*Result)(nil),       // 12: jackpot.v1.Result
-	(*TellResponse)(nil), // 13: jackpot.v1.TellResponse
-	nil,                  // 14: jackpot.v1.AskResponse.ParamsEntry
-	(Goal)(0),            // 15: jackpot.v1.Goal
-	(*File)(nil),         // 16: jackpot.v1.File
-	(*Arm)(nil),          // 17: jackpot.v1.Arm
-	(*Incumbent)(nil),    // 18: jackpot.v1.Incumbent
-	(Outcome)(0),         // 19: jackpot.v1.Outcome
-	(*Notice)(nil),       // 20: jackpot.v1.Notice
+	(*Progress)(nil),     // 2: jackpot.v1.Progress
+	(*PullID)(nil),       // 3: jackpot.v1.PullID
+	(*Hello)(nil),        // 4: jackpot.v1.Hello
+	(*LeaseID)(nil),      // 5: jackpot.v1.LeaseID
+	(*WorkResponse)(nil), // 6: jackpot.v1.WorkResponse
+	(*StudyBrief)(nil),   // 7: jackpot.v1.StudyBrief
+	(*Lease)(nil),        // 8: jackpot.v1.Lease
+	(*Report)(nil),       // 9: jackpot.v1.Report
+	(*Doubt)(nil),        // 10: jackpot.v1.Doubt
+	(*Solution)(nil),     // 11: jackpot.v1.Solution
+	(*AskRequest)(nil),   // 12: jackpot.v1.AskRequest
+	(*AskResponse)(nil),  // 13: jackpot.v1.AskResponse
+	(*TellRequest)(nil),  // 14: jackpot.v1.TellRequest
+	(*Result)(nil),       // 15: jackpot.v1.Result
+	(*TellResponse)(nil), // 16: jackpot.v1.TellResponse
+	nil,                  // 17: jackpot.v1.Lease.ChosenEntry
+	nil,                  // 18: jackpot.v1.AskResponse.ParamsEntry
+	(*Curve)(nil),        // 19: jackpot.v1.Curve
+	(Goal)(0),            // 20: jackpot.v1.Goal
+	(*File)(nil),         // 21: jackpot.v1.File
+	(*Arm)(nil),          // 22: jackpot.v1.Arm
+	(*Incumbent)(nil),    // 23: jackpot.v1.Incumbent
+	(Outcome)(0),         // 24: jackpot.v1.Outcome
+	(*Notice)(nil),       // 25: jackpot.v1.Notice
 }
 var file_jackpot_v1_work_proto_depIdxs = []int32{
-	2,  // 0: jackpot.v1.WorkRequest.hello:type_name -> jackpot.v1.Hello
-	7,  // 1: jackpot.v1.WorkRequest.reports:type_name -> jackpot.v1.Report
-	3,  // 2: jackpot.v1.Hello.held:type_name -> jackpot.v1.LeaseID
-	5,  // 3: jackpot.v1.WorkResponse.studies:type_name -> jackpot.v1.StudyBrief
-	6,  // 4: jackpot.v1.WorkResponse.leases:type_name -> jackpot.v1.Lease
-	3,  // 5: jackpot.v1.WorkResponse.acknowledged:type_name -> jackpot.v1.LeaseID
-	3,  // 6: jackpot.v1.WorkResponse.cancelled:type_name -> jackpot.v1.LeaseID
-	15, // 7: jackpot.v1.StudyBrief.goal:type_name -> jackpot.v1.Goal
-	16, // 8: jackpot.v1.StudyBrief.files:type_name -> jackpot.v1.File
-	3,  // 9: jackpot.v1.Lease.id:type_name -> jackpot.v1.LeaseID
-	17, // 10: jackpot.v1.Lease.definition:type_name -> jackpot.v1.Arm
-	18, // 11: jackpot.v1.Lease.given:type_name -> jackpot.v1.Incumbent
-	3,  // 12: jackpot.v1.Report.lease:type_name -> jackpot.v1.LeaseID
-	19, // 13: jackpot.v1.Report.outcomes:type_name -> jackpot.v1.Outcome
-	8,  // 14: jackpot.v1.Report.solution:type_name -> jackpot.v1.Solution
-	0,  // 15: jackpot.v1.Report.proof:type_name -> jackpot.v1.Proof
-	20, // 16: jackpot.v1.Report.notices:type_name -> jackpot.v1.Notice
-	14, // 17: jackpot.v1.AskResponse.params:type_name -> jackpot.v1.AskResponse.ParamsEntry
-	18, // 18: jackpot.v1.AskResponse.best:type_name -> jackpot.v1.Incumbent
-	12, // 19: jackpot.v1.TellRequest.results:type_name -> jackpot.v1.Result
-	9,  // 20: jackpot.v1.TellRequest.next:type_name -> jackpot.v1.AskRequest
-	10, // 21: jackpot.v1.TellResponse.next:type_name -> jackpot.v1.AskResponse
-	1,  // 22: jackpot.v1.WorkService.Work:input_type -> jackpot.v1.WorkRequest
-	9,  // 23: jackpot.v1.WorkService.Ask:input_type -> jackpot.v1.AskRequest
-	11, // 24: jackpot.v1.WorkService.Tell:input_type -> jackpot.v1.TellRequest
-	4,  // 25: jackpot.v1.WorkService.Work:output_type -> jackpot.v1.WorkResponse
-	10, // 26: jackpot.v1.WorkService.Ask:output_type -> jackpot.v1.AskResponse
-	13, // 27: jackpot.v1.WorkService.Tell:output_type -> jackpot.v1.TellResponse
-	25, // [25:28] is the sub-list for method output_type
-	22, // [22:25] is the sub-list for method input_type
-	22, // [22:22] is the sub-list for extension type_name
-	22, // [22:22] is the sub-list for extension extendee
-	0,  // [0:22] is the sub-list for field type_name
+	4,  // 0: jackpot.v1.WorkRequest.hello:type_name -> jackpot.v1.Hello
+	9,  // 1: jackpot.v1.WorkRequest.reports:type_name -> jackpot.v1.Report
+	2,  // 2: jackpot.v1.WorkRequest.progress:type_name -> jackpot.v1.Progress
+	3,  // 3: jackpot.v1.Progress.pull:type_name -> jackpot.v1.PullID
+	19, // 4: jackpot.v1.Progress.curve:type_name -> jackpot.v1.Curve
+	11, // 5: jackpot.v1.Progress.solution:type_name -> jackpot.v1.Solution
+	5,  // 6: jackpot.v1.PullID.lease:type_name -> jackpot.v1.LeaseID
+	5,  // 7: jackpot.v1.Hello.held:type_name -> jackpot.v1.LeaseID
+	7,  // 8: jackpot.v1.WorkResponse.studies:type_name -> jackpot.v1.StudyBrief
+	8,  // 9: jackpot.v1.WorkResponse.leases:type_name -> jackpot.v1.Lease
+	5,  // 10: jackpot.v1.WorkResponse.acknowledged:type_name -> jackpot.v1.LeaseID
+	5,  // 11: jackpot.v1.WorkResponse.cancelled:type_name -> jackpot.v1.LeaseID
+	3,  // 12: jackpot.v1.WorkResponse.stopped:type_name -> jackpot.v1.PullID
+	20, // 13: jackpot.v1.StudyBrief.goal:type_name -> jackpot.v1.Goal
+	21, // 14: jackpot.v1.StudyBrief.files:type_name -> jackpot.v1.File
+	5,  // 15: jackpot.v1.Lease.id:type_name -> jackpot.v1.LeaseID
+	22, // 16: jackpot.v1.Lease.definition:type_name -> jackpot.v1.Arm
+	23, // 17: jackpot.v1.Lease.given:type_name -> jackpot.v1.Incumbent
+	17, // 18: jackpot.v1.Lease.chosen:type_name -> jackpot.v1.Lease.ChosenEntry
+	5,  // 19: jackpot.v1.Report.lease:type_name -> jackpot.v1.LeaseID
+	24, // 20: jackpot.v1.Report.outcomes:type_name -> jackpot.v1.Outcome
+	11, // 21: jackpot.v1.Report.solution:type_name -> jackpot.v1.Solution
+	0,  // 22: jackpot.v1.Report.proof:type_name -> jackpot.v1.Proof
+	25, // 23: jackpot.v1.Report.notices:type_name -> jackpot.v1.Notice
+	10, // 24: jackpot.v1.Report.doubt:type_name -> jackpot.v1.Doubt
+	19, // 25: jackpot.v1.Report.curve:type_name -> jackpot.v1.Curve
+	11, // 26: jackpot.v1.Doubt.output:type_name -> jackpot.v1.Solution
+	18, // 27: jackpot.v1.AskResponse.params:type_name -> jackpot.v1.AskResponse.ParamsEntry
+	23, // 28: jackpot.v1.AskResponse.best:type_name -> jackpot.v1.Incumbent
+	15, // 29: jackpot.v1.TellRequest.results:type_name -> jackpot.v1.Result
+	12, // 30: jackpot.v1.TellRequest.next:type_name -> jackpot.v1.AskRequest
+	13, // 31: jackpot.v1.TellResponse.next:type_name -> jackpot.v1.AskResponse
+	1,  // 32: jackpot.v1.WorkService.Work:input_type -> jackpot.v1.WorkRequest
+	12, // 33: jackpot.v1.WorkService.Ask:input_type -> jackpot.v1.AskRequest
+	14, // 34: jackpot.v1.WorkService.Tell:input_type -> jackpot.v1.TellRequest
+	6,  // 35: jackpot.v1.WorkService.Work:output_type -> jackpot.v1.WorkResponse
+	13, // 36: jackpot.v1.WorkService.Ask:output_type -> jackpot.v1.AskResponse
+	16, // 37: jackpot.v1.WorkService.Tell:output_type -> jackpot.v1.TellResponse
+	35, // [35:38] is the sub-list for method output_type
+	32, // [32:35] is the sub-list for method input_type
+	32, // [32:32] is the sub-list for extension type_name
+	32, // [32:32] is the sub-list for extension extendee
+	0,  // [0:32] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_v1_work_proto_init() }
@@ -1347,19 +1666,21 @@ func file_jackpot_v1_work_proto_init() {
 	file_jackpot_v1_spec_proto_init()
 	file_jackpot_v1_status_proto_init()
 	file_jackpot_v1_work_proto_msgTypes[1].OneofWrappers = []any{}
-	file_jackpot_v1_work_proto_msgTypes[5].OneofWrappers = []any{}
-	file_jackpot_v1_work_proto_msgTypes[7].OneofWrappers = []any{
+	file_jackpot_v1_work_proto_msgTypes[3].OneofWrappers = []any{}
+	file_jackpot_v1_work_proto_msgTypes[7].OneofWrappers = []any{}
+	file_jackpot_v1_work_proto_msgTypes[8].OneofWrappers = []any{}
+	file_jackpot_v1_work_proto_msgTypes[10].OneofWrappers = []any{
 		(*Solution_Content)(nil),
 		(*Solution_Sha256)(nil),
 	}
-	file_jackpot_v1_work_proto_msgTypes[11].OneofWrappers = []any{}
+	file_jackpot_v1_work_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_v1_work_proto_rawDesc), len(file_jackpot_v1_work_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   14,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -43,7 +43,9 @@ type Study struct {
 	// takes no replay.
 	FinalStatus *v1.StudyStatus `protobuf:"bytes,7,opt,name=final_status,json=finalStatus,proto3" json:"final_status,omitempty"`
 	// Likewise.
-	FinalCharts   *v1.Charts `protobuf:"bytes,8,opt,name=final_charts,json=finalCharts,proto3" json:"final_charts,omitempty"`
+	FinalCharts *v1.Charts `protobuf:"bytes,8,opt,name=final_charts,json=finalCharts,proto3" json:"final_charts,omitempty"`
+	// Set for a study of format 1, whose seeds reach 2^31-2.
+	WideSeeds     bool `protobuf:"varint,9,opt,name=wide_seeds,json=wideSeeds,proto3" json:"wide_seeds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -132,6 +134,13 @@ func (x *Study) GetFinalCharts() *v1.Charts {
 		return x.FinalCharts
 	}
 	return nil
+}
+
+func (x *Study) GetWideSeeds() bool {
+	if x != nil {
+		return x.WideSeeds
+	}
+	return false
 }
 
 // An arm's place in a study.
@@ -252,6 +261,11 @@ type Event struct {
 	//	*Event_Aside
 	//	*Event_Notice
 	//	*Event_Phase
+	//	*Event_Doubted
+	//	*Event_Stopped
+	//	*Event_Bounded
+	//	*Event_Refuted
+	//	*Event_Refunded
 	Change        isEvent_Change `protobuf_oneof:"change"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -373,6 +387,51 @@ func (x *Event) GetPhase() *Phase {
 	return nil
 }
 
+func (x *Event) GetDoubted() *Doubted {
+	if x != nil {
+		if x, ok := x.Change.(*Event_Doubted); ok {
+			return x.Doubted
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetStopped() *Stopped {
+	if x != nil {
+		if x, ok := x.Change.(*Event_Stopped); ok {
+			return x.Stopped
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetBounded() *Bounded {
+	if x != nil {
+		if x, ok := x.Change.(*Event_Bounded); ok {
+			return x.Bounded
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetRefuted() *Refuted {
+	if x != nil {
+		if x, ok := x.Change.(*Event_Refuted); ok {
+			return x.Refuted
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetRefunded() *Refunded {
+	if x != nil {
+		if x, ok := x.Change.(*Event_Refunded); ok {
+			return x.Refunded
+		}
+	}
+	return nil
+}
+
 type isEvent_Change interface {
 	isEvent_Change()
 }
@@ -393,7 +452,7 @@ type Event_Lost struct {
 }
 
 type Event_Improved struct {
-	// A pull of the lease just closed improved the best.
+	// A confirmed value improved the best.
 	Improved *Improved `protobuf:"bytes,5,opt,name=improved,proto3,oneof"`
 }
 
@@ -417,6 +476,31 @@ type Event_Phase struct {
 	Phase *Phase `protobuf:"bytes,9,opt,name=phase,proto3,oneof"`
 }
 
+type Event_Doubted struct {
+	// A pull that was cut short had a better value than any other, and did not confirm it.
+	Doubted *Doubted `protobuf:"bytes,10,opt,name=doubted,proto3,oneof"`
+}
+
+type Event_Stopped struct {
+	// The policy stopped a running pull.
+	Stopped *Stopped `protobuf:"bytes,11,opt,name=stopped,proto3,oneof"`
+}
+
+type Event_Bounded struct {
+	// A pull proved a tighter bound.
+	Bounded *Bounded `protobuf:"bytes,12,opt,name=bounded,proto3,oneof"`
+}
+
+type Event_Refuted struct {
+	// A confirmed value contradicted an arm's proof or bound.
+	Refuted *Refuted `protobuf:"bytes,13,opt,name=refuted,proto3,oneof"`
+}
+
+type Event_Refunded struct {
+	// Pulls of a broken worker went back to the budget.
+	Refunded *Refunded `protobuf:"bytes,14,opt,name=refunded,proto3,oneof"`
+}
+
 func (*Event_Granted) isEvent_Change() {}
 
 func (*Event_Closed) isEvent_Change() {}
@@ -432,6 +516,16 @@ func (*Event_Aside) isEvent_Change() {}
 func (*Event_Notice) isEvent_Change() {}
 
 func (*Event_Phase) isEvent_Change() {}
+
+func (*Event_Doubted) isEvent_Change() {}
+
+func (*Event_Stopped) isEvent_Change() {}
+
+func (*Event_Bounded) isEvent_Change() {}
+
+func (*Event_Refuted) isEvent_Change() {}
+
+func (*Event_Refunded) isEvent_Change() {}
 
 // A new lease.
 type Granted struct {
@@ -453,7 +547,9 @@ type Granted struct {
 	// The worker ends with the coordinator's process.
 	Local bool `protobuf:"varint,8,opt,name=local,proto3" json:"local,omitempty"`
 	// Set for a lease from Ask: how long it lasts without renewal.
-	AskSeconds    float64 `protobuf:"fixed64,9,opt,name=ask_seconds,json=askSeconds,proto3" json:"ask_seconds,omitempty"`
+	AskSeconds float64 `protobuf:"fixed64,9,opt,name=ask_seconds,json=askSeconds,proto3" json:"ask_seconds,omitempty"`
+	// What the policy chose beside the arm.
+	Chosen        *Chosen `protobuf:"bytes,10,opt,name=chosen,proto3" json:"chosen,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -551,6 +647,68 @@ func (x *Granted) GetAskSeconds() float64 {
 	return 0
 }
 
+func (x *Granted) GetChosen() *Chosen {
+	if x != nil {
+		return x.Chosen
+	}
+	return nil
+}
+
+// What the policy chose for a lease's pulls.
+type Chosen struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The values of the arm's ranges, in their order.
+	Point []float64 `protobuf:"fixed64,1,rep,packed,name=point,proto3" json:"point,omitempty"`
+	// The value of {seconds}; zero where the arm does not use it.
+	Seconds       float64 `protobuf:"fixed64,2,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Chosen) Reset() {
+	*x = Chosen{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Chosen) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Chosen) ProtoMessage() {}
+
+func (x *Chosen) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Chosen.ProtoReflect.Descriptor instead.
+func (*Chosen) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *Chosen) GetPoint() []float64 {
+	if x != nil {
+		return x.Point
+	}
+	return nil
+}
+
+func (x *Chosen) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
+	}
+	return 0
+}
+
 // The results of a lease's first pulls. The others never ran.
 type Closed struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -569,14 +727,20 @@ type Closed struct {
 	// How many times slower than the fleet its worker was; unset means 1.
 	Slowness float32 `protobuf:"fixed32,7,opt,name=slowness,proto3" json:"slowness,omitempty"`
 	// The pull took its worker down at every try.
-	Fatal         bool `protobuf:"varint,8,opt,name=fatal,proto3" json:"fatal,omitempty"`
+	Fatal bool `protobuf:"varint,8,opt,name=fatal,proto3" json:"fatal,omitempty"`
+	// As in Granted, repeated so that a block can be exported alone.
+	Chosen *Chosen `protobuf:"bytes,9,opt,name=chosen,proto3" json:"chosen,omitempty"`
+	// The last pull's improvements.
+	Curve *v1.Curve `protobuf:"bytes,10,opt,name=curve,proto3" json:"curve,omitempty"`
+	// The last pull's value is unconfirmed.
+	Unconfirmed   bool `protobuf:"varint,11,opt,name=unconfirmed,proto3" json:"unconfirmed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Closed) Reset() {
 	*x = Closed{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[5]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -588,7 +752,7 @@ func (x *Closed) String() string {
 func (*Closed) ProtoMessage() {}
 
 func (x *Closed) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[5]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -601,7 +765,7 @@ func (x *Closed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Closed.ProtoReflect.Descriptor instead.
 func (*Closed) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{5}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Closed) GetNumber() int64 {
@@ -660,6 +824,27 @@ func (x *Closed) GetFatal() bool {
 	return false
 }
 
+func (x *Closed) GetChosen() *Chosen {
+	if x != nil {
+		return x.Chosen
+	}
+	return nil
+}
+
+func (x *Closed) GetCurve() *v1.Curve {
+	if x != nil {
+		return x.Curve
+	}
+	return nil
+}
+
+func (x *Closed) GetUnconfirmed() bool {
+	if x != nil {
+		return x.Unconfirmed
+	}
+	return false
+}
+
 // A change in whether a lease has a worker.
 type Lost struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -675,7 +860,7 @@ type Lost struct {
 
 func (x *Lost) Reset() {
 	*x = Lost{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[6]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -687,7 +872,7 @@ func (x *Lost) String() string {
 func (*Lost) ProtoMessage() {}
 
 func (x *Lost) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[6]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -700,7 +885,7 @@ func (x *Lost) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lost.ProtoReflect.Descriptor instead.
 func (*Lost) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{6}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Lost) GetNumber() int64 {
@@ -739,7 +924,7 @@ type Improved struct {
 
 func (x *Improved) Reset() {
 	*x = Improved{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[7]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -751,7 +936,7 @@ func (x *Improved) String() string {
 func (*Improved) ProtoMessage() {}
 
 func (x *Improved) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[7]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -764,7 +949,7 @@ func (x *Improved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Improved.ProtoReflect.Descriptor instead.
 func (*Improved) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{7}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Improved) GetBest() *v1.Best {
@@ -788,6 +973,272 @@ func (x *Improved) GetPulls() int64 {
 	return 0
 }
 
+// A new best among the unconfirmed values.
+type Doubted struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The pull.
+	Improved *Improved `protobuf:"bytes,1,opt,name=improved,proto3" json:"improved,omitempty"`
+	// What would confirm it.
+	Advice        string `protobuf:"bytes,2,opt,name=advice,proto3" json:"advice,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Doubted) Reset() {
+	*x = Doubted{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Doubted) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Doubted) ProtoMessage() {}
+
+func (x *Doubted) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Doubted.ProtoReflect.Descriptor instead.
+func (*Doubted) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Doubted) GetImproved() *Improved {
+	if x != nil {
+		return x.Improved
+	}
+	return nil
+}
+
+func (x *Doubted) GetAdvice() string {
+	if x != nil {
+		return x.Advice
+	}
+	return ""
+}
+
+// The policy's decision to stop a pull.
+type Stopped struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Its lease.
+	Number int64 `protobuf:"varint,1,opt,name=number,proto3" json:"number,omitempty"`
+	// Its position in the lease.
+	Offset        int32 `protobuf:"varint,2,opt,name=offset,proto3" json:"offset,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Stopped) Reset() {
+	*x = Stopped{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[10]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Stopped) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Stopped) ProtoMessage() {}
+
+func (x *Stopped) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[10]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Stopped.ProtoReflect.Descriptor instead.
+func (*Stopped) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{10}
+}
+
+func (x *Stopped) GetNumber() int64 {
+	if x != nil {
+		return x.Number
+	}
+	return 0
+}
+
+func (x *Stopped) GetOffset() int32 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+// A tighter bound on the optimum.
+type Bounded struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In the user's units.
+	Value float64 `protobuf:"fixed64,1,opt,name=value,proto3" json:"value,omitempty"`
+	// The arm's position.
+	Arm           int32 `protobuf:"varint,2,opt,name=arm,proto3" json:"arm,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Bounded) Reset() {
+	*x = Bounded{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Bounded) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Bounded) ProtoMessage() {}
+
+func (x *Bounded) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Bounded.ProtoReflect.Descriptor instead.
+func (*Bounded) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Bounded) GetValue() float64 {
+	if x != nil {
+		return x.Value
+	}
+	return 0
+}
+
+func (x *Bounded) GetArm() int32 {
+	if x != nil {
+		return x.Arm
+	}
+	return 0
+}
+
+// The withdrawal of all that an arm has proved, and will.
+type Refuted struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The arm's position.
+	Arm           int32 `protobuf:"varint,1,opt,name=arm,proto3" json:"arm,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Refuted) Reset() {
+	*x = Refuted{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[12]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Refuted) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Refuted) ProtoMessage() {}
+
+func (x *Refuted) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[12]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Refuted.ProtoReflect.Descriptor instead.
+func (*Refuted) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{12}
+}
+
+func (x *Refuted) GetArm() int32 {
+	if x != nil {
+		return x.Arm
+	}
+	return 0
+}
+
+// Pulls without a value that turned out to be their worker's fault. They count as interrupted.
+type Refunded struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The arm's position.
+	Arm int32 `protobuf:"varint,1,opt,name=arm,proto3" json:"arm,omitempty"`
+	// How many they are.
+	Pulls         int64 `protobuf:"varint,2,opt,name=pulls,proto3" json:"pulls,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Refunded) Reset() {
+	*x = Refunded{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[13]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Refunded) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Refunded) ProtoMessage() {}
+
+func (x *Refunded) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[13]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Refunded.ProtoReflect.Descriptor instead.
+func (*Refunded) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{13}
+}
+
+func (x *Refunded) GetArm() int32 {
+	if x != nil {
+		return x.Arm
+	}
+	return 0
+}
+
+func (x *Refunded) GetPulls() int64 {
+	if x != nil {
+		return x.Pulls
+	}
+	return 0
+}
+
 // A proof.
 type Proved struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -796,14 +1247,16 @@ type Proved struct {
 	// The arm's position.
 	Arm int32 `protobuf:"varint,2,opt,name=arm,proto3" json:"arm,omitempty"`
 	// The pull's solution, where the study had no value.
-	AnswerSha256  string `protobuf:"bytes,3,opt,name=answer_sha256,json=answerSha256,proto3" json:"answer_sha256,omitempty"`
+	AnswerSha256 string `protobuf:"bytes,3,opt,name=answer_sha256,json=answerSha256,proto3" json:"answer_sha256,omitempty"`
+	// The value that it says nothing beats; unset where it says that there is no solution.
+	Value         *float64 `protobuf:"fixed64,4,opt,name=value,proto3,oneof" json:"value,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Proved) Reset() {
 	*x = Proved{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[8]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -815,7 +1268,7 @@ func (x *Proved) String() string {
 func (*Proved) ProtoMessage() {}
 
 func (x *Proved) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[8]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -828,7 +1281,7 @@ func (x *Proved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proved.ProtoReflect.Descriptor instead.
 func (*Proved) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{8}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Proved) GetProof() v1.Proof {
@@ -852,6 +1305,13 @@ func (x *Proved) GetAnswerSha256() string {
 	return ""
 }
 
+func (x *Proved) GetValue() float64 {
+	if x != nil && x.Value != nil {
+		return *x.Value
+	}
+	return 0
+}
+
 // A change in whether an arm can get pulls.
 type Aside struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -865,7 +1325,7 @@ type Aside struct {
 
 func (x *Aside) Reset() {
 	*x = Aside{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[9]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -877,7 +1337,7 @@ func (x *Aside) String() string {
 func (*Aside) ProtoMessage() {}
 
 func (x *Aside) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[9]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -890,7 +1350,7 @@ func (x *Aside) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Aside.ProtoReflect.Descriptor instead.
 func (*Aside) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{9}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Aside) GetArm() int32 {
@@ -922,7 +1382,7 @@ type Phase struct {
 
 func (x *Phase) Reset() {
 	*x = Phase{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[10]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -934,7 +1394,7 @@ func (x *Phase) String() string {
 func (*Phase) ProtoMessage() {}
 
 func (x *Phase) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[10]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -947,7 +1407,7 @@ func (x *Phase) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Phase.ProtoReflect.Descriptor instead.
 func (*Phase) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{10}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Phase) GetState() v1.State {
@@ -975,7 +1435,7 @@ var File_jackpot_store_v1_store_proto protoreflect.FileDescriptor
 
 const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\n" +
-	"\x1cjackpot/store/v1/store.proto\x12\x10jackpot.store.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\x1a\x15jackpot/v1/work.proto\"\xa7\x02\n" +
+	"\x1cjackpot/store/v1/store.proto\x12\x10jackpot.store.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\x1a\x15jackpot/v1/work.proto\"\xc6\x02\n" +
 	"\x05Study\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12)\n" +
@@ -985,12 +1445,14 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x06 \x01(\tR\trequestId\x12:\n" +
 	"\ffinal_status\x18\a \x01(\v2\x17.jackpot.v1.StudyStatusR\vfinalStatus\x125\n" +
-	"\ffinal_charts\x18\b \x01(\v2\x12.jackpot.v1.ChartsR\vfinalCharts\"D\n" +
+	"\ffinal_charts\x18\b \x01(\v2\x12.jackpot.v1.ChartsR\vfinalCharts\x12\x1d\n" +
+	"\n" +
+	"wide_seeds\x18\t \x01(\bR\twideSeeds\"D\n" +
 	"\x03Arm\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\adropped\x18\x02 \x01(\v2\x0f.jackpot.v1.ArmR\adropped\"8\n" +
 	"\x05Block\x12/\n" +
-	"\x06events\x18\x01 \x03(\v2\x17.jackpot.store.v1.EventR\x06events\"\xd1\x03\n" +
+	"\x06events\x18\x01 \x03(\v2\x17.jackpot.store.v1.EventR\x06events\"\xe7\x05\n" +
 	"\x05Event\x12'\n" +
 	"\x0felapsed_seconds\x18\x01 \x01(\x01R\x0eelapsedSeconds\x125\n" +
 	"\agranted\x18\x02 \x01(\v2\x19.jackpot.store.v1.GrantedH\x00R\agranted\x122\n" +
@@ -1000,8 +1462,14 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\x06proved\x18\x06 \x01(\v2\x18.jackpot.store.v1.ProvedH\x00R\x06proved\x12/\n" +
 	"\x05aside\x18\a \x01(\v2\x17.jackpot.store.v1.AsideH\x00R\x05aside\x12,\n" +
 	"\x06notice\x18\b \x01(\v2\x12.jackpot.v1.NoticeH\x00R\x06notice\x12/\n" +
-	"\x05phase\x18\t \x01(\v2\x17.jackpot.store.v1.PhaseH\x00R\x05phaseB\b\n" +
-	"\x06change\"\xf6\x01\n" +
+	"\x05phase\x18\t \x01(\v2\x17.jackpot.store.v1.PhaseH\x00R\x05phase\x125\n" +
+	"\adoubted\x18\n" +
+	" \x01(\v2\x19.jackpot.store.v1.DoubtedH\x00R\adoubted\x125\n" +
+	"\astopped\x18\v \x01(\v2\x19.jackpot.store.v1.StoppedH\x00R\astopped\x125\n" +
+	"\abounded\x18\f \x01(\v2\x19.jackpot.store.v1.BoundedH\x00R\abounded\x125\n" +
+	"\arefuted\x18\r \x01(\v2\x19.jackpot.store.v1.RefutedH\x00R\arefuted\x128\n" +
+	"\brefunded\x18\x0e \x01(\v2\x1a.jackpot.store.v1.RefundedH\x00R\brefundedB\b\n" +
+	"\x06change\"\xa8\x02\n" +
 	"\aGranted\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x03R\x06number\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\x05R\x03arm\x12\x14\n" +
@@ -1012,7 +1480,12 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\x05given\x18\a \x01(\v2\x15.jackpot.v1.IncumbentR\x05given\x12\x14\n" +
 	"\x05local\x18\b \x01(\bR\x05local\x12\x1f\n" +
 	"\vask_seconds\x18\t \x01(\x01R\n" +
-	"askSeconds\"\xdd\x01\n" +
+	"askSeconds\x120\n" +
+	"\x06chosen\x18\n" +
+	" \x01(\v2\x18.jackpot.store.v1.ChosenR\x06chosen\"8\n" +
+	"\x06Chosen\x12\x14\n" +
+	"\x05point\x18\x01 \x03(\x01R\x05point\x12\x18\n" +
+	"\aseconds\x18\x02 \x01(\x01R\aseconds\"\xda\x02\n" +
 	"\x06Closed\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x03R\x06number\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\x05R\x03arm\x12\x14\n" +
@@ -1021,7 +1494,11 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\x06values\x18\x05 \x03(\x01R\x06values\x12\x18\n" +
 	"\aseconds\x18\x06 \x03(\x02R\aseconds\x12\x1a\n" +
 	"\bslowness\x18\a \x01(\x02R\bslowness\x12\x14\n" +
-	"\x05fatal\x18\b \x01(\bR\x05fatal\"L\n" +
+	"\x05fatal\x18\b \x01(\bR\x05fatal\x120\n" +
+	"\x06chosen\x18\t \x01(\v2\x18.jackpot.store.v1.ChosenR\x06chosen\x12'\n" +
+	"\x05curve\x18\n" +
+	" \x01(\v2\x11.jackpot.v1.CurveR\x05curve\x12 \n" +
+	"\vunconfirmed\x18\v \x01(\bR\vunconfirmed\"L\n" +
 	"\x04Lost\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x03R\x06number\x12\x16\n" +
 	"\x06blamed\x18\x02 \x01(\bR\x06blamed\x12\x14\n" +
@@ -1029,11 +1506,27 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\bImproved\x12$\n" +
 	"\x04best\x18\x01 \x01(\v2\x10.jackpot.v1.BestR\x04best\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\x05R\x03arm\x12\x14\n" +
-	"\x05pulls\x18\x03 \x01(\x03R\x05pulls\"h\n" +
+	"\x05pulls\x18\x03 \x01(\x03R\x05pulls\"Y\n" +
+	"\aDoubted\x126\n" +
+	"\bimproved\x18\x01 \x01(\v2\x1a.jackpot.store.v1.ImprovedR\bimproved\x12\x16\n" +
+	"\x06advice\x18\x02 \x01(\tR\x06advice\"9\n" +
+	"\aStopped\x12\x16\n" +
+	"\x06number\x18\x01 \x01(\x03R\x06number\x12\x16\n" +
+	"\x06offset\x18\x02 \x01(\x05R\x06offset\"1\n" +
+	"\aBounded\x12\x14\n" +
+	"\x05value\x18\x01 \x01(\x01R\x05value\x12\x10\n" +
+	"\x03arm\x18\x02 \x01(\x05R\x03arm\"\x1b\n" +
+	"\aRefuted\x12\x10\n" +
+	"\x03arm\x18\x01 \x01(\x05R\x03arm\"2\n" +
+	"\bRefunded\x12\x10\n" +
+	"\x03arm\x18\x01 \x01(\x05R\x03arm\x12\x14\n" +
+	"\x05pulls\x18\x02 \x01(\x03R\x05pulls\"\x8d\x01\n" +
 	"\x06Proved\x12'\n" +
 	"\x05proof\x18\x01 \x01(\x0e2\x11.jackpot.v1.ProofR\x05proof\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\x05R\x03arm\x12#\n" +
-	"\ranswer_sha256\x18\x03 \x01(\tR\fanswerSha256\"1\n" +
+	"\ranswer_sha256\x18\x03 \x01(\tR\fanswerSha256\x12\x19\n" +
+	"\x05value\x18\x04 \x01(\x01H\x00R\x05value\x88\x01\x01B\b\n" +
+	"\x06_value\"1\n" +
 	"\x05Aside\x12\x10\n" +
 	"\x03arm\x18\x01 \x01(\x05R\x03arm\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\"y\n" +
@@ -1054,57 +1547,73 @@ func file_jackpot_store_v1_store_proto_rawDescGZIP() []byte {
 	return file_jackpot_store_v1_store_proto_rawDescData
 }
 
-var file_jackpot_store_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 11)
+var file_jackpot_store_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
 var file_jackpot_store_v1_store_proto_goTypes = []any{
 	(*Study)(nil),          // 0: jackpot.store.v1.Study
 	(*Arm)(nil),            // 1: jackpot.store.v1.Arm
 	(*Block)(nil),          // 2: jackpot.store.v1.Block
 	(*Event)(nil),          // 3: jackpot.store.v1.Event
 	(*Granted)(nil),        // 4: jackpot.store.v1.Granted
-	(*Closed)(nil),         // 5: jackpot.store.v1.Closed
-	(*Lost)(nil),           // 6: jackpot.store.v1.Lost
-	(*Improved)(nil),       // 7: jackpot.store.v1.Improved
-	(*Proved)(nil),         // 8: jackpot.store.v1.Proved
-	(*Aside)(nil),          // 9: jackpot.store.v1.Aside
-	(*Phase)(nil),          // 10: jackpot.store.v1.Phase
-	(*v1.StudySpec)(nil),   // 11: jackpot.v1.StudySpec
-	(*v1.StudyStatus)(nil), // 12: jackpot.v1.StudyStatus
-	(*v1.Charts)(nil),      // 13: jackpot.v1.Charts
-	(*v1.Arm)(nil),         // 14: jackpot.v1.Arm
-	(*v1.Notice)(nil),      // 15: jackpot.v1.Notice
-	(*v1.Incumbent)(nil),   // 16: jackpot.v1.Incumbent
-	(v1.Outcome)(0),        // 17: jackpot.v1.Outcome
-	(*v1.Best)(nil),        // 18: jackpot.v1.Best
-	(v1.Proof)(0),          // 19: jackpot.v1.Proof
-	(v1.State)(0),          // 20: jackpot.v1.State
-	(v1.EndReason)(0),      // 21: jackpot.v1.EndReason
+	(*Chosen)(nil),         // 5: jackpot.store.v1.Chosen
+	(*Closed)(nil),         // 6: jackpot.store.v1.Closed
+	(*Lost)(nil),           // 7: jackpot.store.v1.Lost
+	(*Improved)(nil),       // 8: jackpot.store.v1.Improved
+	(*Doubted)(nil),        // 9: jackpot.store.v1.Doubted
+	(*Stopped)(nil),        // 10: jackpot.store.v1.Stopped
+	(*Bounded)(nil),        // 11: jackpot.store.v1.Bounded
+	(*Refuted)(nil),        // 12: jackpot.store.v1.Refuted
+	(*Refunded)(nil),       // 13: jackpot.store.v1.Refunded
+	(*Proved)(nil),         // 14: jackpot.store.v1.Proved
+	(*Aside)(nil),          // 15: jackpot.store.v1.Aside
+	(*Phase)(nil),          // 16: jackpot.store.v1.Phase
+	(*v1.StudySpec)(nil),   // 17: jackpot.v1.StudySpec
+	(*v1.StudyStatus)(nil), // 18: jackpot.v1.StudyStatus
+	(*v1.Charts)(nil),      // 19: jackpot.v1.Charts
+	(*v1.Arm)(nil),         // 20: jackpot.v1.Arm
+	(*v1.Notice)(nil),      // 21: jackpot.v1.Notice
+	(*v1.Incumbent)(nil),   // 22: jackpot.v1.Incumbent
+	(v1.Outcome)(0),        // 23: jackpot.v1.Outcome
+	(*v1.Curve)(nil),       // 24: jackpot.v1.Curve
+	(*v1.Best)(nil),        // 25: jackpot.v1.Best
+	(v1.Proof)(0),          // 26: jackpot.v1.Proof
+	(v1.State)(0),          // 27: jackpot.v1.State
+	(v1.EndReason)(0),      // 28: jackpot.v1.EndReason
 }
 var file_jackpot_store_v1_store_proto_depIdxs = []int32{
-	11, // 0: jackpot.store.v1.Study.spec:type_name -> jackpot.v1.StudySpec
+	17, // 0: jackpot.store.v1.Study.spec:type_name -> jackpot.v1.StudySpec
 	1,  // 1: jackpot.store.v1.Study.arms:type_name -> jackpot.store.v1.Arm
-	12, // 2: jackpot.store.v1.Study.final_status:type_name -> jackpot.v1.StudyStatus
-	13, // 3: jackpot.store.v1.Study.final_charts:type_name -> jackpot.v1.Charts
-	14, // 4: jackpot.store.v1.Arm.dropped:type_name -> jackpot.v1.Arm
+	18, // 2: jackpot.store.v1.Study.final_status:type_name -> jackpot.v1.StudyStatus
+	19, // 3: jackpot.store.v1.Study.final_charts:type_name -> jackpot.v1.Charts
+	20, // 4: jackpot.store.v1.Arm.dropped:type_name -> jackpot.v1.Arm
 	3,  // 5: jackpot.store.v1.Block.events:type_name -> jackpot.store.v1.Event
 	4,  // 6: jackpot.store.v1.Event.granted:type_name -> jackpot.store.v1.Granted
-	5,  // 7: jackpot.store.v1.Event.closed:type_name -> jackpot.store.v1.Closed
-	6,  // 8: jackpot.store.v1.Event.lost:type_name -> jackpot.store.v1.Lost
-	7,  // 9: jackpot.store.v1.Event.improved:type_name -> jackpot.store.v1.Improved
-	8,  // 10: jackpot.store.v1.Event.proved:type_name -> jackpot.store.v1.Proved
-	9,  // 11: jackpot.store.v1.Event.aside:type_name -> jackpot.store.v1.Aside
-	15, // 12: jackpot.store.v1.Event.notice:type_name -> jackpot.v1.Notice
-	10, // 13: jackpot.store.v1.Event.phase:type_name -> jackpot.store.v1.Phase
-	16, // 14: jackpot.store.v1.Granted.given:type_name -> jackpot.v1.Incumbent
-	17, // 15: jackpot.store.v1.Closed.outcomes:type_name -> jackpot.v1.Outcome
-	18, // 16: jackpot.store.v1.Improved.best:type_name -> jackpot.v1.Best
-	19, // 17: jackpot.store.v1.Proved.proof:type_name -> jackpot.v1.Proof
-	20, // 18: jackpot.store.v1.Phase.state:type_name -> jackpot.v1.State
-	21, // 19: jackpot.store.v1.Phase.reason:type_name -> jackpot.v1.EndReason
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	6,  // 7: jackpot.store.v1.Event.closed:type_name -> jackpot.store.v1.Closed
+	7,  // 8: jackpot.store.v1.Event.lost:type_name -> jackpot.store.v1.Lost
+	8,  // 9: jackpot.store.v1.Event.improved:type_name -> jackpot.store.v1.Improved
+	14, // 10: jackpot.store.v1.Event.proved:type_name -> jackpot.store.v1.Proved
+	15, // 11: jackpot.store.v1.Event.aside:type_name -> jackpot.store.v1.Aside
+	21, // 12: jackpot.store.v1.Event.notice:type_name -> jackpot.v1.Notice
+	16, // 13: jackpot.store.v1.Event.phase:type_name -> jackpot.store.v1.Phase
+	9,  // 14: jackpot.store.v1.Event.doubted:type_name -> jackpot.store.v1.Doubted
+	10, // 15: jackpot.store.v1.Event.stopped:type_name -> jackpot.store.v1.Stopped
+	11, // 16: jackpot.store.v1.Event.bounded:type_name -> jackpot.store.v1.Bounded
+	12, // 17: jackpot.store.v1.Event.refuted:type_name -> jackpot.store.v1.Refuted
+	13, // 18: jackpot.store.v1.Event.refunded:type_name -> jackpot.store.v1.Refunded
+	22, // 19: jackpot.store.v1.Granted.given:type_name -> jackpot.v1.Incumbent
+	5,  // 20: jackpot.store.v1.Granted.chosen:type_name -> jackpot.store.v1.Chosen
+	23, // 21: jackpot.store.v1.Closed.outcomes:type_name -> jackpot.v1.Outcome
+	5,  // 22: jackpot.store.v1.Closed.chosen:type_name -> jackpot.store.v1.Chosen
+	24, // 23: jackpot.store.v1.Closed.curve:type_name -> jackpot.v1.Curve
+	25, // 24: jackpot.store.v1.Improved.best:type_name -> jackpot.v1.Best
+	8,  // 25: jackpot.store.v1.Doubted.improved:type_name -> jackpot.store.v1.Improved
+	26, // 26: jackpot.store.v1.Proved.proof:type_name -> jackpot.v1.Proof
+	27, // 27: jackpot.store.v1.Phase.state:type_name -> jackpot.v1.State
+	28, // 28: jackpot.store.v1.Phase.reason:type_name -> jackpot.v1.EndReason
+	29, // [29:29] is the sub-list for method output_type
+	29, // [29:29] is the sub-list for method input_type
+	29, // [29:29] is the sub-list for extension type_name
+	29, // [29:29] is the sub-list for extension extendee
+	0,  // [0:29] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_store_v1_store_proto_init() }
@@ -1121,14 +1630,20 @@ func file_jackpot_store_v1_store_proto_init() {
 		(*Event_Aside)(nil),
 		(*Event_Notice)(nil),
 		(*Event_Phase)(nil),
+		(*Event_Doubted)(nil),
+		(*Event_Stopped)(nil),
+		(*Event_Bounded)(nil),
+		(*Event_Refuted)(nil),
+		(*Event_Refunded)(nil),
 	}
+	file_jackpot_store_v1_store_proto_msgTypes[14].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_store_v1_store_proto_rawDesc), len(file_jackpot_store_v1_store_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   11,
+			NumMessages:   17,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
