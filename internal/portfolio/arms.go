@@ -1,15 +1,18 @@
 package portfolio
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
 	"slices"
+	"strings"
 
 	"go.yaml.in/yaml/v4"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/jackpot-search/jackpot/internal/spec"
+	"github.com/jackpot-search/jackpot/internal/spec/units"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -22,11 +25,17 @@ func (p *Portfolio) inheritableKeys(arm *jackpotv1.Arm) keys {
 		"proved":         into(&arm.Proved, "proved", entry.text),
 		"check":          into(&arm.Check, "check", entry.text),
 		"solution":       into(&arm.Solution, "solution", readOutput),
-		"exit_codes":     into(&arm.ExitCodes, "exit_codes", listOf(parsed(parseWhole[int32]))),
-		"timeout":        into(&arm.TimeoutSeconds, "timeout_seconds", parsed(orNone(positive(parseSeconds)))),
-		"memory":         into(&arm.MemoryBytes, "memory_bytes", parsed(orNone(positive(parseBytes)))),
-		"templates":      p.textMap(&arm.Templates, "templates"),
-		"constraints":    {"constraints", func(e entry, field string) error { return p.readConstraints(arm, e, field) }},
+		"exit_codes":     into(&arm.ExitCodes, "exit_codes", listOf(parsed(units.Whole[int32]))),
+		"complete":       into(&arm.Complete, "complete", entry.text),
+		"progress":       into(&arm.Progress, "progress", entry.text),
+		"bound":          into(&arm.Bound, "bound", entry.text),
+		"stop_signal":    into(&arm.StopSignal, "stop_signal", parsed(parseSignal)),
+		"grace":          into(&arm.GraceSeconds, "grace_seconds", parsed(parseGrace)),
+		"timeout": p.orPlaceholder(&arm.TimeoutFrom, "timeout_seconds", "timeout_from",
+			func(text string) error { return spec.SetTimeout(arm, text) }),
+		"memory":      into(&arm.MemoryBytes, "memory_bytes", parsed(orNone(positive(units.Bytes)))),
+		"templates":   p.textMap(&arm.Templates, "templates"),
+		"constraints": {"constraints", func(e entry, field string) error { return p.readConstraints(arm, e, field) }},
 	}
 }
 
@@ -38,10 +47,11 @@ func (p *Portfolio) armKeys(arm *jackpotv1.Arm) keys {
 		"solver":   into(&arm.Solver, "solver", entry.text),
 		"resident": into(&arm.Resident, "resident", entry.text),
 		"requires": into(&arm.Requires, "requires", listOf(entry.text)),
-		"slots":    into(&arm.Slots, "slots", parsed(positive(parseWhole[int32]))),
 		"params":   p.textMap(&arm.Params, "params"),
 		"env":      p.textMap(&arm.Env, "env"),
 		"grid":     {"grid", func(e entry, field string) error { return p.readGrid(arm, e, field) }},
+		"ranges":   {"ranges", func(e entry, field string) error { return p.readRanges(arm, e, field) }},
+		"slots":    p.orPlaceholder(&arm.SlotsFrom, "slots", "slots_from", func(text string) error { return spec.SetSlots(arm, text) }),
 	})
 	return known
 }
@@ -123,9 +133,76 @@ func (p *Portfolio) readGrid(arm *jackpotv1.Arm, e entry, field string) error {
 	return nil
 }
 
+// orPlaceholder is a key that is read by set, unless it has a placeholder. Then its text goes to
+// another field, which each arm of the grid fills.
+func (p *Portfolio) orPlaceholder(unfilled *string, field, unfilledField string, set func(string) error) key {
+	return key{field, func(e entry, path string) error {
+		text, err := e.text()
+		// Without quotes, YAML reads {word} as a map.
+		if pair := e.node.Content; e.node.Kind == yaml.MappingNode && len(pair) == 2 && isBlank(pair[1]) {
+			text, err = "{"+pair[0].Value+"}", nil
+		}
+		if err != nil {
+			return err
+		}
+		if len(spec.Placeholders(text)) > 0 {
+			*unfilled, p.origins[strings.TrimSuffix(path, field)+unfilledField] = text, e.origin
+		} else if err := set(strings.TrimSpace(text)); err != nil {
+			return e.errorf("%v", err)
+		}
+		return nil
+	}}
+}
+
+// parseSignal reads the spellings that kill takes. Package spec says which signals may stop a pull.
+func parseSignal(text string) (string, error) {
+	portable := map[string]string{"1": "HUP", "2": "INT", "3": "QUIT", "9": "KILL", "14": "ALRM", "15": "TERM"}
+	if text == "" {
+		return "", nil
+	}
+	return "SIG" + cmp.Or(portable[text], strings.TrimPrefix(strings.ToUpper(text), "SIG")), nil
+}
+
+func parseGrace(text string) (grace *float64, err error) {
+	if text != "" && !strings.EqualFold(text, "auto") {
+		grace = new(float64)
+		*grace, err = units.Seconds(text)
+	}
+	return grace, err
+}
+
+func (p *Portfolio) readRanges(arm *jackpotv1.Arm, e entry, field string) error {
+	pairs, err := e.pairs()
+	if err != nil {
+		return err
+	}
+	for i, pair := range pairs {
+		span, inner := &jackpotv1.Range{Key: pair.key}, fmt.Sprintf("%s[%d]", field, i)
+		p.origins[inner] = pair.origin
+		err := p.readRecord(pair, inner, "{from: 0.1, to: 10}", keys{
+			"from":  into(&span.From, "from", parsed(units.Number)),
+			"to":    into(&span.To, "to", parsed(units.Number)),
+			"step":  into(&span.Step, "step", parsed(positive(units.Number))),
+			"scale": into(&span.Log, "log", parsed(parseScale)),
+		}, "from", "to")
+		if err != nil {
+			return err
+		}
+		arm.Ranges = append(arm.Ranges, span)
+	}
+	return nil
+}
+
+func parseScale(text string) (isLog bool, err error) {
+	if isLog = strings.EqualFold(text, "log"); !isLog && !strings.EqualFold(text, "linear") {
+		return false, fmt.Errorf("%.80q is neither linear nor log", text)
+	}
+	return isLog, nil
+}
+
 func (p *Portfolio) readConstraints(arm *jackpotv1.Arm, e entry, field string) error {
 	for i, item := range e.list() {
-		constraint, bound := &jackpotv1.Constraint{}, optional(parsed(parseNumber))
+		constraint, bound := &jackpotv1.Constraint{}, optional(parsed(units.Number))
 		inner := fmt.Sprintf("%s[%d]", field, i)
 		p.origins[inner] = item.origin
 		err := p.readMap(item, inner, keys{

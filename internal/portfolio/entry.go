@@ -163,6 +163,22 @@ func (p *Portfolio) readMap(e entry, field string, known keys) error {
 	return p.readPairs(pairs, field, known)
 }
 
+// readRecord is readMap for a map that needs some of its keys, as the example shows.
+func (p *Portfolio) readRecord(e entry, field, example string, known keys, required ...string) error {
+	if e.node.Kind != yaml.MappingNode {
+		return e.errorf("expected a map such as %s", example)
+	}
+	if err := p.readMap(e, field, known); err != nil {
+		return err
+	}
+	for _, name := range required {
+		if _, given := p.origins[field+"."+known[name].field]; !given {
+			return e.errorf("%s is required, as in %s", name, example)
+		}
+	}
+	return nil
+}
+
 func (p *Portfolio) readPairs(pairs []entry, field string, known keys) error {
 	for _, pair := range pairs {
 		key, ok := known[pair.key]

@@ -44,6 +44,7 @@ func (p *Portfolio) addHints(dir string) error {
 		}
 	}
 	h.checkShared()
+	h.checkGap()
 	for i, arm := range p.Study.GetSpec().GetArms() {
 		if spec.KindOf(arm) == spec.Command && len(p.Hints) < maxHints {
 			h.checkUse(arm, armField(i))
@@ -76,6 +77,12 @@ func (h hinter) checkShared() {
 	}
 }
 
+func (h hinter) checkGap() {
+	if study := h.Study.GetSpec(); study.GetBudget().Gap != nil && !spec.HasBound(study) {
+		h.hint("budget.gap", "this has no effect, as no arm has a bound")
+	}
+}
+
 // checkUse looks for a command whose pulls, or whose grid's arms, would all be the same.
 func (h hinter) checkUse(arm *jackpotv1.Arm, field string) {
 	used := spec.UsedPlaceholders(arm)
@@ -83,8 +90,13 @@ func (h hinter) checkUse(arm *jackpotv1.Arm, field string) {
 		h.hint(field+".command", "arm %q never uses {seed}; unless its solver reads JACKPOT_SEED, pulls repeat or cannot be reproduced", arm.GetName())
 	}
 	for i, axis := range arm.GetGrid() {
-		if !used[axis.GetKey()] {
+		if !used[axis.GetKey()] && !spec.SetsResources(arm, axis.GetKey()) {
 			h.hint(fmt.Sprintf("%s.grid[%d]", field, i), "nothing in arm %q uses {%s}, so all its values run the same command", arm.GetName(), axis.GetKey())
+		}
+	}
+	for i, span := range arm.GetRanges() {
+		if !used[span.GetKey()] {
+			h.hint(fmt.Sprintf("%s.ranges[%d]", field, i), "nothing in arm %q uses {%s}, so all its values run the same command", arm.GetName(), span.GetKey())
 		}
 	}
 }

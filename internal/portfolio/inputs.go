@@ -1,6 +1,7 @@
 package portfolio
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
@@ -17,6 +18,8 @@ import (
 	"github.com/jackpot-search/jackpot/proto/client"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
+
+var blankHash = hex.EncodeToString(make([]byte, sha256.Size))
 
 // input is a local file to ship.
 type input struct {
@@ -72,7 +75,7 @@ func (p *Portfolio) gatherInputs(dir string, listed []entry, outputs []string) e
 			return item.errorf("%v", err)
 		}
 	}
-	if err := p.addInstances(g); err != nil {
+	if err := cmp.Or(p.addInstances(g), p.findStart(g)); err != nil {
 		return err
 	}
 
@@ -81,16 +84,33 @@ func (p *Portfolio) gatherInputs(dir string, listed []entry, outputs []string) e
 	}
 
 	p.Sources = make(map[string]string, len(g.inputs))
-	blank := hex.EncodeToString(make([]byte, sha256.Size))
 	for i, name := range slices.Sorted(maps.Keys(g.inputs)) {
 		found := g.inputs[name]
 		p.Sources[name], p.origins[fileField(i)] = found.source, found.origin
-		p.Study.Spec.Files = append(p.Study.Spec.Files, &jackpotv1.File{Path: name, Sha256: blank, Executable: found.info.Mode()&0o111 != 0})
+		p.Study.Spec.Files = append(p.Study.Spec.Files, &jackpotv1.File{Path: name, Sha256: blankHash, Executable: found.info.Mode()&0o111 != 0})
 	}
 	return nil
 }
 
 func fileField(index int) string { return fmt.Sprintf("files[%d]", index) }
+
+// findStart finds the start's solution. It is no input: pulls get it only as {incumbent}.
+func (p *Portfolio) findStart(g *gatherer) error {
+	file, at := p.Study.GetSpec().GetStart().GetSolution(), p.originOf("start.solution")
+	if file == nil {
+		return nil
+	}
+	source, _ := g.resolve(file.GetPath())
+	info, err := os.Stat(source)
+	if err != nil {
+		return at.errorf("%v", g.missing(file.GetPath(), err))
+	}
+	if err := checkShippable(source, info, spec.MaxSolutionBytes); err != nil {
+		return at.errorf("%v", err)
+	}
+	p.StartSource, file.Path, file.Sha256 = source, filepath.Base(source), blankHash
+	return nil
+}
 
 // addInstances ships the built-in solvers' inputs, and names them as the pulls will see them.
 func (p *Portfolio) addInstances(g *gatherer) (err error) {
@@ -200,16 +220,22 @@ func (g *gatherer) addFile(source, name string, info fs.FileInfo) error {
 		return nil
 	case taken:
 		return fmt.Errorf("%q and %q (line %d) would both be %q in a pull's directory", source, earlier.source, earlier.origin.line, name)
-	case !info.Mode().IsRegular():
-		return fmt.Errorf("%q is not a regular file", source)
-	case isCredential(source, info):
-		return fmt.Errorf("%q holds a coordinator's tokens, which no worker or solver may get", source)
-	case info.Size() > spec.MaxFileBytes:
-		return fmt.Errorf("%q passes the limit of %d GiB for an input", source, spec.MaxFileBytes>>30)
 	case len(g.inputs) == spec.MaxFiles:
 		return fmt.Errorf("the inputs pass the limit of %d files; ship an archive, or use a path that all workers share", spec.MaxFiles)
 	}
 	g.inputs[name] = input{source: source, info: info, origin: g.at}
+	return checkShippable(source, info, spec.MaxFileBytes)
+}
+
+func checkShippable(source string, info fs.FileInfo, maxBytes int64) error {
+	switch {
+	case !info.Mode().IsRegular():
+		return fmt.Errorf("%q is not a regular file", source)
+	case isCredential(source, info):
+		return fmt.Errorf("%q holds a coordinator's tokens, which no worker or solver may get", source)
+	case info.Size() > maxBytes:
+		return fmt.Errorf("%q passes the limit of %d GiB", source, maxBytes>>30)
+	}
 	return nil
 }
 
@@ -217,6 +243,11 @@ func (p *Portfolio) hashInputs() (err error) {
 	for i, file := range p.Study.GetSpec().GetFiles() {
 		if file.Sha256, err = hashFile(p.Sources[file.GetPath()]); err != nil {
 			return p.originOf(fileField(i)).errorf("%v", err)
+		}
+	}
+	if file := p.Study.GetSpec().GetStart().GetSolution(); file != nil {
+		if file.Sha256, err = hashFile(p.StartSource); err != nil {
+			return p.originOf("start.solution").errorf("%v", err)
 		}
 	}
 	return nil

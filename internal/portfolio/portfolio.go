@@ -24,6 +24,8 @@ type Portfolio struct {
 	Study *jackpotv1.Study
 	// Sources maps each File.path to the local file.
 	Sources map[string]string
+	// StartSource is the local file of the start's solution, if the study has one.
+	StartSource string
 	// Hints are likely mistakes that do not make the study invalid, each with its file and line.
 	Hints []string
 

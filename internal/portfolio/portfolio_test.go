@@ -110,7 +110,7 @@ const everyKeyStudy = `name: "coupe été" spec {
     objective: "Cost: {value}" solution: "out.txt" timeout_seconds: 1.5 memory_bytes: 2147483648
     exit_codes: [0, 1] constraints {match: "load={value}" at_most: 1.03}}
   arms {name: "overrides" command: "solve {seed} {a}" slots: 3 params {key: "a" value: "1e3"}
-    env {key: "THREADS" value: "1"} requires: "gpu" objective_from: "stderr" memory_bytes: 2147483648
+    env {key: "THREADS" value: "1"} no_timeout: true requires: "gpu" objective_from: "stderr" memory_bytes: 2147483648
     reject: "bad" proved: "optimal" check: "verify" templates {key: "run.par" value: "SEED = {seed}\n"}}
   arms {name: "stays" resident: "serve" timeout_seconds: 1.5 memory_bytes: 2147483648}
   arms {name: "embedded" solver: "mine" timeout_seconds: 1.5}
@@ -153,7 +153,7 @@ func TestMistakesNameTheLineAndTheCause(t *testing.T) {
 		{"\ngoal: smallest\n", "2:", "neither minimize nor maximize"},
 		{head + "goal: maximize\n", "3:", "first is on line 1"},
 		{head + oneArm + "timout: 5s\n", "4:", `unknown key "timout" (did you mean timeout?)`},
-		{head + oneArm + "colour: red\n", "4:", "the keys here are arms, budget,"},
+		{head + oneArm + "colour: red\n", "4:", "the keys here are arms, bound, budget,"},
 		{head + oneArm + "grid: {a: [1]}\n", "4:", "belongs on an arm"},
 		{head + oneArm + "policy: best\n", "4:", "unknown policy"},
 		{head + oneArm + "policy:\n  name: round-robin\n  bounds: [0, 1]\n", "6:", `no option "bounds"`},

@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/jackpot-search/jackpot/internal/spec/units"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -18,7 +19,7 @@ func (p *Portfolio) readStudy(root entry) (files []entry, err error) {
 		return nil, root.errorf("this is not a portfolio, which has lines such as goal: minimize (`jackpot init` writes one)")
 	}
 	base := filepath.Base(p.Path)
-	study := &jackpotv1.StudySpec{}
+	study := &jackpotv1.StudySpec{Budget: &jackpotv1.Budget{}}
 	p.Study = &jackpotv1.Study{Name: cmp.Or(strings.TrimSuffix(base, filepath.Ext(base)), base), Spec: study}
 	p.origins[""] = root.origin
 
@@ -27,11 +28,12 @@ func (p *Portfolio) readStudy(root entry) (files []entry, err error) {
 	known := keys{
 		"name":   into(&p.Study.Name, "name", entry.text),
 		"goal":   into(&study.Goal, "goal", parsed(parseGoal)),
-		"seed":   into(&study.Seed, "seed", optional(parsed(parseWhole[uint64]))),
+		"seed":   into(&study.Seed, "seed", optional(parsed(units.Whole[uint64]))),
 		"files":  into(&files, "files", items),
 		"arms":   into(&arms, "arms", items),
 		"budget": {"budget", p.readBudget},
 		"policy": {"policy", p.readPolicy},
+		"start":  {"start", p.readStart},
 	}
 	// Reading them here finds a mistake even in a key that no arm inherits.
 	for name, inheritable := range p.inheritableKeys(&jackpotv1.Arm{}) {
@@ -72,23 +74,35 @@ func parseGoal(text string) (jackpotv1.Goal, error) {
 		return jackpotv1.Goal_GOAL_MINIMIZE, nil
 	case "maximize", "maximise", "max":
 		return jackpotv1.Goal_GOAL_MAXIMIZE, nil
+	case "satisfy":
+		return jackpotv1.Goal_GOAL_SATISFY, nil
 	}
-	return 0, fmt.Errorf("%.80q is neither minimize nor maximize", text)
+	return 0, fmt.Errorf("%.80q is neither minimize nor maximize nor satisfy", text)
+}
+
+// readStart leaves the solution's path as it was written, for gatherInputs to find.
+func (p *Portfolio) readStart(e entry, field string) error {
+	start := &jackpotv1.Start{Solution: &jackpotv1.File{}}
+	p.Study.Spec.Start = start
+	return p.readRecord(e, field, "{solution: known.sol, value: 1234}", keys{
+		"solution": into(&start.Solution.Path, "solution", entry.text),
+		"value":    into(&start.Value, "value", parsed(units.Number)),
+	}, "solution", "value")
 }
 
 func (p *Portfolio) readBudget(e entry, field string) error {
 	if e.node.Kind != yaml.MappingNode {
 		return e.errorf("say what it counts, as in {pulls: 400} or {time: 10m}")
 	}
-	budget := &jackpotv1.Budget{}
-	p.Study.Spec.Budget = budget
-	seconds := parsed(positive(parseSeconds))
+	budget := p.Study.GetSpec().GetBudget()
+	seconds := parsed(positive(units.Seconds))
 	return p.readMap(e, field, keys{
-		"pulls":   into(&budget.Pulls, "pulls", parsed(positive(parseWhole[int64]))),
+		"pulls":   into(&budget.Pulls, "pulls", parsed(positive(units.Whole[int64]))),
 		"time":    into(&budget.TimeSeconds, "time_seconds", seconds),
 		"compute": into(&budget.ComputeSeconds, "compute_seconds", seconds),
 		"stall":   into(&budget.StallSeconds, "stall_seconds", seconds),
-		"target":  into(&budget.Target, "target", optional(parsed(parseNumber))),
+		"target":  into(&budget.Target, "target", optional(parsed(units.Number))),
+		"gap":     into(&budget.Gap, "gap", optional(parsed(units.Fraction))),
 	})
 }
 

@@ -28,7 +28,9 @@ func (c *armChecker) checkWritten(arm *jackpotv1.Arm) error {
 		inField("name", CheckName(arm.GetName())),
 		checkFieldsApply(arm),
 		checkParams(arm),
+		checkRanges(arm),
 		checkResources(arm),
+		checkStop(arm),
 		checkProcess(arm),
 		checkPlaceholders(arm),
 		checkConstraints(arm.GetConstraints()),
@@ -38,6 +40,16 @@ func (c *armChecker) checkWritten(arm *jackpotv1.Arm) error {
 }
 
 func (c *armChecker) checkExpanded(arm Arm) error {
+	switch {
+	case arm.Told && arm.Def.GetTimeoutSeconds() == 0 && !limitsSeconds(c.spec.GetBudget()):
+		return errors.New("{seconds} has nothing to go by: give the study a time or compute budget, or the arm a timeout")
+	case arm.Family == StartArm && c.spec.GetStart() != nil:
+		return fieldErrorf("name", "in a study with a start, %q names that solution; give this arm another name", StartArm)
+	case c.spec.GetGoal() == jackpotv1.Goal_GOAL_SATISFY:
+		if err := checkNeedsNoValue(arm); err != nil {
+			return err
+		}
+	}
 	if solver, isBuiltin := builtin.Lookup(arm.Def.GetSolver()); isBuiltin {
 		return c.checkBuiltin(solver, arm)
 	}
@@ -50,6 +62,18 @@ func (c *armChecker) checkExpanded(arm Arm) error {
 	return nil
 }
 
+func checkNeedsNoValue(arm Arm) error {
+	for _, pattern := range []fieldText{{"objective", arm.Def.GetObjective()}, {"progress", arm.Def.GetProgress()}, {"bound", arm.Def.GetBound()}} {
+		if pattern.text != "" {
+			return fieldErrorf(pattern.field, "%w; an answer is a match of proved, or else exit code 10 or 20", errNoValues)
+		}
+	}
+	if arm.Improver {
+		return fmt.Errorf("%w, so there is no best for this arm to build on", errNoValues)
+	}
+	return nil
+}
+
 func (c *armChecker) checkBuiltin(solver builtin.Solver, arm Arm) error {
 	if c.spec.GetGoal() != jackpotv1.Goal_GOAL_MINIMIZE {
 		return fieldErrorf("solver", "%s minimizes, so the goal must be minimize", arm.Def.GetSolver())
@@ -57,6 +81,9 @@ func (c *armChecker) checkBuiltin(solver builtin.Solver, arm Arm) error {
 	key, err := solver.Check(arm.Def.GetParams())
 	if instance := arm.Def.GetParams()[builtin.InstanceKey]; err == nil && !c.inputs.files[instance] {
 		key, err = builtin.InstanceKey, fmt.Errorf("the instance %.200q is not among the study's files", instance)
+	}
+	if err == nil {
+		return checkBuiltinRanges(solver, arm.Def)
 	}
 	grid := c.spec.GetArms()[arm.Source].GetGrid()
 	if i := slices.IndexFunc(grid, func(axis *jackpotv1.Axis) bool { return axis.GetKey() == key }); i >= 0 {
@@ -140,19 +167,14 @@ func checkAxisValues(values []string) error {
 	return nil
 }
 
-func checkResources(arm *jackpotv1.Arm) error {
-	if arm.GetSlots() < 0 || arm.GetSlots() > MaxSlots {
-		return fieldErrorf("slots", "%d is not between 1 and the limit of %d", arm.GetSlots(), MaxSlots)
+// stopSignals end a process or can be caught to end it, on every system.
+var stopSignals = []string{"SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT", "SIGUSR1", "SIGUSR2", "SIGALRM", "SIGXCPU", "SIGABRT", "SIGKILL"}
+
+func checkStop(arm *jackpotv1.Arm) error {
+	if signal := arm.GetStopSignal(); signal != "" && !slices.Contains(stopSignals, signal) {
+		return fieldErrorf("stop_signal", "%.80q is not one of %s", signal, strings.Join(stopSignals, ", "))
 	}
-	if arm.GetMemoryBytes() < 0 {
-		return fieldErrorf("memory_bytes", "%d is negative", arm.GetMemoryBytes())
-	}
-	for i, label := range arm.GetRequires() {
-		if err := CheckName(label); err != nil {
-			return inField(indexed("requires", i), err)
-		}
-	}
-	return inField("timeout_seconds", checkSeconds(arm.GetTimeoutSeconds()))
+	return inField("grace_seconds", checkSeconds(arm.GetGraceSeconds()))
 }
 
 func checkProcess(arm *jackpotv1.Arm) error {
@@ -179,7 +201,11 @@ func checkProcess(arm *jackpotv1.Arm) error {
 
 func checkPlaceholders(arm *jackpotv1.Arm) error {
 	// longest maps each known placeholder to the size of its longest value.
-	longest := map[string]int{SeedPlaceholder: 0, BestPlaceholder: 0, IncumbentPlaceholder: 0}
+	longest := map[string]int{SeedPlaceholder: 0, BestPlaceholder: 0, IncumbentPlaceholder: 0, SecondsPlaceholder: 0, SlotsPlaceholder: 0}
+	perRequest := map[string]bool{SeedPlaceholder: true, SecondsPlaceholder: !hasKey(arm, SecondsPlaceholder)}
+	for _, span := range arm.GetRanges() {
+		longest[span.GetKey()], perRequest[span.GetKey()] = 0, true
+	}
 	for key, value := range arm.GetParams() {
 		longest[key] = len(value)
 	}
@@ -195,10 +221,11 @@ func checkPlaceholders(arm *jackpotv1.Arm) error {
 			filled += size
 			switch {
 			case !known:
-				return fieldErrorf(field, "unknown placeholder {%.80s}%s: add it to params or grid, or write {{%.80[1]s}} for literal braces",
+				return fieldErrorf(field, "unknown placeholder {%.80s}%s: add it to params, grid or ranges, or write {{%.80[1]s}} for literal braces",
 					word, DidYouMean(word, slices.Collect(maps.Keys(longest))))
-			case KindOf(arm) == Resident && word == SeedPlaceholder:
-				return fieldErrorf(field, "a resident starts once for many pulls, so it cannot use {seed}; each request gives it the seed")
+			case KindOf(arm) == Resident && perRequest[word]:
+				return fieldErrorf(field, "a resident starts once for many pulls, so it cannot use {%s} here; "+
+					"each request gives it the seed and its params, which hold its ranges and may use {seconds}", word)
 			case filled > maxFilledBytes:
 				return fieldErrorf(field, "the values of the arm's placeholders pass the limit of %d MiB together", maxFilledBytes>>20)
 			}

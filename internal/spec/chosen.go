@@ -2,7 +2,6 @@ package spec
 
 import (
 	"maps"
-	"slices"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
@@ -10,20 +9,10 @@ import (
 // SecondsPlaceholder is the length that the policy picks for a pull before it starts.
 const SecondsPlaceholder = "seconds"
 
-// UsesSeconds reports whether an expanded arm must be told how long to run.
+// UsesSeconds reports whether an expanded arm must be told how long to run. It reads all of the
+// arm's texts: where time counts, use Arm.Told.
 func UsesSeconds(arm *jackpotv1.Arm) bool {
-	_, isParam := arm.GetParams()[SecondsPlaceholder]
-	if isParam || slices.ContainsFunc(arm.GetRanges(), func(r *jackpotv1.Range) bool { return r.GetKey() == SecondsPlaceholder }) {
-		return false
-	}
-	if KindOf(arm) != Command {
-		for _, value := range arm.GetParams() {
-			if slices.Contains(Placeholders(value), SecondsPlaceholder) {
-				return true
-			}
-		}
-	}
-	return UsedPlaceholders(arm)[SecondsPlaceholder]
+	return !hasKey(arm, SecondsPlaceholder) && (paramsUse(arm, SecondsPlaceholder) || UsedPlaceholders(arm)[SecondsPlaceholder])
 }
 
 // Chosen spells what the policy picked for a lease: a value for each of the arm's ranges, and a
@@ -56,13 +45,6 @@ func WithChosen(arm *jackpotv1.Arm, chosen map[string]string) *jackpotv1.Arm {
 		return ran
 	}
 	delete(ran.Params, SecondsPlaceholder)
-	for key, value := range ran.GetParams() {
-		ran.Params[key] = bracedWord.ReplaceAllStringFunc(value, func(match string) string {
-			if match == "{"+SecondsPlaceholder+"}" {
-				return chosen[SecondsPlaceholder]
-			}
-			return match // The worker fills the other placeholders, and undoes doubled braces.
-		})
-	}
+	ran.Params = replaceInValues(ran.GetParams(), SecondsPlaceholder, chosen[SecondsPlaceholder])
 	return ran
 }

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"maps"
+	"strconv"
 	"strings"
 
 	"google.golang.org/protobuf/reflect/protoreflect"
@@ -18,8 +19,13 @@ type Arm struct {
 	Options []Option
 	// Improver is set where it builds on the best so far.
 	Improver bool
-	// Def has the full name, no grid, and the grid's values in its params. It shares its other
-	// fields with the spec, so it must not be changed.
+	// Told is set where it uses {seconds}.
+	Told bool
+	// Timed is set where a policy may decide how long its pulls last: it has "timeout: auto" under a
+	// budget of time or compute, and can be either stopped or told.
+	Timed bool
+	// Def has the full name, no grid, the grid's values in its params, plain slots and timeout, and
+	// {slots} filled. It shares its other fields with the spec, so it must not be changed.
 	Def *jackpotv1.Arm
 	// Source is the position in the spec of the arm that it came from.
 	Source int
@@ -52,7 +58,10 @@ func Expand(spec *jackpotv1.StudySpec) ([]Arm, error) {
 
 	arms := make([]Arm, 0, total.arms)
 	for _, family := range families {
-		arms = family.appendArms(arms)
+		var err error
+		if arms, err = family.appendArms(arms, limitsSeconds(spec.GetBudget())); err != nil {
+			return nil, inField(indexed("arms", family.source), err)
+		}
 	}
 
 	seen := make(map[string]bool, len(arms))
@@ -70,7 +79,7 @@ func Expand(spec *jackpotv1.StudySpec) ([]Arm, error) {
 func withDefaults(arm *jackpotv1.Arm) []*jackpotv1.Arm {
 	solver, isBuiltin := builtin.Lookup(arm.GetSolver())
 	instance, hasInstance := arm.GetParams()[builtin.InstanceKey]
-	if !isBuiltin || !hasInstance || len(arm.GetParams()) > 1 || len(arm.GetGrid()) > 0 {
+	if !isBuiltin || !hasInstance || len(arm.GetParams()) > 1 || len(arm.GetGrid())+len(arm.GetRanges()) > 0 {
 		return []*jackpotv1.Arm{arm}
 	}
 	var defs []*jackpotv1.Arm
@@ -117,21 +126,38 @@ func (e *extent) add(arm *jackpotv1.Arm) error {
 	return nil
 }
 
-func (f family) appendArms(arms []Arm) []Arm {
-	grid := f.def.GetGrid()
-	improver := textsUseBest(f.def)
+func limitsSeconds(budget *jackpotv1.Budget) bool {
+	return budget.GetTimeSeconds() > 0 || budget.GetComputeSeconds() > 0
+}
+
+func (f family) appendArms(arms []Arm, timedBudget bool) (_ []Arm, err error) {
+	def, grid := f.def, f.def.GetGrid()
+	used := UsedPlaceholders(def)
+	fillsSlots, fillsSeconds := !hasKey(def, SlotsPlaceholder), !hasKey(def, SecondsPlaceholder)
+	if fillsSlots && used[SlotsPlaceholder] {
+		def = withSlotsInTexts(def)
+	}
 	for positions, more := make([]int, len(grid)), true; more; more = advance(positions, grid) {
-		arm := Arm{Family: f.def.GetName(), Def: f.def, Source: f.source}
+		arm := Arm{Family: def.GetName(), Def: def, Source: f.source}
 		for i, axis := range grid {
 			arm.Options = append(arm.Options, Option{Key: axis.GetKey(), Value: axis.GetValues()[positions[i]]})
 		}
 		if len(grid) > 0 {
-			arm.Def = withOptions(f.def, arm.Options)
+			arm.Def = withOptions(def, arm.Options)
 		}
-		arm.Improver = improver || paramsUseBest(arm.Def)
+		if arm.Def, err = fillResources(arm.Def); err != nil {
+			return nil, err
+		}
+		if fillsSlots && paramsUse(arm.Def, SlotsPlaceholder) {
+			arm.Def = shallowCopy(arm.Def)
+			arm.Def.Params = replaceInValues(arm.Def.GetParams(), SlotsPlaceholder, strconv.Itoa(Slots(arm.Def)))
+		}
+		arm.Improver = used[BestPlaceholder] || used[IncumbentPlaceholder] || paramsUseBest(arm.Def)
+		arm.Told = fillsSeconds && (used[SecondsPlaceholder] || paramsUse(arm.Def, SecondsPlaceholder))
+		arm.Timed = timedBudget && arm.Def.GetTimeoutSeconds() == 0 && !arm.Def.GetNoTimeout() && (arm.Told || KindOf(def) != External)
 		arms = append(arms, arm)
 	}
-	return arms
+	return arms, nil
 }
 
 // advance steps to the next combination like an odometer, and reports false after the last.

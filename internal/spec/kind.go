@@ -29,16 +29,18 @@ func (k Kind) String() string {
 // Takes reports whether a field of the Arm message means anything to arms of this kind.
 func (k Kind) Takes(field string) bool {
 	switch field {
-	case "name", "params", "grid", "requires", "slots":
+	case "name", "params", "grid", "ranges", "requires", "slots", "slots_from":
 		return true
+	case "timeout_seconds", "timeout_from", "no_timeout":
+		return k != External
 	}
 	switch k {
 	case Command:
 		return field != "solver" && field != "resident"
 	case Resident:
-		return slices.Contains([]string{"resident", "env", "timeout_seconds", "memory_bytes", "templates"}, field)
+		return slices.Contains([]string{"resident", "env", "memory_bytes", "templates"}, field)
 	case Solver:
-		return field == "solver" || field == "timeout_seconds"
+		return field == "solver"
 	default:
 		return false
 	}
@@ -58,9 +60,6 @@ func KindOf(arm *jackpotv1.Arm) Kind {
 	}
 }
 
-// Slots is the number of slots that one pull of an arm takes.
-func Slots(arm *jackpotv1.Arm) int { return max(1, int(arm.GetSlots())) }
-
 // BuildsOnBest reports whether an expanded arm needs the best so far, and waits until there is one.
 // It reads all of the arm's texts: where time counts, use Arm.Improver.
 func BuildsOnBest(arm *jackpotv1.Arm) bool { return textsUseBest(arm) || paramsUseBest(arm) }
@@ -75,14 +74,6 @@ func paramsUseBest(arm *jackpotv1.Arm) bool {
 	if solver, isBuiltin := builtin.Lookup(arm.GetSolver()); isBuiltin {
 		return solver.Improves(arm.GetParams())
 	}
-	if KindOf(arm) != Resident {
-		return false
-	}
 	// A resident's params are filled for each request.
-	for _, value := range arm.GetParams() {
-		if words := Placeholders(value); slices.Contains(words, BestPlaceholder) || slices.Contains(words, IncumbentPlaceholder) {
-			return true
-		}
-	}
-	return false
+	return KindOf(arm) == Resident && (paramsUse(arm, BestPlaceholder) || paramsUse(arm, IncumbentPlaceholder))
 }

@@ -28,6 +28,8 @@ const (
 	// MaxDuration bounds every time, well within what a time.Duration holds.
 	MaxDuration = 3650 * 24 * time.Hour
 
+	// maxRanges bounds the ranges of one arm.
+	maxRanges        = 64
 	maxArmNamesBytes = 1 << 20
 	// maxParams counts the params of all expanded arms, each of which has its own map.
 	maxParams = 1_000_000

@@ -24,6 +24,9 @@ func (c patternChecker) check(arm *jackpotv1.Arm) error {
 	}
 	return cmp.Or(
 		inField("objective", c.compile(patternUse{arm.GetObjective(), true})),
+		inField("progress", c.compile(patternUse{arm.GetProgress(), true})),
+		inField("bound", c.compile(patternUse{arm.GetBound(), true})),
+		inField("complete", c.compile(patternUse{arm.GetComplete(), false})),
 		inField("reject", c.compile(patternUse{arm.GetReject(), false})),
 		inField("proved", c.compile(patternUse{arm.GetProved(), false})),
 	)

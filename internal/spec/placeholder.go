@@ -78,6 +78,48 @@ func Substitute(text string, lookup func(word string) (string, bool)) string {
 	})
 }
 
+// replacePlaceholder fills one placeholder. It leaves the others, and doubled braces, for Fill.
+func replacePlaceholder(text, word, value string) string {
+	if !strings.Contains(text, "{"+word+"}") {
+		return text
+	}
+	return bracedWord.ReplaceAllStringFunc(text, func(match string) string {
+		if match == "{"+word+"}" {
+			return value
+		}
+		return match
+	})
+}
+
+// replaceInValues is replacePlaceholder on a copy of a map.
+func replaceInValues(texts map[string]string, word, value string) map[string]string {
+	texts = maps.Clone(texts)
+	for key, text := range texts {
+		texts[key] = replacePlaceholder(text, word, value)
+	}
+	return texts
+}
+
+// paramsUse reports whether a placeholder stands in a param that the arm passes to its solver.
+func paramsUse(arm *jackpotv1.Arm, word string) bool {
+	if KindOf(arm) == Command {
+		return false
+	}
+	for _, value := range arm.GetParams() {
+		if replacePlaceholder(value, word, "") != value {
+			return true
+		}
+	}
+	return false
+}
+
+// hasKey reports whether an arm's params, grid or ranges have a key.
+func hasKey(arm *jackpotv1.Arm, key string) bool {
+	_, isParam := arm.GetParams()[key]
+	return isParam || slices.ContainsFunc(arm.GetGrid(), func(axis *jackpotv1.Axis) bool { return axis.GetKey() == key }) ||
+		slices.ContainsFunc(arm.GetRanges(), func(span *jackpotv1.Range) bool { return span.GetKey() == key })
+}
+
 // Placeholders lists the words that Fill would look up in a text.
 func Placeholders(text string) []string {
 	var words []string

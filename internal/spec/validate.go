@@ -11,6 +11,11 @@ import (
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
+// StartArm is the arm's name on a best that is the study's start.
+const StartArm = "start"
+
+var errNoValues = errors.New("a study with the goal satisfy has no values")
+
 // Validate returns a study's expanded arms, or its first mistake as a *FieldError. It leaves the
 // policy to package policyspec.
 func Validate(study *jackpotv1.Study) ([]Arm, error) {
@@ -19,7 +24,8 @@ func Validate(study *jackpotv1.Study) ([]Arm, error) {
 		inField("name", CheckName(study.GetName())),
 		inField("arms", CheckSize(sizeOf(spec))),
 		inField("goal", checkGoal(spec.GetGoal())),
-		inField("budget", checkBudget(spec.GetBudget())),
+		inField("budget", cmp.Or(checkBudget(spec.GetBudget()), checkEnds(spec))),
+		inField("start", checkStart(spec)),
 	)
 	if err != nil {
 		return nil, err
@@ -41,7 +47,7 @@ func CheckSize(bytes int) error {
 }
 
 func sizeOf(spec *jackpotv1.StudySpec) int {
-	size := proto.Size(spec)
+	size := proto.Size(spec) - len(spec.GetStart().GetSolution().GetContent())
 	for _, file := range spec.GetFiles() {
 		size -= len(file.GetContent())
 	}
@@ -49,8 +55,8 @@ func sizeOf(spec *jackpotv1.StudySpec) int {
 }
 
 func checkGoal(goal jackpotv1.Goal) error {
-	if goal != jackpotv1.Goal_GOAL_MINIMIZE && goal != jackpotv1.Goal_GOAL_MAXIMIZE {
-		return errors.New("a goal is required: minimize or maximize")
+	if goal != jackpotv1.Goal_GOAL_MINIMIZE && goal != jackpotv1.Goal_GOAL_MAXIMIZE && goal != jackpotv1.Goal_GOAL_SATISFY {
+		return errors.New("a goal is required: minimize or maximize, or satisfy where any answer will do")
 	}
 	return nil
 }
@@ -63,14 +69,54 @@ func checkBudget(budget *jackpotv1.Budget) error {
 		return fieldErrorf("target", "%v is not a number of a size below 1e20", budget.GetTarget())
 	case !(budget.GetComputeSeconds() >= 0 && CheckValue(budget.GetComputeSeconds())):
 		return fieldErrorf("compute_seconds", "%v is not a positive number of seconds", budget.GetComputeSeconds())
-	case budget == nil || budget.Target == nil && budget.GetPulls() == 0 &&
-		budget.GetTimeSeconds() == 0 && budget.GetComputeSeconds() == 0 && budget.GetStallSeconds() == 0:
-		return errors.New("a budget is required: at least one of pulls, time, compute, target and stall")
+	case !(budget.GetGap() >= 0 && CheckValue(budget.GetGap())):
+		return fieldErrorf("gap", "%v is not a fraction from 0 up", budget.GetGap())
 	}
 	return cmp.Or(
 		inField("time_seconds", checkSeconds(budget.GetTimeSeconds())),
 		inField("stall_seconds", checkSeconds(budget.GetStallSeconds())),
 	)
+}
+
+// checkEnds accepts a study that has a way to end, and no limit that its goal cannot reach.
+func checkEnds(spec *jackpotv1.StudySpec) error {
+	budget := cmp.Or(spec.GetBudget(), &jackpotv1.Budget{})
+	satisfy := spec.GetGoal() == jackpotv1.Goal_GOAL_SATISFY
+	switch {
+	case satisfy && budget.Target != nil:
+		return inField("target", errNoValues)
+	case satisfy && budget.Gap != nil:
+		return inField("gap", errNoValues)
+	case satisfy && budget.GetStallSeconds() != 0:
+		return fieldErrorf("stall_seconds", "%w that could improve; limit its time instead", errNoValues)
+	case satisfy || budget.Target != nil || budget.GetPulls() != 0 || limitsSeconds(budget) || budget.GetStallSeconds() != 0:
+		return nil
+	case budget.Gap == nil:
+		return errors.New("a budget is required: at least one of pulls, time, compute, target, stall and gap")
+	case !HasBound(spec):
+		return fieldErrorf("gap", "no arm has a bound, so the study would never end; add one, as in bound: 'best possible {value}'")
+	}
+	return nil
+}
+
+// HasBound reports whether any arm can prove a bound on the optimum.
+func HasBound(spec *jackpotv1.StudySpec) bool {
+	return slices.ContainsFunc(spec.GetArms(), func(arm *jackpotv1.Arm) bool { return arm.GetBound() != "" })
+}
+
+func checkStart(spec *jackpotv1.StudySpec) error {
+	switch start := spec.GetStart(); {
+	case start == nil:
+		return nil
+	case spec.GetGoal() == jackpotv1.Goal_GOAL_SATISFY:
+		return fmt.Errorf("%w, and a known solution would already be its answer", errNoValues)
+	case !CheckValue(start.GetValue()):
+		return fieldErrorf("value", "%v is not a number of a size below 1e20", start.GetValue())
+	case start.GetSolution() == nil:
+		return fieldErrorf("solution", "a start needs its solution")
+	default:
+		return inField("solution", cmp.Or(checkPrintable(start.GetSolution().GetPath()), checkContent(start.GetSolution())))
+	}
 }
 
 // checkSeconds accepts a wall-clock limit, or zero for none.
@@ -129,8 +175,8 @@ func checkArms(spec *jackpotv1.StudySpec, inputs *layout) ([]Arm, error) {
 			return nil, inField(indexed("arms", arm.Source), err)
 		}
 	}
-	if !slices.ContainsFunc(arms, func(arm Arm) bool { return !arm.Improver }) {
-		return nil, fieldErrorf("arms", "every arm builds on the best so far, so none can start; add one that finds a first solution")
+	if spec.GetStart() == nil && !slices.ContainsFunc(arms, func(arm Arm) bool { return !arm.Improver }) {
+		return nil, fieldErrorf("arms", "every arm builds on the best so far, so none can start; add one that finds a first solution, or give a start")
 	}
 	return arms, nil
 }

@@ -3,8 +3,12 @@
 package policyspec
 
 import (
+	"cmp"
 	"errors"
+	"fmt"
 	"math/rand/v2"
+	"slices"
+	"strings"
 
 	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/policy"
@@ -36,12 +40,32 @@ func New(studySpec *jackpotv1.StudySpec, arms []spec.Arm, random *rand.Rand) (po
 	if err != nil {
 		return nil, &spec.FieldError{Field: "policy.name", Err: err}
 	}
+	if err := checkSuits(studySpec, built); err != nil {
+		return nil, &spec.FieldError{Field: "policy.name", Err: err}
+	}
 	return built, nil
+}
+
+// takesRanges lists the policies that make no assumption that an arm's pulls are all alike.
+var takesRanges = []string{catalog.Default, "round-robin"}
+
+func checkSuits(studySpec *jackpotv1.StudySpec, built policy.Policy) error {
+	name := cmp.Or(studySpec.GetPolicy().GetName(), catalog.Default)
+	if _, seeksMean := built.(policy.Recommender); seeksMean && studySpec.GetGoal() == jackpotv1.Goal_GOAL_SATISFY {
+		return fmt.Errorf("%s compares mean values, and a study with the goal satisfy has none; use %s", name, catalog.Default)
+	}
+	for _, arm := range studySpec.GetArms() {
+		if len(arm.GetRanges()) > 0 && !slices.Contains(takesRanges, name) {
+			return fmt.Errorf("%s needs a fixed list of arms, and arm %q has ranges; list the values in a grid, or use %s",
+				name, arm.GetName(), strings.Join(takesRanges, " or "))
+		}
+	}
+	return nil
 }
 
 // Describe gives what a policy knows of an arm.
 func Describe(arm spec.Arm) policy.Arm {
-	described := policy.Arm{Family: arm.Family, Improver: arm.Improver}
+	described := policy.Arm{Family: arm.Family, Improver: arm.Improver, Timed: arm.Timed, Told: arm.Told, Slots: spec.Slots(arm.Def)}
 	for _, option := range arm.Options {
 		described.Options = append(described.Options, policy.Option(option))
 	}

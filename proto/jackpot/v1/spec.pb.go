@@ -510,9 +510,9 @@ type Arm struct {
 	NoTimeout bool `protobuf:"varint,26,opt,name=no_timeout,json=noTimeout,proto3" json:"no_timeout,omitempty"`
 	// Params whose values the policy picks for each lease.
 	Ranges []*Range `protobuf:"bytes,27,rep,name=ranges,proto3" json:"ranges,omitempty"`
-	// In place of slots: the key of the grid or of params that holds it.
+	// In place of slots: a placeholder that the grid or params fill, such as "{threads}".
 	SlotsFrom string `protobuf:"bytes,28,opt,name=slots_from,json=slotsFrom,proto3" json:"slots_from,omitempty"`
-	// In place of timeout_seconds: the key of the grid or of params that holds it, as a duration.
+	// In place of timeout_seconds: likewise, giving a time, "none" or "auto", such as "{limit}s".
 	TimeoutFrom   string `protobuf:"bytes,29,opt,name=timeout_from,json=timeoutFrom,proto3" json:"timeout_from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
