@@ -3,6 +3,8 @@ package forecast
 import (
 	"math"
 	"slices"
+
+	"github.com/jackpot-search/jackpot/policy/sample"
 )
 
 const (
@@ -20,7 +22,7 @@ const (
 //
 // Were all pulls alike and no two equal, the best of them would be as likely anywhere, and the odds
 // of an improvement further/spent. The rest corrects that for the allocation and for ties.
-func (m *Model) predictDraws(top []topPull, further float64) Prediction {
+func (m *Model) predictDraws(top []sample.Pull, further float64) Prediction {
 	if len(top) == 0 {
 		return Prediction{}
 	}
@@ -32,7 +34,7 @@ func (m *Model) predictDraws(top []topPull, further float64) Prediction {
 	// Coarse payoffs turn some improvements into ties, but a best that came up again is one that
 	// pulls reach more easily. The exponents are fitted.
 	odds := m.growth(leaders, further) * math.Pow(distinct, 2.0/3) * math.Sqrt(hits)
-	odds *= tail.survival(m.best - top[0].payoff)
+	odds *= tail.survival(m.best - top[0].Payoff)
 
 	// The odds of a gain above g are odds × survival(g).
 	gain := func(larger float64) float64 { return tail.excess(larger / (1 + odds*(1-larger))) }
@@ -41,10 +43,10 @@ func (m *Model) predictDraws(top []topPull, further float64) Prediction {
 
 // growth is further/spent for the arms of some pulls, on average, where each arm gets the share of
 // the further cost that it had of the recent one.
-func (m *Model) growth(pulls []topPull, further float64) float64 {
+func (m *Model) growth(pulls []sample.Pull, further float64) float64 {
 	var sum float64
 	for _, pull := range pulls {
-		arm := &m.arms[pull.arm]
+		arm := &m.arms[pull.Arm]
 		sum += further * (arm.recent / m.recent) / arm.spent
 	}
 	return sum / float64(len(pulls))
@@ -59,7 +61,7 @@ type tail struct {
 }
 
 // fitTail takes the scale from the mean excess of the best pulls over the next one.
-func fitTail(top []topPull) tail {
+func fitTail(top []sample.Pull) tail {
 	distances := gaps(top)
 	if len(distances) == 0 {
 		return tail{}
@@ -67,7 +69,7 @@ func fitTail(top []topPull) tail {
 	count := min(tailCount, len(top)/2)
 	var excess float64
 	for _, pull := range top[:count] {
-		excess += pull.payoff - top[count].payoff
+		excess += pull.Payoff - top[count].Payoff
 	}
 	return tail{step: slices.Min(distances), scale: tailShrink * excess / float64(count)}
 }

@@ -14,7 +14,7 @@ const (
 // found it.
 func (m *Model) EvenSplitFactor() (float64, bool) {
 	top := m.TopArms()
-	if len(top) < minTopPulls || ties(m.top.pulls) > ceilingMisses || m.best > m.top.pulls[0].payoff {
+	if len(top) < minTopPulls || ties(m.top.Pulls) > ceilingMisses || m.best > m.top.Pulls[0].Payoff {
 		return 0, false
 	}
 	var pulled, roundCost float64

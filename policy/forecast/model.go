@@ -3,7 +3,10 @@
 // docs/forecast.md derives the model and shows its calibration.
 package forecast
 
-import "github.com/jackpot-search/jackpot/policy"
+import (
+	"github.com/jackpot-search/jackpot/policy"
+	"github.com/jackpot-search/jackpot/policy/sample"
+)
 
 // Model is a summary of a history, of a size that does not grow with it. The same pulls in the same
 // order give the same model, however they are cut into calls. It is not safe for concurrent use.
@@ -16,7 +19,7 @@ type Model struct {
 	best   float64
 	// top holds the best pulls of the arms whose pulls are independent. So does varied, but
 	// without the endless repeats of constant arms, which would hide what the others may do.
-	top, varied topPulls
+	top, varied sample.Top
 	climb       climb
 }
 
@@ -71,9 +74,9 @@ func (m *Model) Observe(arm int, payoffs, costs []float64) {
 		if totals.improver {
 			m.climb.add(payoff-m.best, cost, weighted)
 		} else if payoff != policy.NoSolution {
-			m.top.add(arm, payoff)
+			m.top.Add(topSize, arm, payoff)
 			if totals.countRepeat(payoff); !totals.constant() {
-				m.varied.add(arm, payoff)
+				m.varied.Add(topSize, arm, payoff)
 			}
 		}
 		if payoff > m.best {
@@ -90,10 +93,10 @@ func (m *Model) Spent() float64 { return m.spent }
 // TopArms lists the arm of each of the best pulls, best first: an eighth of all pulls, within a
 // fixed limit. Tied pulls have equal chances of a place. Improvers' pulls are left out.
 func (m *Model) TopArms() []int {
-	leaders := first(m.top.pulls, int(min(m.pulls/8+1, topSize)))
+	leaders := first(m.top.Pulls, int(min(m.pulls/8+1, topSize)))
 	arms := make([]int, len(leaders))
 	for i, pull := range leaders {
-		arms[i] = pull.arm
+		arms[i] = pull.Arm
 	}
 	return arms
 }

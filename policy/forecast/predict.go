@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/jackpot-search/jackpot/policy"
+	"github.com/jackpot-search/jackpot/policy/sample"
 )
 
 const (
@@ -44,8 +45,8 @@ func (m *Model) Predict(further float64) (Prediction, error) {
 		return Prediction{}, nil
 	}
 	further = min(further, maxGrowth*m.spent)
-	varied := slices.DeleteFunc(slices.Clone(m.varied.pulls), func(p topPull) bool { return m.arms[p.arm].constant() })
-	drawn := likelier(m.predictDraws(m.top.pulls, further), m.predictDraws(varied, further))
+	varied := slices.DeleteFunc(slices.Clone(m.varied.Pulls), func(p sample.Pull) bool { return m.arms[p.Arm].constant() })
+	drawn := likelier(m.predictDraws(m.top.Pulls, further), m.predictDraws(varied, further))
 	climbed := m.climb.predict(further * (m.climb.recent / m.recent))
 	either := likelier(drawn, climbed)
 	either.Chance = 1 - (1-drawn.Chance)*(1-climbed.Chance)

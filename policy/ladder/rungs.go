@@ -2,10 +2,9 @@ package ladder
 
 import (
 	"math"
-	"slices"
-	"sort"
 
 	"github.com/jackpot-search/jackpot/policy"
+	"github.com/jackpot-search/jackpot/policy/sample"
 )
 
 const (
@@ -17,15 +16,9 @@ const (
 	leastSpan = 1e-280
 )
 
-// rung is a payoff on the ladder, with the arm that reached it.
-type rung struct {
-	payoff float64
-	arm    int
-}
-
 // rungs is the ladder: the best pulls of all samplers.
 type rungs struct {
-	top []rung // best first
+	top sample.Top
 	// Best and runnerUp are the two best distinct payoffs.
 	best, runnerUp float64
 	// The pulls that equal the best, by arm.
@@ -45,7 +38,7 @@ func newRungs(arms int) rungs {
 }
 
 func (r *rungs) add(arm int, payoffs []float64) {
-	floor, ties := policy.NoSolution, 0.0
+	ties := 0.0
 	for _, payoff := range payoffs {
 		switch {
 		case payoff < r.best:
@@ -58,21 +51,11 @@ func (r *rungs) add(arm int, payoffs []float64) {
 		case payoff > policy.NoSolution:
 			ties++
 		}
-		if len(r.top) == ladderSize {
-			floor = r.top[ladderSize-1].payoff
-		}
-		if payoff > floor {
-			kept := r.top[:min(len(r.top), ladderSize-1)]
-			r.top = slices.Insert(kept, countReaching(kept, payoff), rung{payoff, arm})
-		}
+		r.top.Add(ladderSize, arm, payoff)
 	}
 	if ties > 0 {
 		r.ties[arm] += ties
 	}
-}
-
-func countReaching(top []rung, payoff float64) int {
-	return sort.Search(len(top), func(i int) bool { return top[i].payoff < payoff })
 }
 
 // span is the unit of distance: from the best down to the upper quartile, or to the runner-up if
@@ -97,16 +80,16 @@ func (r *rungs) lead(payoff float64) float64 {
 
 // survey takes the number of finished pulls.
 func (r *rungs) survey(pulls float64) {
-	if len(r.top) == 0 {
+	if len(r.top.Pulls) == 0 {
 		return
 	}
-	r.quartile = r.top[min(len(r.top)-1, int(pulls/4))].payoff
+	r.quartile = r.top.Pulls[min(len(r.top.Pulls)-1, int(pulls/4))].Payoff
 	r.nearness.reset()
 	r.height.reset()
 	ground, unit := min(pulls, ladderSize)+1, nearSpans*r.span()
-	for above, equal := 0, 0; above < len(r.top); above += equal {
-		payoff := r.top[above].payoff
-		for equal = 1; above+equal < len(r.top) && r.top[above+equal].payoff == payoff; {
+	for above, equal := 0, 0; above < len(r.top.Pulls); above += equal {
+		payoff := r.top.Pulls[above].Payoff
+		for equal = 1; above+equal < len(r.top.Pulls) && r.top.Pulls[above+equal].Payoff == payoff; {
 			equal++
 		}
 		distance := 1 + (r.best-payoff)/unit
@@ -115,9 +98,9 @@ func (r *rungs) survey(pulls float64) {
 			nearness /= math.Cbrt(float64(equal))
 		}
 		height := nearness * math.Sqrt(math.Log(ground/(float64(above)+float64(equal+1)/2)))
-		for _, rung := range r.top[above : above+equal] {
-			r.nearness.add(rung.arm, nearness)
-			r.height.add(rung.arm, height)
+		for _, rung := range r.top.Pulls[above : above+equal] {
+			r.nearness.add(rung.Arm, nearness)
+			r.height.add(rung.Arm, height)
 		}
 	}
 }

@@ -2,10 +2,8 @@ package ladder
 
 import (
 	"math"
-	"slices"
-	"sort"
 
-	"github.com/jackpot-search/jackpot/policy"
+	"github.com/jackpot-search/jackpot/policy/sample"
 )
 
 const (
@@ -25,37 +23,29 @@ const (
 // tail fits a normal distribution to an arm's best payoffs alone, since its poor ones say little
 // about how far it can go.
 type tail struct {
-	payoffs []float64 // best first
+	top sample.Top
 
 	// The line through them on a normal probability plot: its centre and its slope.
 	mean, meanScore, spread float64
-	// fitted is the number of solutions at the time, or 0 where the payoffs have changed since.
+	// fitted is the number of solutions at the time.
 	fitted float64
 }
 
 func (t *tail) add(payoffs []float64) {
-	floor := policy.NoSolution
 	for _, payoff := range payoffs {
-		if len(t.payoffs) == tailSize {
-			floor = t.payoffs[tailSize-1]
-		}
-		if payoff > floor {
-			kept := t.payoffs[:min(len(t.payoffs), tailSize-1)]
-			t.payoffs = slices.Insert(kept, sort.Search(len(kept), func(i int) bool { return kept[i] < payoff }), payoff)
-			t.fitted = 0
-		}
+		t.top.Add(tailSize, 0, payoff)
 	}
 }
 
 // fit regresses the payoffs on Blom's normal scores of their ranks among all the arm's solutions.
 func (t *tail) fit(solved float64) {
 	var sumX, sumZ, sumXZ, sumZZ float64
-	for rank, payoff := range t.payoffs {
-		x, z := payoff-t.payoffs[0], math.Sqrt2*math.Erfcinv(2*(float64(rank)+0.625)/(solved+0.25))
+	for rank, pull := range t.top.Pulls {
+		x, z := pull.Payoff-t.top.Pulls[0].Payoff, math.Sqrt2*math.Erfcinv(2*(float64(rank)+0.625)/(solved+0.25))
 		sumX, sumZ, sumXZ, sumZZ = sumX+x, sumZ+z, sumXZ+x*z, sumZZ+z*z
 	}
-	count := float64(len(t.payoffs))
-	t.mean, t.meanScore, t.spread, t.fitted = t.payoffs[0]+sumX/count, sumZ/count, 0, solved
+	count := float64(len(t.top.Pulls))
+	t.mean, t.meanScore, t.spread, t.fitted = t.top.Pulls[0].Payoff+sumX/count, sumZ/count, 0, solved
 	if count > 1 {
 		t.spread = max(0, (sumXZ-sumX*sumZ/count)/(sumZZ-sumZ*sumZ/count))
 	}
@@ -67,7 +57,7 @@ func (t *tail) distance(solved, best, span, optimism float64) float64 {
 		t.fit(solved)
 	}
 	// In spans, so that nothing underflows however small the payoffs' scale is.
-	gap, own := max(0, best-t.mean)/span+margin, float64(len(t.payoffs)-1)
+	gap, own := max(0, best-t.mean)/span+margin, float64(len(t.top.Pulls)-1)
 	spread := (own*t.spread/span + priorPulls*(priorSpans+priorGapShare*gap)) / (own + priorPulls)
 	return t.meanScore + gap/(spread*math.Exp(widening*math.Sqrt(optimism/(own+priorPulls))))
 }

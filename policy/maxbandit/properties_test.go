@@ -119,28 +119,6 @@ func TestMaxMedianExploresAsOftenInBatches(t *testing.T) {
 	policytest.Near(t, "pulls of the worse arm", pulls, 1+(math.Log(budget)+0.577-1)/2, 0.4)
 }
 
-func TestSketchStandsForALargeSample(t *testing.T) {
-	const size = 200_000
-	var s sketch
-	random := rand.New(rand.NewPCG(1, 1))
-	for range size {
-		s.add(random.Float64())
-	}
-	policytest.Near(t, "upper quartile", s.quantile(0.75), 0.75, 0.05)
-	for level, tolerance := range map[float64]float64{0.999: 0.0002, 0.7: 0.05, 0: 1e-9} {
-		above := 0.0
-		for payoff, weight := range s.descending {
-			if payoff >= level {
-				above += weight / size
-			}
-		}
-		policytest.Near(t, "share above a level", above, 1-level, tolerance)
-	}
-	if kept := len(s.top) + len(s.sample); kept > 2*sketchSize {
-		t.Errorf("kept %d payoffs", kept)
-	}
-}
-
 var smallPayoffs = rapid.SliceOfN(rapid.SampledFrom([]float64{none, -1, 0, 1, 2, 3, 4, 5}), 1, 40)
 
 func TestOrderStatisticsAgreeWithSorting(t *testing.T) {
@@ -149,7 +127,8 @@ func TestOrderStatisticsAgreeWithSorting(t *testing.T) {
 		var sorted []float64
 		for _, payoff := range smallPayoffs.Draw(t, "payoffs") {
 			o.add(payoff)
-			sorted = insertSorted(sorted, payoff)
+			sorted = append(sorted, payoff)
+			slices.Sort(sorted)
 			k := rapid.IntRange(1, len(sorted)).Draw(t, "k")
 			if got := o.largest(k); got != sorted[len(sorted)-k] {
 				t.Fatalf("number %d from the top of %v is %v", k, sorted, got)

@@ -60,8 +60,8 @@ func (s *Summary) rankArms() []int {
 	slices.SortFunc(ranked, func(a, b int) int { return cmp.Or(cmp.Compare(s.arms[b].cost, s.arms[a].cost), a-b) })
 	holder, best := 0, math.Inf(-1)
 	for place, arm := range ranked {
-		if scores := &s.arms[arm].scores; scores.count > 0 && scores.best() > best {
-			holder, best = place, scores.best()
+		if scores := &s.arms[arm].scores; scores.Count > 0 && scores.Best() > best {
+			holder, best = place, scores.Best()
 		}
 	}
 	for ; holder > 0; holder-- {
@@ -75,12 +75,12 @@ func (s *Summary) distribution(arm *armSummary) *pb.ArmDistribution {
 		Arm:             arm.name,
 		Pulls:           arm.pulls,
 		Share:           min(1, arm.cost/s.model.Spent()),
-		NoSolutionShare: float64(arm.pulls-arm.scores.count) / float64(arm.pulls),
+		NoSolutionShare: float64(arm.pulls-arm.scores.Count) / float64(arm.pulls),
 		Median:          s.median(arm),
 	}
-	for _, share := range plottedShares(arm.scores.count) {
-		if len(chart.Quantiles) == 0 || share > tailShare || arm.scores.resolves(share) {
-			chart.Quantiles = append(chart.Quantiles, &pb.Quantile{Share: share, Value: s.sign * arm.scores.quantile(share)})
+	for _, share := range plottedShares(arm.scores.Count) {
+		if len(chart.Quantiles) == 0 || share > tailShare || arm.scores.Resolves(share) {
+			chart.Quantiles = append(chart.Quantiles, &pb.Quantile{Share: share, Value: s.sign * arm.scores.Quantile(share)})
 		}
 	}
 	return chart

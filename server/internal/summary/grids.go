@@ -92,9 +92,9 @@ func (s *Summary) standing(value, grid *group, topShares []float64) *pb.OptionSt
 		arm := &s.arms[number]
 		standing.Pulls += arm.pulls
 		standing.TopShare = min(1, standing.TopShare+topShares[number])
-		if arm.scores.count > 0 {
-			bests = append(bests, arm.scores.best())
-			medians = append(medians, arm.scores.quantile(0.5))
+		if arm.scores.Count > 0 {
+			bests = append(bests, arm.scores.Best())
+			medians = append(medians, arm.scores.Quantile(0.5))
 		}
 	}
 	if len(bests) > 0 {

@@ -5,23 +5,25 @@ package summary
 
 import (
 	"math"
-	"math/rand/v2"
 
 	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/internal/spec/policyspec"
 	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/forecast"
+	"github.com/jackpot-search/jackpot/policy/sample"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
+
+// The arms of a study share room for this many sampled scores, within limits for each.
+const studySamples, minArmSamples, maxArmSamples = 1 << 16, 32, 512
 
 // Summary summarizes one study. It is not safe for concurrent use.
 type Summary struct {
 	arms []armSummary
 	// sign turns a value into a score, where larger is better, and back.
-	sign   float64
-	random rand.PCG
-	split  split
-	model  *forecast.Model
+	sign  float64
+	split split
+	model *forecast.Model
 }
 
 type armSummary struct {
@@ -29,7 +31,7 @@ type armSummary struct {
 	name   string
 	pulls  int64
 	cost   float64
-	scores sketch
+	scores sample.Sketch
 }
 
 // Batch is finished pulls of one arm. Its slices have one entry per pull and are not kept.
@@ -46,11 +48,11 @@ type Batch struct {
 // New returns the summary of an empty history. An arm's number is its position in arms, and in
 // StudyStatus.arms.
 func New(arms []spec.Arm, goal pb.Goal) *Summary {
-	s := &Summary{arms: make([]armSummary, len(arms)), sign: spec.Sign(goal), random: *rand.NewPCG(1, 2), split: newSplit(len(arms))}
+	s := &Summary{arms: make([]armSummary, len(arms)), sign: spec.Sign(goal), split: newSplit(len(arms))}
 	described := make([]policy.Arm, len(arms))
 	for i, arm := range arms {
 		described[i] = policyspec.Describe(arm)
-		s.arms[i] = armSummary{Arm: described[i], name: arm.Def.GetName(), scores: newSketch(len(arms))}
+		s.arms[i] = armSummary{Arm: described[i], name: arm.Def.GetName(), scores: sample.NewSketch(min(max(studySamples/len(arms), minArmSamples), maxArmSamples))}
 	}
 	s.model = forecast.New(described)
 	return s
@@ -66,7 +68,7 @@ func (s *Summary) Add(batch Batch) {
 	for i, value := range batch.Values {
 		cost += batch.Costs[i]
 		if !math.IsNaN(value) {
-			arm.scores.add(s.sign*value, s.random.Uint64())
+			arm.scores.Add(s.sign * value)
 		}
 	}
 	arm.pulls += int64(len(batch.Values))
@@ -98,8 +100,8 @@ func (s *Summary) Forecast(cost float64) *pb.Forecast {
 
 // median returns an arm's median value, or nil without one.
 func (s *Summary) median(arm *armSummary) *float64 {
-	if arm.scores.count == 0 {
+	if arm.scores.Count == 0 {
 		return nil
 	}
-	return new(s.sign * arm.scores.quantile(0.5))
+	return new(s.sign * arm.scores.Quantile(0.5))
 }
