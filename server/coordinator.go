@@ -184,8 +184,8 @@ func (c *coordinator) commit(chores func()) error {
 	for _, change := range output.Changes {
 		c.metrics.CountPulls(change.Events)
 	}
-	for _, mail := range output.Mail {
-		mail.To.Deliver(mail.Messages...)
+	for _, delivery := range output.Deliveries {
+		delivery.To.Deliver(delivery.Messages...)
 	}
 	close(current.done)
 

@@ -155,7 +155,11 @@ func (s *studyService) UpdateStudy(ctx context.Context, request *jackpotv1.Updat
 		if err := s.load(e); err != nil {
 			return nil, err
 		}
-		record, err := e.study.Revise(studySpec)
+		revision, err := study.NewRevision(studySpec)
+		if err != nil {
+			return nil, err
+		}
+		record, err := e.study.Revise(revision)
 		if err != nil {
 			return nil, err
 		}

@@ -5,20 +5,22 @@ import (
 	"math"
 
 	"github.com/jackpot-search/jackpot/internal/spec"
+	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 type arm struct {
-	member
+	spec.Arm
 	tally
-	slots int
-	need  *need
+	number  int
+	dropped bool // the spec no longer has it
+	slots   int
+	need    *need
 
 	// The extremes of its values, as payoffs.
 	top, bottom float64
 	// The time of its proper pulls, had they run on a worker of average speed.
 	evenSeconds        float64
-	lastTiming         timing
 	improvements       int64
 	pullsAtImprovement int64
 	// Errors since the study last resumed.
@@ -31,18 +33,18 @@ type arm struct {
 	aside    bool   // what the policy was last told
 }
 
-func newArms(roster []member) ([]arm, []*need) {
-	arms := make([]arm, len(roster))
+func newArms(described []spec.Arm, record *storev1.Study) ([]arm, []*need) {
+	arms := make([]arm, len(described))
 	var needs []*need
 	shared := map[string]*need{}
-	for i, member := range roster {
-		wanted := needOf(member.Def)
+	for i, one := range described {
+		wanted := needOf(one.Def)
 		key := fmt.Sprintf("%q %d %g %t", wanted.labels, wanted.slots, wanted.timeout, wanted.external)
 		if shared[key] == nil {
 			shared[key] = wanted
 		}
-		arms[i] = arm{member: member, slots: spec.Slots(member.Def), need: shared[key], top: math.Inf(-1), bottom: math.Inf(1)}
-		if !member.dropped && !shared[key].live {
+		arms[i] = arm{Arm: one, number: i, dropped: record.GetArms()[i].GetDropped() != nil, slots: spec.Slots(one.Def), need: shared[key], top: math.Inf(-1), bottom: math.Inf(1)}
+		if !arms[i].dropped && !shared[key].live {
 			shared[key].live = true
 			needs = append(needs, shared[key])
 		}
@@ -63,11 +65,6 @@ func (a *arm) addValue(value, sign float64) {
 
 func (a *arm) hasValue() bool { return a.top >= a.bottom }
 
-// mayStaySilent holds for a resident that has finished no pull, and that no timeout will stop.
-func (a *arm) mayStaySilent() bool {
-	return a.pulls == 0 && a.Def.GetResident() != "" && a.Def.GetTimeoutSeconds() == 0
-}
-
 // meanSeconds is zero until a pull has run properly: errors say little about how long one takes.
 func (a *arm) meanSeconds() float64 {
 	if a.proper() == 0 {
@@ -77,7 +74,7 @@ func (a *arm) meanSeconds() float64 {
 }
 
 // whyAside is empty for an arm that may get pulls.
-func (s *Study) whyAside(a *arm) string {
+func (s *stored) whyAside(a *arm) string {
 	switch {
 	case a.dropped:
 		return "dropped from the portfolio"
@@ -85,13 +82,19 @@ func (s *Study) whyAside(a *arm) string {
 		return "its pulls take their worker down"
 	case a.noWorker != "":
 		return a.noWorker
-	case a.Improver && s.best == nil:
+	case a.Improver && s.instance.best == nil:
 		return "waits for a first solution"
 	}
 	return ""
 }
 
-func (s *Study) tellPolicyAside(number int) {
+func (s *stored) tellPolicyOfAllArms() {
+	for i := range s.arms {
+		s.tellPolicyAside(i)
+	}
+}
+
+func (s *stored) tellPolicyAside(number int) {
 	a := &s.arms[number]
 	if aside := s.whyAside(a) != ""; aside != a.aside {
 		a.aside = aside

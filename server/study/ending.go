@@ -11,19 +11,14 @@ import (
 )
 
 const (
+	notEnded = jackpotv1.EndReason_END_REASON_UNSPECIFIED
 	// An arm with this many errors is given up, in a study that has no value yet.
 	hopelessErrors = 10
-	// The first worker of a fleet must not fail a study that the second can run.
-	refusalPatience = 2.0
+	// A study that every worker refuses waits this long, since more workers may be starting.
+	refusalWaitSeconds = 2.0
 	// A lease is on its way, or its report is, for up to about this many seconds.
 	transitSeconds = 0.1
 )
-
-// State is running until the last lease is closed.
-func (s *Study) State() jackpotv1.State { return s.phase.GetState() }
-
-// Open reports whether the study runs and is not ending. Once it is not, its leases should be cancelled.
-func (s *Study) Open() bool { return s.phase.GetReason() == jackpotv1.EndReason_END_REASON_UNSPECIFIED }
 
 // Stop begins to end an open study.
 func (s *Study) Stop(now float64) {
@@ -45,7 +40,7 @@ func (s *Study) Resume(now float64) {
 
 // Reconsider continues a finished study whose new record has lifted the limit that ended it.
 func (s *Study) Reconsider() {
-	if reason, _ := s.limitReached(); !s.Open() && !s.endedEarly() && reason == jackpotv1.EndReason_END_REASON_UNSPECIFIED {
+	if reason, _ := s.limitReached(); !s.Open() && !s.endedEarly() && reason == notEnded {
 		s.reopen()
 	}
 }
@@ -56,9 +51,9 @@ func (s *Study) endedEarly() bool {
 }
 
 func (s *Study) reopen() {
-	s.crew = crew{now: s.crew.now, workers: s.crew.workers}
-	s.enter(jackpotv1.State_STATE_RUNNING, jackpotv1.EndReason_END_REASON_UNSPECIFIED, "")
-	s.warnOfShortBudget()
+	s.workers, s.hopelessSince = workerPool{now: s.workers.now, list: s.workers.list}, 0
+	s.enter(jackpotv1.State_STATE_RUNNING, notEnded, "")
+	s.hint(noArm, s.shortBudgetHint())
 }
 
 func (s *Study) enter(state jackpotv1.State, reason jackpotv1.EndReason, message string) {
@@ -67,7 +62,7 @@ func (s *Study) enter(state jackpotv1.State, reason jackpotv1.EndReason, message
 
 // beginEnd drops the leases that nobody can be told to interrupt.
 func (s *Study) beginEnd(reason jackpotv1.EndReason, message string) {
-	s.warnOfSilentResidents(closingSilenceSeconds)
+	s.hintAtSilentResidents(closingSilenceSeconds)
 	s.enter(jackpotv1.State_STATE_RUNNING, reason, message)
 	for _, lease := range s.Leases() {
 		if lease.lost || lease.AskSeconds > 0 {
@@ -82,7 +77,7 @@ func (s *Study) settle() {
 		return
 	}
 	reason, message := s.limitReached()
-	reached := reason != jackpotv1.EndReason_END_REASON_UNSPECIFIED
+	reached := reason != notEnded
 	if s.Open() && reached {
 		s.beginEnd(reason, message)
 	}
@@ -90,7 +85,7 @@ func (s *Study) settle() {
 		return
 	}
 	// The last results can reach a limit, or a better one, in a study that was already ending.
-	if !reached || s.phase.GetReason() == jackpotv1.EndReason_END_REASON_FAILED && s.best == nil {
+	if !reached || s.phase.GetReason() == jackpotv1.EndReason_END_REASON_FAILED && s.instance.best == nil {
 		reason, message = s.phase.GetReason(), s.phase.GetMessage()
 	}
 	switch {
@@ -98,25 +93,25 @@ func (s *Study) settle() {
 		s.enter(jackpotv1.State_STATE_STOPPED, reason, message)
 	case reason == jackpotv1.EndReason_END_REASON_FAILED:
 		s.enter(jackpotv1.State_STATE_FAILED, reason, message)
-	case s.errors > 0 && s.proper() == 0 && s.best == nil && s.proof == nil:
+	case s.errors > 0 && s.proper() == 0 && s.instance.best == nil && s.instance.proof == nil:
 		s.enter(jackpotv1.State_STATE_FAILED, jackpotv1.EndReason_END_REASON_FAILED, "every pull ended in an error")
 	default:
-		if s.pulls == 0 && s.interrupted > 0 && s.best == nil && s.proof == nil {
-			s.notify(&jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_HINT, Text: wording.NothingFinished})
+		if s.pulls == 0 && s.interrupted > 0 && s.instance.best == nil && s.instance.proof == nil {
+			s.hint(noArm, wording.NothingFinished)
 		}
 		s.enter(jackpotv1.State_STATE_FINISHED, reason, message)
 	}
 }
 
 func (s *Study) limitReached() (jackpotv1.EndReason, string) {
-	budget, proof := s.budget, s.proof.GetProof()
+	budget, proof := s.budget, s.instance.proof.GetProof()
 	switch {
 	case proof == jackpotv1.Proof_PROOF_INFEASIBLE:
 		return jackpotv1.EndReason_END_REASON_INFEASIBLE, "the instance is infeasible: it has no solution"
 	// A user who names a number of pulls, and no proof, gets that number.
 	case proof == jackpotv1.Proof_PROOF_DECLARED, proof == jackpotv1.Proof_PROOF_OPTIMAL && budget.GetPulls() == 0:
-		return jackpotv1.EndReason_END_REASON_PROVED, fmt.Sprintf("arm %q proved that nothing better exists", s.arms[s.proof.GetArm()].Def.GetName())
-	case budget.Target != nil && s.best != nil && !s.beats(budget.GetTarget(), s.best.GetValue()):
+		return jackpotv1.EndReason_END_REASON_PROVED, fmt.Sprintf("arm %q proved that nothing better exists", s.arms[s.instance.proof.GetArm()].Def.GetName())
+	case budget.Target != nil && s.instance.payoffOf(s.instance.best) >= s.sign*budget.GetTarget():
 		return jackpotv1.EndReason_END_REASON_TARGET, "the target is reached"
 	case s.recommender != nil && s.recommender.Finished():
 		return jackpotv1.EndReason_END_REASON_DECIDED, "the policy has its answer"
@@ -128,16 +123,16 @@ func (s *Study) limitReached() (jackpotv1.EndReason, string) {
 		return jackpotv1.EndReason_END_REASON_TIME, "the budget of time is spent"
 	case reached(s.compute+max(0, s.runningCompute()-transitSeconds*s.pending.slots), budget.GetComputeSeconds()):
 		return jackpotv1.EndReason_END_REASON_COMPUTE, "the budget of compute is spent"
-	case reached(s.elapsed-s.best.GetElapsedSeconds(), budget.GetStallSeconds()):
+	case reached(s.elapsed-s.instance.best.GetElapsedSeconds(), budget.GetStallSeconds()):
 		return jackpotv1.EndReason_END_REASON_STALL, "the best value has stalled"
 	}
-	return jackpotv1.EndReason_END_REASON_UNSPECIFIED, ""
+	return notEnded, ""
 }
 
 func reached(used, limit float64) bool { return limit > 0 && used >= limit }
 
-// progress is the used share of the nearest limit on spending, if there is one.
-func (s *Study) progress() (used float64, limited bool) {
+// usedShare is the used share of the nearest limit on spending, if there is one.
+func (s *stored) usedShare() (used float64, limited bool) {
 	for _, pair := range [...][2]float64{
 		{float64(s.pulls), float64(s.budget.GetPulls())},
 		{s.elapsed, s.budget.GetTimeSeconds()},
@@ -154,10 +149,10 @@ func (s *Study) failIfHopeless() {
 	cause, refused := s.whyHopeless()
 	switch {
 	case cause == "":
-		s.crew.hopelessSince = 0
-	case refused && s.crew.hopelessSince == 0:
-		s.crew.hopelessSince = s.crew.now
-	case !refused || s.crew.now-s.crew.hopelessSince >= refusalPatience:
+		s.hopelessSince = 0
+	case refused && s.hopelessSince == 0:
+		s.hopelessSince = s.workers.now
+	case !refused || s.workers.now-s.hopelessSince >= refusalWaitSeconds:
 		s.beginEnd(jackpotv1.EndReason_END_REASON_FAILED, "no arm works: "+cause)
 	}
 }
@@ -165,20 +160,20 @@ func (s *Study) failIfHopeless() {
 // whyHopeless names the fault of the first arm where every arm has one, and says whether workers
 // refused any. A study with a value waits for better workers, unless it has only its own.
 func (s *Study) whyHopeless() (cause string, refused bool) {
-	if s.best != nil && (s.crew.attached || len(s.crew.workers) == 0 || slices.ContainsFunc(s.crew.workers, func(w *Worker) bool { return !w.Local })) {
+	if s.instance.best != nil && (s.workers.attached || len(s.workers.list) == 0 || slices.ContainsFunc(s.workers.list, func(w *Worker) bool { return !w.Local })) {
 		return "", false
 	}
 	for i := range s.arms {
 		a := &s.arms[i]
-		fault := s.refusedByAll(i)
+		fault := s.workers.refusalByAll(a)
 		switch {
-		case a.dropped, a.Improver && s.best == nil:
+		case a.dropped, a.Improver && s.instance.best == nil:
 			continue
 		case fault != "":
 			refused = true
 		case a.deadly:
 			fault = s.whyAside(a)
-		case s.best == nil && a.recentErrors >= hopelessErrors && !s.anyCapable(i, func(h *health) bool { return !h.tried(i) }):
+		case s.instance.best == nil && a.recentErrors >= hopelessErrors && !s.workers.anyCapable(a, func(h *health) bool { return !h.tried(i) }):
 			fault = fmt.Sprintf("%d errors", a.recentErrors)
 		default:
 			return "", false

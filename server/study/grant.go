@@ -6,19 +6,6 @@ import (
 	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/policy"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
-	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-)
-
-const (
-	// LeaseSeconds is the work in a lease of quick pulls: long enough to hide a commit, and short
-	// enough that results come back while they still matter.
-	LeaseSeconds = 0.02
-
-	// All leases in flight stay within these shares of what is spent, or of the whole budget,
-	// since the policy decides without their results.
-	shareOfSpent, shareOfBudget = 0.04, 0.01
-	// A slot holds about this many leases: one running and one queued.
-	leasesPerSlot = 2
 )
 
 // Offer is a worker's room for one lease.
@@ -36,7 +23,7 @@ type Offer struct {
 	Held []*Lease
 }
 
-// asking is the state of the ready function, kept here so that a grant allocates no closure.
+// asking is what the policy's ready function needs to know.
 type asking struct {
 	worker *Worker
 	health *health
@@ -46,7 +33,7 @@ type asking struct {
 
 // HasWork reports cheaply whether Grant is worth calling.
 func (s *Study) HasWork() bool {
-	return s.Open() && s.crew.attached && (len(s.lost) > 0 || s.mayIssue())
+	return s.Open() && s.workers.attached && (len(s.lost) > 0 || s.mayIssue())
 }
 
 func (s *Study) mayIssue() bool {
@@ -70,10 +57,10 @@ func (s *Study) pullsToIssue() int64 {
 func (s *Study) Grant(now float64, offer Offer) *Lease {
 	s.advance(now)
 	s.settle()
-	if !s.Open() || !s.suits(offer.Worker) {
+	if !s.Open() || !s.workers.suits(offer.Worker, s.needs) {
 		return nil
 	}
-	s.asking = asking{worker: offer.Worker, health: s.crew.health[offer.Worker.ID]}
+	s.asking = asking{worker: offer.Worker, health: s.workers.health[offer.Worker.ID]}
 	if lost := s.nextRetry(offer); lost != nil {
 		return s.grant(offer, &storev1.Granted{Arm: int32(lost.Arm), First: lost.First, Count: 1, RetryOf: lost.Number})
 	}
@@ -84,14 +71,15 @@ func (s *Study) Grant(now float64, offer Offer) *Lease {
 	if !found {
 		return nil
 	}
-	return s.grant(offer, &storev1.Granted{Arm: int32(choice.Arm), First: s.nextPull, Count: int32(s.leaseSize(offer, choice))})
+	size := s.leaseSize(offer, choice, s.pullsToIssue(), s.budget.GetComputeSeconds()-s.Usage())
+	return s.grant(offer, &storev1.Granted{Arm: int32(choice.Arm), First: s.nextPull, Count: int32(size)})
 }
 
 // choose keeps an arm that may be killing workers away from further ones. After a single loss,
 // which is usually a preemption, it does so only while there is other work.
 func (s *Study) choose() (policy.Choice, bool) {
 	for s.asking.suspectFrom = 1; s.asking.suspectFrom < maxTries; s.asking.suspectFrom++ {
-		if choice, found := s.policy.Choose(s.readyForAsking); found {
+		if choice, found := s.policy.Choose(s.readyFunc); found {
 			return choice, true
 		}
 	}
@@ -112,7 +100,7 @@ func (s *Study) ready(number int) bool {
 
 func (s *Study) mayRun(number int) bool {
 	a := &s.arms[number]
-	return !a.aside && a.need.metBy(s.asking.worker, s.crew.now) && !s.barred(s.asking.health, number)
+	return !a.aside && a.need.metBy(s.asking.worker, s.workers.now) && !s.workers.barred(s.asking.health, a)
 }
 
 // nextRetry finds a lost lease for the asking worker. A last try never shares a worker with
@@ -140,40 +128,13 @@ func (s *Study) nextRetry(offer Offer) *Lease {
 	return nil
 }
 
-func (s *Study) leaseSize(offer Offer, choice policy.Choice) int {
-	a := &s.arms[choice.Arm]
-	if a.proper() == 0 || choice.Pulls <= 1 {
-		return 1
-	}
-	slots := float64(offer.FleetSlots)
-	size := min(float64(choice.Pulls), MaxLeasePulls, float64(a.proper()), float64(s.pullsToIssue())/slots)
-	if offer.MaxPulls > 0 {
-		size = min(size, float64(offer.MaxPulls))
-	} else {
-		size = min(size, max(LeaseSeconds, offer.Seconds)/a.meanSeconds())
-	}
-
-	inFlight := shareOfSpent * s.cost
-	if used, limited := s.progress(); limited && used > 0 {
-		inFlight = max(inFlight, shareOfBudget*s.cost/used)
-	}
-	size = min(size, inFlight/(leasesPerSlot*slots)/a.meanProperCost())
-	if limit := s.budget.GetComputeSeconds(); limit > 0 {
-		size = min(size, (limit-s.Usage())/slots/(a.meanSeconds()*float64(a.slots)))
-	}
-	if a.Improver { // All pulls of a lease start from one incumbent, which a success outdates.
-		size = min(size, float64(a.pulls-a.pullsAtImprovement))
-	}
-	return max(1, int(size))
-}
-
 func (s *Study) grant(offer Offer, granted *storev1.Granted) *Lease {
 	const pullsOnAStreak = 4
 	a := &s.arms[granted.GetArm()]
 	granted.Number, granted.Holder = s.lastLease+1, offer.Worker.ID
 	granted.Local, granted.AskSeconds = offer.Worker.Local, offer.AskSeconds
 	if a.Improver || offer.Worker.External {
-		granted.Given = s.incumbent()
+		granted.Given = s.instance.incumbent()
 	}
 	s.emit(&storev1.Event{Change: &storev1.Event_Granted{Granted: granted}})
 
@@ -182,11 +143,4 @@ func (s *Study) grant(offer Offer, granted *storev1.Granted) *Lease {
 	lease.Urgent = lease.tries > 0 || a.Improver && a.pulls-a.pullsAtImprovement < pullsOnAStreak
 	s.pending.expected += lease.Seconds * float64(lease.Slots)
 	return lease
-}
-
-func (s *Study) incumbent() *jackpotv1.Incumbent {
-	if s.best == nil {
-		return nil
-	}
-	return &jackpotv1.Incumbent{Value: s.best.GetValue(), SolutionSha256: s.best.GetSolutionSha256()}
 }

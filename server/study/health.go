@@ -1,7 +1,6 @@
 package study
 
 import (
-	"fmt"
 	"math/big"
 	"slices"
 
@@ -22,7 +21,7 @@ type health struct {
 	proven  big.Int // the arms that it has run properly
 	streaks map[int]*streak
 	overall streak
-	pace    pace
+	speed   speed
 }
 
 // streak is a run of errors.
@@ -63,80 +62,61 @@ func (h *health) tried(arm int) bool {
 	return h != nil && (h.refused[arm] != "" || h.streaks[arm] != nil || h.proven.Bit(arm) == 1)
 }
 
-func (s *Study) healthOf(worker *Worker) *health {
-	h := s.crew.health[worker.ID]
+func (p *workerPool) healthOf(worker *Worker) *health {
+	h := p.health[worker.ID]
 	if h == nil {
-		if s.crew.health == nil {
-			s.crew.health, s.crew.refusals = map[uint64]*health{}, map[int]int{}
+		if p.health == nil {
+			p.health, p.refused, p.timings = map[uint64]*health{}, map[int]bool{}, map[int]timing{}
 		}
 		h = &health{refused: map[int]string{}, streaks: map[int]*streak{}}
-		s.crew.health[worker.ID] = h
+		p.health[worker.ID] = h
 	}
 	return h
 }
 
-// ForgetWorker drops what the study knows of a worker that is gone for good.
-func (s *Study) ForgetWorker(id uint64) { delete(s.crew.health, id) }
-
 // barred reports whether a worker must keep off an arm. Where every worker is suspect, the fault
 // is the arm's, and none is barred.
-func (s *Study) barred(h *health, arm int) bool {
+func (p *workerPool) barred(h *health, a *arm) bool {
 	if h == nil {
 		return false
 	}
-	return h.refusal(arm) != "" || s.crew.now < h.barredUntil(arm) && s.anyCapable(arm, func(other *health) bool {
-		return other.refusal(arm) == "" && other.barredUntil(arm) == 0
+	return h.refusal(a.number) != "" || p.now < h.barredUntil(a.number) && p.anyCapable(a, func(other *health) bool {
+		return other.refusal(a.number) == "" && other.barredUntil(a.number) == 0
 	})
 }
 
-// refusedByAll gives a refusal of an arm, where no capable worker is left that might start it.
-func (s *Study) refusedByAll(arm int) (reason string) {
-	if s.crew.refusals[arm] == 0 {
-		return ""
+// refusalByAll gives a refusal of an arm, where no capable worker is left that might start it.
+func (p *workerPool) refusalByAll(a *arm) (reason string) {
+	if p.refused[a.number] {
+		p.anyCapable(a, func(h *health) bool {
+			reason = h.refusal(a.number)
+			return reason == ""
+		})
 	}
-	s.anyCapable(arm, func(h *health) bool {
-		reason = h.refusal(arm)
-		return reason == ""
-	})
 	return reason
 }
 
-// judgeWorker notes what a report says about its worker, and returns how many of its results to
-// keep: the errors of a worker that is barred for them say nothing of the arm, and spend no budget.
-func (s *Study) judgeWorker(worker *Worker, lease *Lease, report *jackpotv1.Report) int {
-	outcomes := report.GetOutcomes()
-	if worker.External {
-		return len(outcomes)
-	}
-	h := s.healthOf(worker)
-	complain := func(text string) {
-		s.notify(&jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_WORKER, Arm: s.arms[lease.Arm].Def.GetName(), Worker: worker.Name, Text: text})
-	}
-	if refusal := Clip(report.GetRefusal()); refusal != "" {
-		h.refused[lease.Arm] = refusal
-		s.crew.refusals[lease.Arm]++
-		complain(refusal)
-	}
-	if trouble := report.GetTrouble(); trouble != "" {
-		complain(trouble)
-	}
+func (p *workerPool) refuse(worker *Worker, a *arm, reason string) {
+	p.healthOf(worker).refused[a.number] = reason
+	p.refused[a.number] = true
+}
 
-	kept := len(outcomes)
+// countErrors notes how a worker's pulls ended, and returns how many of them to keep. The last
+// errors of a worker that is barred for them say nothing of the arm, and spend no budget.
+func (p *workerPool) countErrors(worker *Worker, a *arm, outcomes []jackpotv1.Outcome) int {
+	h, kept := p.healthOf(worker), len(outcomes)
 	for kept > 0 && outcomes[kept-1] == jackpotv1.Outcome_OUTCOME_ERROR {
 		kept--
 	}
 	if slices.ContainsFunc(outcomes, ranProperly) {
-		h.succeed(lease.Arm)
+		h.succeed(a.number)
 	}
-	if kept == len(outcomes) {
-		return kept
+	if kept < len(outcomes) {
+		if h.fail(a.number, len(outcomes)-kept, p.now); p.barred(h, a) {
+			return kept
+		}
 	}
-	h.fail(lease.Arm, len(outcomes)-kept, s.crew.now)
-	if !s.barred(h, lease.Arm) {
-		return len(outcomes)
-	}
-	complain(fmt.Sprintf("every pull of %q fails on this worker, so it is set aside while others can run that arm", s.arms[lease.Arm].Family))
-	return kept
+	return len(outcomes)
 }
 
 func ranProperly(outcome jackpotv1.Outcome) bool {

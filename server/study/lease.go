@@ -1,10 +1,7 @@
 package study
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/jackpot-search/jackpot/policy"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
@@ -51,28 +48,9 @@ func (l *Lease) Lost() bool { return l.lost }
 // Started reports whether Start was called since the lease last had no worker.
 func (l *Lease) Started() bool { return l.started }
 
-// load sums the open leases.
-type load struct {
-	pulls int64
-	// The compute that leases with a worker are expected to take.
-	expected float64
-	// The slots of started leases, and the sum of their slots times their start.
-	slots, slotStarts float64
-}
-
-func (l *load) release(lease *Lease) {
-	l.expected = max(0, l.expected-lease.Seconds*float64(lease.Slots))
-	lease.Seconds = 0
-	if lease.started {
-		lease.started = false
-		l.slots -= float64(lease.Slots)
-		l.slotStarts -= float64(lease.Slots) * lease.startedAt
-	}
-}
-
 // runningCompute is what the started leases have used so far.
 func (s *Study) runningCompute() float64 {
-	return max(0, s.pending.slots*s.crew.now-s.pending.slotStarts)
+	return max(0, s.pending.slots*s.workers.now-s.pending.slotStarts)
 }
 
 // Usage is the compute that the study has had or been promised, for sharing a fleet fairly.
@@ -83,29 +61,6 @@ func (s *Study) Start(now float64, lease *Lease) {
 	lease.started, lease.startedAt = true, now
 	s.pending.slots += float64(lease.Slots)
 	s.pending.slotStarts += float64(lease.Slots) * now
-}
-
-// Lease returns an open lease, or nil.
-func (s *Study) Lease(number int64) *Lease { return s.leases[number] }
-
-// Reserve keeps a number from new leases. After a backup is restored, workers can hold leases that
-// the store has never granted, whose reports must not pass for those of new ones.
-func (s *Study) Reserve(number int64) {
-	const implausible = 1 << 53
-	if number < implausible {
-		s.lastLease = max(s.lastLease, number)
-	}
-}
-
-// LeaseCount is the number of open leases.
-func (s *Study) LeaseCount() int { return len(s.leases) }
-
-// Wanted reports whether a lease should run on: the study is open and still has its arm.
-func (s *Study) Wanted(lease *Lease) bool { return s.Open() && !s.arms[lease.Arm].dropped }
-
-// Leases returns the open leases, oldest first.
-func (s *Study) Leases() []*Lease {
-	return slices.SortedFunc(maps.Values(s.leases), func(a, b *Lease) int { return cmp.Compare(a.Number, b.Number) })
 }
 
 // Release takes back a lease that its worker does not have, or has given up.
@@ -140,10 +95,7 @@ func (s *Study) giveUp(lease *Lease) {
 		s.close(lease, nil)
 		return
 	}
-	s.notify(&jackpotv1.Notice{
-		Kind: jackpotv1.NoticeKind_NOTICE_KIND_ERROR, Arm: s.arms[lease.Arm].Def.GetName(),
-		Text: fmt.Sprintf("the pull with seed %d was lost with its worker %d times, so it counts as an error", s.seeds.Of(lease.First), maxTries),
-	})
+	s.blame(lease.Arm, fmt.Sprintf("the pull with seed %d was lost with its worker %d times, so it counts as an error", s.seeds.Of(lease.First), maxTries))
 	s.close(lease, &storev1.Closed{
 		Outcomes: []jackpotv1.Outcome{jackpotv1.Outcome_OUTCOME_ERROR}, Values: []float64{noValue}, Seconds: []float32{0}, Fatal: true,
 	})
@@ -156,25 +108,4 @@ func (s *Study) close(lease *Lease, results *storev1.Closed) {
 	}
 	results.Number, results.Arm, results.First = lease.Number, int32(lease.Arm), lease.First
 	s.emit(&storev1.Event{Change: &storev1.Event_Closed{Closed: results}})
-}
-
-// Solutions lists the hashes of the solutions that the study still needs.
-func (s *Study) Solutions() []string {
-	hashes := []string{s.best.GetSolutionSha256(), s.best.GetGiven().GetSolutionSha256(), s.proof.GetAnswerSha256()}
-	for _, lease := range s.leases {
-		if lease.Given != nil {
-			hashes = append(hashes, lease.Given.GetSolutionSha256())
-		}
-	}
-	return hashes
-}
-
-// LeaseUsesFile reports whether a file is an input or an incumbent of an open lease.
-func (s *Study) LeaseUsesFile(hash string) bool {
-	for _, lease := range s.leases {
-		if lease.Given != nil && lease.Given.GetSolutionSha256() == hash {
-			return true
-		}
-	}
-	return len(s.leases) > 0 && slices.ContainsFunc(s.record.GetSpec().GetFiles(), func(file *jackpotv1.File) bool { return file.GetSha256() == hash })
 }

@@ -1,12 +1,8 @@
 package study
 
 import (
-	"fmt"
-	"regexp"
 	"strings"
 
-	"github.com/jackpot-search/jackpot/internal/present/wording"
-	"github.com/jackpot-search/jackpot/internal/spec"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
@@ -25,52 +21,78 @@ type notices struct {
 	byKind map[jackpotv1.NoticeKind]int
 }
 
+// noticeKey is equal for notices that repeat each other.
 type noticeKey struct {
-	kind          jackpotv1.NoticeKind
-	subject, text string
+	kind  jackpotv1.NoticeKind
+	topic string
 }
 
-// randomNumber is the part of a temporary path that differs each time that a worker names one.
-var randomNumber = regexp.MustCompile(`[0-9]{5,}`)
+// noArm is the arm of a notice that concerns the whole study.
+const noArm = -1
 
-// keyOf makes repeats equal: an arm's errors, a grid's hints, and a worker's complaints.
-func keyOf(notice *jackpotv1.Notice) noticeKey {
-	switch kind := notice.GetKind(); kind {
-	case jackpotv1.NoticeKind_NOTICE_KIND_ERROR:
-		return noticeKey{kind: kind, subject: notice.GetArm()}
-	case jackpotv1.NoticeKind_NOTICE_KIND_WORKER:
-		return noticeKey{kind: kind, subject: notice.GetWorker(), text: randomNumber.ReplaceAllString(notice.GetText(), "")}
-	default:
-		family, _, _ := strings.Cut(notice.GetArm(), "/")
-		return noticeKey{kind: kind, subject: family, text: notice.GetText()}
-	}
-}
-
-func (n *notices) wants(notice *jackpotv1.Notice) bool {
+func (n *notices) wants(key noticeKey) bool {
 	limit := maxOtherNotices
-	if notice.GetKind() == jackpotv1.NoticeKind_NOTICE_KIND_ERROR {
+	if key.kind == jackpotv1.NoticeKind_NOTICE_KIND_ERROR {
 		limit = maxErrorNotices
 	}
-	return n.byKind[notice.GetKind()] < limit && !n.seen[keyOf(notice)]
+	return n.byKind[key.kind] < limit && !n.seen[key]
 }
 
-func (n *notices) add(notice *jackpotv1.Notice) {
+// applyNotice leaves out the notices of arms that were dropped or mended since.
+func (s *stored) applyNotice(event *storev1.Event) error {
+	notice, n := event.GetNotice(), &s.notices
+	if event.NoticeArm != nil {
+		if err := s.checkArm(event.GetNoticeArm()); err != nil || s.arms[event.GetNoticeArm()].dropped {
+			return err
+		}
+	}
 	if n.seen == nil {
 		n.seen, n.byKind = map[noticeKey]bool{}, map[jackpotv1.NoticeKind]int{}
 	}
 	n.list = append(n.list, notice)
-	n.seen[keyOf(notice)] = true
+	n.seen[noticeKey{notice.GetKind(), event.GetNoticeTopic()}] = true
 	n.byKind[notice.GetKind()]++
+	return nil
 }
 
-func (s *Study) notify(notice *jackpotv1.Notice) {
+// notify tells the user, unless a notice of that kind and topic already has.
+func (s *Study) notify(arm int, topic string, notice *jackpotv1.Notice) {
+	if !s.notices.wants(noticeKey{notice.GetKind(), topic}) || arm != noArm && s.arms[arm].dropped {
+		return
+	}
 	notice.Text, notice.Command = Clip(notice.GetText()), Clip(notice.GetCommand())
 	if extra := len(notice.GetOutput()) - maxOutputBytes; extra > 0 {
 		notice.Output = "…" + strings.ToValidUTF8(notice.GetOutput()[extra:], "")
 	}
-	if s.notices.wants(notice) {
-		s.emit(&storev1.Event{Change: &storev1.Event_Notice{Notice: notice}})
+	event := &storev1.Event{Change: &storev1.Event_Notice{Notice: notice}, NoticeTopic: topic}
+	if arm != noArm {
+		notice.Arm, event.NoticeArm = s.arms[arm].Def.GetName(), new(int32(arm))
 	}
+	s.emit(event)
+}
+
+// hint points out a likely mistake, once for a whole grid. An empty text is none.
+func (s *Study) hint(arm int, text string) {
+	if text != "" {
+		s.notify(arm, s.hintTopic(arm, text), &jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_HINT, Text: text})
+	}
+}
+
+func (s *stored) hintTopic(arm int, text string) string {
+	if arm == noArm {
+		return Clip(text)
+	}
+	return s.arms[arm].Family + "\n" + Clip(text)
+}
+
+// blame reports an error of an arm that the coordinator has found itself.
+func (s *Study) blame(arm int, text string) {
+	s.notify(arm, s.hintTopic(arm, text), &jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_ERROR, Text: text})
+}
+
+// complain reports a fault of a worker, once for each topic.
+func (s *Study) complain(worker *Worker, arm int, topic, text string) {
+	s.notify(arm, worker.Name+"\n"+topic, &jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_WORKER, Worker: worker.Name, Text: text})
 }
 
 // Clip shortens a worker's text to what a status may carry.
@@ -81,52 +103,14 @@ func Clip(text string) string {
 	return strings.ToValidUTF8(text[:maxTextBytes], "") + "…"
 }
 
+// passOnNotices keeps an arm's first error, and a grid's hints.
 func (s *Study) passOnNotices(worker *Worker, a *arm, reported []*jackpotv1.Notice) {
 	for _, notice := range reported {
+		topic := a.Def.GetName()
 		if notice.GetKind() != jackpotv1.NoticeKind_NOTICE_KIND_ERROR {
-			notice.Kind = jackpotv1.NoticeKind_NOTICE_KIND_HINT
+			notice.Kind, topic = jackpotv1.NoticeKind_NOTICE_KIND_HINT, s.hintTopic(a.number, notice.GetText())
 		}
-		notice.Arm, notice.Worker = a.Def.GetName(), worker.Name
-		s.notify(notice)
-	}
-}
-
-func (s *Study) warnOfConstantArm(a *arm, valuesBefore int64) {
-	const enoughSeeds = 10
-	if valuesBefore >= enoughSeeds || a.ok < enoughSeeds || a.top != a.bottom || a.Improver || spec.KindOf(a.Def) == spec.Solver {
-		return
-	}
-	s.notify(&jackpotv1.Notice{
-		Kind: jackpotv1.NoticeKind_NOTICE_KIND_HINT, Arm: a.Def.GetName(),
-		Text: fmt.Sprintf("%d seeds gave the same value: the solver may ignore its seed, or need an option that makes it random", enoughSeeds),
-	})
-}
-
-func (s *Study) warnOfShortBudget() {
-	if s.recommender == nil || !s.Open() {
-		return
-	}
-	needed, limit := s.recommender.PullsNeeded(), s.budget.GetPulls()
-	var text string
-	switch {
-	case needed == 0 || s.costIsPulls && needed <= limit:
-		return
-	case limit > 0 && needed > limit:
-		text = fmt.Sprintf("%s needs %d pulls for its guarantee and the budget has %d, so its answer will not be certified", s.policyName(), needed, limit)
-	default:
-		text = fmt.Sprintf("%s needs %d pulls for its guarantee; if the budget ends sooner, its answer will not be certified", s.policyName(), needed)
-	}
-	s.notify(&jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_HINT, Text: text})
-}
-
-// A resident's first answer is overdue after this many seconds, or fewer where the study ends.
-const silenceSeconds, closingSilenceSeconds = 10.0, 1.0
-
-// warnOfSilentResidents speaks for a worker, which reports nothing while a pull runs.
-func (s *Study) warnOfSilentResidents(patience float64) {
-	for _, lease := range s.leases {
-		if a := &s.arms[lease.Arm]; a.mayStaySilent() && lease.started && s.crew.now-lease.startedAt >= patience {
-			s.notify(&jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_HINT, Arm: a.Def.GetName(), Text: wording.SilentResident})
-		}
+		notice.Worker = worker.Name
+		s.notify(a.number, topic, notice)
 	}
 }

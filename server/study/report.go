@@ -25,14 +25,16 @@ func (s *Study) Report(now float64, worker *Worker, lease *Lease, report *jackpo
 	}
 	s.advance(now)
 
-	kept := s.judgeWorker(worker, lease, report)
+	a := &s.arms[lease.Arm]
+	kept := s.judgeWorker(worker, a, report)
 	results := &storev1.Closed{Outcomes: report.GetOutcomes()[:kept], Values: report.GetValues()[:kept], Seconds: report.GetSeconds()[:kept]}
 	// Only a lowered budget leaves more pulls in flight than it has room for.
 	for i := min(s.pullsLeft(), int64(kept)); i < int64(kept); i++ {
 		results.Outcomes[i] = jackpotv1.Outcome_OUTCOME_INTERRUPTED
 	}
-	results.Slowness = s.slownessOf(worker, lease.Arm, results)
-	a := &s.arms[lease.Arm]
+	if !s.costIsPulls && !worker.External {
+		results.Slowness = s.workers.slownessOf(worker, lease.Arm, results)
+	}
 	pullsBefore, valuesBefore := s.pulls, a.ok
 	s.close(lease, results)
 
@@ -41,7 +43,7 @@ func (s *Study) Report(now float64, worker *Worker, lease *Lease, report *jackpo
 	}
 	answered := s.prove(lease, report.GetProof(), solution)
 	s.passOnNotices(worker, a, report.GetNotices())
-	s.warnOfConstantArm(a, valuesBefore)
+	s.hint(a.number, a.constantHint(valuesBefore))
 	s.settle()
 	return top >= 0 || answered, nil
 }
@@ -81,17 +83,25 @@ func normalize(lease *Lease, report *jackpotv1.Report) error {
 }
 
 // ImprovementIn finds the first pull with the best of the values, or -1 where none beats the best.
-func (s *Study) ImprovementIn(values []float64) int {
-	top, toBeat := -1, math.Inf(-1)
-	if s.best != nil {
-		toBeat = s.sign * s.best.GetValue()
+func (s *Study) ImprovementIn(values []float64) int { return s.instance.improvementIn(values) }
+
+// judgeWorker notes what a report says about its worker, and returns how many of its results to keep.
+func (s *Study) judgeWorker(worker *Worker, a *arm, report *jackpotv1.Report) int {
+	if worker.External {
+		return len(report.GetOutcomes())
 	}
-	for i, value := range values {
-		if payoff := s.sign * value; payoff > toBeat {
-			top, toBeat = i, payoff
-		}
+	if refusal := Clip(report.GetRefusal()); refusal != "" {
+		s.workers.refuse(worker, a, refusal)
+		s.complain(worker, a.number, refusal, refusal)
 	}
-	return top
+	if trouble := report.GetTrouble(); trouble != "" {
+		s.complain(worker, a.number, "trouble", trouble)
+	}
+	kept := s.workers.countErrors(worker, a, report.GetOutcomes())
+	if kept < len(report.GetOutcomes()) {
+		s.complain(worker, a.number, a.Family, fmt.Sprintf("every pull of %q fails on this worker, so it is set aside while others can run that arm", a.Family))
+	}
+	return kept
 }
 
 func (s *Study) improve(worker *Worker, lease *Lease, value float64, offset int, pulls int64, solution string) {
@@ -105,13 +115,13 @@ func (s *Study) improve(worker *Worker, lease *Lease, value float64, offset int,
 
 // prove records a proof, and reports whether its solution is the study's answer.
 func (s *Study) prove(lease *Lease, proof jackpotv1.Proof, solution string) bool {
-	known := s.proof.GetProof()
+	known := s.instance.proof.GetProof()
 	strongest := known == jackpotv1.Proof_PROOF_DECLARED || known == jackpotv1.Proof_PROOF_INFEASIBLE
 	if proof == jackpotv1.Proof_PROOF_UNSPECIFIED || proof == known || strongest {
 		return false
 	}
 	proved := &storev1.Proved{Proof: proof, Arm: int32(lease.Arm)}
-	if s.best == nil && proof == jackpotv1.Proof_PROOF_DECLARED {
+	if s.instance.best == nil && proof == jackpotv1.Proof_PROOF_DECLARED {
 		proved.AnswerSha256 = solution
 	}
 	s.emit(&storev1.Event{Change: &storev1.Event_Proved{Proved: proved}})

@@ -3,6 +3,7 @@ package study
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"slices"
 
 	"google.golang.org/protobuf/proto"
@@ -18,19 +19,19 @@ func (s *Study) Brief() *jackpotv1.StudyStatus {
 		Goal: s.record.GetSpec().GetGoal(), Budget: s.budget, Policy: s.policyName(), Seed: s.record.GetSeed(),
 		Pulls: s.pulls, Counts: s.counts(), PendingPulls: s.pending.pulls,
 		ComputeSeconds: s.compute, ElapsedSeconds: s.elapsed, CostIsPulls: s.costIsPulls,
-		Best: s.best, Recommendation: s.Recommendation(),
+		Best: s.instance.best, Recommendation: s.Recommendation(),
 	}
-	if s.best == nil {
-		status.AnswerSha256 = s.proof.GetAnswerSha256()
+	if s.instance.best == nil {
+		status.AnswerSha256 = s.instance.proof.GetAnswerSha256()
 	}
-	if used, limited := s.progress(); limited {
+	if used, limited := s.usedShare(); limited {
 		status.Progress = &used
 	}
 	switch {
 	case s.Open():
-		status.Message, status.Workers = s.waitingFor(), int32(s.capableWorkers())
+		status.Message, status.Workers = s.waitingFor(), s.workers.countSuiting(s.needs)
 	case s.State() == jackpotv1.State_STATE_RUNNING:
-		status.Message, status.Workers = status.GetMessage()+"; collecting the last results", int32(s.capableWorkers())
+		status.Message, status.Workers = status.GetMessage()+"; collecting the last results", s.workers.countSuiting(s.needs)
 	default:
 		status.EndReason = s.phase.GetReason()
 	}
@@ -40,7 +41,7 @@ func (s *Study) Brief() *jackpotv1.StudyStatus {
 // Status shares parts with the study: they must not be changed.
 func (s *Study) Status() *jackpotv1.StudyStatus {
 	status := s.Brief()
-	status.Improvements, status.Notices = slices.Clip(s.improvements), slices.Clip(s.notices.list)
+	status.Improvements, status.Notices = slices.Clip(s.instance.improvements), slices.Clip(s.notices.list)
 	status.Arms = make([]*jackpotv1.ArmStatus, len(s.arms))
 	for i := range s.arms {
 		a := &s.arms[i]
@@ -94,7 +95,7 @@ func (s *Study) Forecast(further *jackpotv1.Budget) (*jackpotv1.Forecast, error)
 }
 
 func (s *Study) unlessProved(forecast *jackpotv1.Forecast) *jackpotv1.Forecast {
-	if s.proof != nil {
+	if s.instance.proof != nil {
 		return &jackpotv1.Forecast{Cost: forecast.GetCost()}
 	}
 	return forecast
@@ -103,6 +104,26 @@ func (s *Study) unlessProved(forecast *jackpotv1.Forecast) *jackpotv1.Forecast {
 // Charts needs Config.Summarize.
 func (s *Study) Charts() *jackpotv1.Charts { return s.summary.Charts() }
 
-func (s *Study) policyName() string {
+func (s *stored) policyName() string {
 	return cmp.Or(s.record.GetSpec().GetPolicy().GetName(), catalog.Default)
+}
+
+// waitingFor says why a running study gets no pulls. It is empty where it does.
+func (s *Study) waitingFor() string {
+	if s.workers.attached {
+		return ""
+	}
+	for i := range s.arms {
+		a := &s.arms[i]
+		if a.dropped || a.Improver && s.instance.best == nil {
+			continue
+		}
+		if len(s.workers.list) == 0 {
+			return "waiting: " + s.workers.whyUnmet(a.need, s.stored)
+		}
+		if reason := s.whyAside(a); reason != "" {
+			return fmt.Sprintf("waiting: arm %q cannot run: %s", a.Def.GetName(), reason)
+		}
+	}
+	return ""
 }

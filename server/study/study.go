@@ -1,60 +1,37 @@
 // Package study is one study as a state machine: calls in, leases and events out. It does no I/O
 // and reads no clock; callers pass the time, in seconds from any origin.
 //
-// Every lasting change is an event. A method decides, emits events, and Apply carries them out;
-// replaying the stored events through Apply alone rebuilds the study and its policy. The caller
+// Every lasting change is an event. A method of Study decides and emits events, and Apply carries
+// them out on the stored state, so replaying them rebuilds the study and its policy. The caller
 // must store the events of TakeEvents before it lets anybody see their effects.
 package study
 
 import (
 	"fmt"
-	"math/rand/v2"
 
-	"github.com/jackpot-search/jackpot/internal/spec"
-	"github.com/jackpot-search/jackpot/internal/spec/policyspec"
-	"github.com/jackpot-search/jackpot/policy"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/server/internal/summary"
 )
 
 // Study is not safe for concurrent use.
 type Study struct {
-	record      *storev1.Study
-	budget      *jackpotv1.Budget
-	sign        float64 // a payoff is a value times this
-	costIsPulls bool
-	seeds       Seeds
-	arms        []arm
-	needs       []*need
-	policy      policy.Policy
-	recommender policy.Recommender // nil under a max-bandit policy
-	summary     *summary.Summary   // nil unless Config.Summarize
+	*stored
+	live
+	// readyFunc is the method ready, bound once so that a grant allocates no closure.
+	readyFunc func(arm int) bool
+}
 
-	tally
-	phase        *storev1.Phase
-	elapsed      float64
-	best         *jackpotv1.Best
-	improvements []*jackpotv1.Improvement
-	proof        *storev1.Proved
-	notices      notices
-	nextHorizon  int64 // the finished pulls at which the policy gets a new estimate
-
-	leases     map[int64]*Lease
-	lost       []*Lease // oldest first
-	lastLease  int64
-	nextPull   int64
-	pending    load
-	lostPulls  int64
-	events     []*storev1.Event
-	lastLogged float64 // the elapsed time of the newest event
-
-	crew crew
-
-	// Scratch space, so that a lease allocates little.
-	payoffs, costs []float64
-	asking         asking
-	readyForAsking func(arm int) bool
+// live is all that a study knows beside its events. A restart loses it, and InheritFrom keeps it.
+type live struct {
+	workers workerPool
+	// events are emitted and not yet taken.
+	events []*storev1.Event
+	// asking is the worker for which the policy is choosing.
+	asking asking
+	// hopelessSince is when every arm was first found unable to give a value, or zero.
+	hopelessSince float64
+	// silenceCheckedAt is when the leases were last searched for a silent resident.
+	silenceCheckedAt float64
 }
 
 // Config is what a study is built from.
@@ -67,59 +44,35 @@ type Config struct {
 
 // New returns a running study with no history. Feed it the stored events, if any, then call Begin.
 func New(config Config) (*Study, error) {
-	record := config.Record
-	roster, err := rosterOf(record)
+	state, err := newStored(config)
 	if err != nil {
 		return nil, err
 	}
-	goal, budget := record.GetSpec().GetGoal(), record.GetSpec().GetBudget()
-	s := &Study{
-		record:      record,
-		budget:      budget,
-		sign:        spec.Sign(goal),
-		costIsPulls: budget.GetPulls() > 0 && budget.GetTimeSeconds() == 0 && budget.GetComputeSeconds() == 0,
-		seeds:       NewSeeds(record.GetSeed()),
-		phase:       &storev1.Phase{State: jackpotv1.State_STATE_RUNNING},
-		leases:      map[int64]*Lease{},
-	}
-	s.readyForAsking = s.ready
-
-	described := make([]spec.Arm, len(roster))
-	for i, member := range roster {
-		described[i] = member.Arm
-	}
-	s.arms, s.needs = newArms(roster)
-	if s.policy, err = policyspec.New(record.GetSpec(), described, rand.New(rand.NewPCG(record.GetSeed(), record.GetId()))); err != nil {
-		return nil, err
-	}
-	s.recommender, _ = s.policy.(policy.Recommender)
-	if config.Summarize {
-		s.summary = summary.New(described, goal)
-	}
-
-	s.updateHorizon()
-	for i := range s.arms {
-		s.tellPolicyAside(i)
-	}
+	s := &Study{stored: state}
+	s.readyFunc = s.ready
 	return s, nil
 }
 
-// InheritFrom takes over from a study of the same log, once the events taken from that are replayed:
-// it applies those that are not taken yet, and hands them out as its own.
+// InheritFrom takes the place of another study of the same log. Call it after replaying the events
+// that were taken from that one. It applies those that were not, and keeps all that is not stored.
 func (s *Study) InheritFrom(old *Study) error {
 	for _, event := range old.events {
 		if err := s.Apply(event); err != nil {
 			return err
 		}
 	}
-	s.events, s.elapsed, s.lastLease = old.events, old.elapsed, old.lastLease
+	s.live, s.elapsed, s.lastLease, s.pending = old.live, old.elapsed, old.lastLease, old.pending
+	for number, lease := range old.leases {
+		s.leases[number] = lease
+	}
+	s.lost = old.lost
 	return nil
 }
 
 // Begin ends the replay and starts the clock.
 func (s *Study) Begin(now float64) {
-	s.crew.now = now
-	s.warnOfShortBudget()
+	s.workers.now = now
+	s.hint(noArm, s.shortBudgetHint())
 	s.settle()
 }
 
@@ -130,21 +83,6 @@ func (s *Study) TakeEvents() []*storev1.Event {
 	return events
 }
 
-// Record is what the study was built from.
-func (s *Study) Record() *storev1.Study { return s.record }
-
-// Best is nil until there is a solution.
-func (s *Study) Best() *jackpotv1.Best { return s.best }
-
-// Pulls is the number of finished pulls.
-func (s *Study) Pulls() int64 { return s.pulls }
-
-// Definition is an arm with its grid expanded into params.
-func (s *Study) Definition(arm int) *jackpotv1.Arm { return s.arms[arm].Def }
-
-// Seeds gives the seeds of the study's pulls.
-func (s *Study) Seeds() Seeds { return s.seeds }
-
 func (s *Study) emit(event *storev1.Event) {
 	event.ElapsedSeconds = s.elapsed
 	s.events = append(s.events, event)
@@ -153,5 +91,77 @@ func (s *Study) emit(event *storev1.Event) {
 	}
 }
 
-// beats reports whether a value is strictly better than another.
-func (s *Study) beats(value, other float64) bool { return s.sign*value > s.sign*other }
+// advance moves the clock. The study's own time runs only while it can get pulls.
+func (s *Study) advance(now float64) {
+	if now <= s.workers.now {
+		return
+	}
+	if s.workers.attached && s.Open() {
+		s.elapsed += now - s.workers.now
+	}
+	s.workers.now = now
+}
+
+// Asked says that a program wants pulls.
+func (s *Study) Asked(now float64) {
+	s.advance(now)
+	absent := now >= s.workers.askedUntil
+	s.workers.askedUntil = now + askerAttachedSeconds
+	if absent {
+		s.Review(now, s.workers.list)
+	}
+}
+
+// Review tells the study which workers are attached; the study keeps the slice. It sets aside the
+// arms that none can run, and ends the study where a limit is reached or nothing works. Call it
+// when the workers change, and several times a second.
+func (s *Study) Review(now float64, workers []*Worker) {
+	s.advance(now)
+	s.workers.list = workers
+	if !s.Open() {
+		return
+	}
+	s.setArmsAside()
+	if s.workers.now-s.silenceCheckedAt >= silenceSeconds/2 {
+		s.silenceCheckedAt = s.workers.now
+		s.hintAtSilentResidents(silenceSeconds)
+	}
+	s.failIfHopeless()
+	s.settle()
+	// Store the clock, so that a crash forgets at most a second or a thousandth of the time spent.
+	if s.elapsed-s.lastLogged > max(1, s.elapsed/1000) {
+		s.emit(&storev1.Event{})
+	}
+}
+
+// setArmsAside records which arms no attached worker can run, and notes whether any arm can run.
+func (s *Study) setArmsAside() {
+	anybody := len(s.workers.list) > 0
+	for _, n := range s.needs {
+		n.unmet = s.workers.whyUnmet(n, s.stored)
+		anybody = anybody || n.unmet == ""
+	}
+	// A worker near the end of its allocation takes nothing new, but what it has still runs.
+	s.workers.attached = len(s.workers.list) > 0 && s.pending.slots > 0
+	for i := range s.arms {
+		a := &s.arms[i]
+		if a.dropped {
+			continue
+		}
+		reason := a.need.unmet
+		if reason == "" {
+			reason = s.workers.refusalByAll(a)
+		}
+		// With no workers at all, set no arm aside: a phased policy would otherwise drop its plan.
+		if anybody && reason != a.noWorker {
+			s.emit(&storev1.Event{Change: &storev1.Event_Aside{Aside: &storev1.Aside{Arm: int32(i), Reason: reason}}})
+		}
+		s.workers.attached = s.workers.attached || reason == "" && !a.aside
+	}
+}
+
+// ForgetWorker drops what the study knows of a worker that is gone for good.
+func (s *Study) ForgetWorker(id uint64) { delete(s.workers.health, id) }
+
+// Best is nil until there is a solution.
+func (s *stored) Best() *jackpotv1.Best { return s.instance.best }

@@ -7,9 +7,11 @@ import (
 	"strings"
 	"testing"
 
+	"google.golang.org/protobuf/encoding/protowire"
 	"google.golang.org/protobuf/proto"
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/must"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -63,6 +65,12 @@ func (s subject) grant() *study.Lease {
 	return s.Grant(0, study.Offer{Worker: worker, FleetSlots: 1, MaxPulls: 1})
 }
 
+func (s subject) revise(next *pb.StudySpec) (*storev1.Study, error) {
+	revision, err := study.NewRevision(next)
+	must.Succeed(s.t, err)
+	return s.Revise(revision)
+}
+
 func single(outcome pb.Outcome, value float64, seconds float32) *pb.Report {
 	return &pb.Report{Outcomes: []pb.Outcome{outcome}, Values: []float64{value}, Seconds: []float32{seconds}}
 }
@@ -112,11 +120,11 @@ func TestReviseRefusesWhatWouldChangeTheMeaningOfTheBest(t *testing.T) {
 	} {
 		s, next := start(t, unchanged), baseSpec()
 		change(next)
-		if record, err := s.Revise(next); record != nil || err != nil {
+		if record, err := s.revise(next); record != nil || err != nil {
 			t.Errorf("with no value yet, %s: want a new start, got %v, %v", want, record, err)
 		}
 		s.pull(ok(5))
-		if _, err := s.Revise(next); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "--fresh") {
+		if _, err := s.revise(next); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
 	}
@@ -130,7 +138,7 @@ func TestReviseKeepsHistoryWhileArmsComeAndGo(t *testing.T) {
 
 	next := baseSpec()
 	next.Arms = []*pb.Arm{{Name: "c", Command: "c"}, {Name: "b", Command: "mended"}}
-	record, err := s.Revise(next)
+	record, err := s.revise(next)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -148,7 +156,7 @@ func TestReviseKeepsHistoryWhileArmsComeAndGo(t *testing.T) {
 
 	// The dropped arm gave the best, so its name cannot come back with another meaning.
 	next.Arms = append(next.Arms, &pb.Arm{Name: "a", Command: "impostor"})
-	if _, err := s.Revise(next); err == nil {
+	if _, err := s.revise(next); err == nil {
 		t.Fatal("a changed arm was taken back")
 	}
 }
@@ -313,4 +321,12 @@ func FuzzApply(f *testing.F) {
 			t.Fatal(status)
 		}
 	})
+}
+
+func TestAnUnknownEventIsAnError(t *testing.T) {
+	event := &storev1.Event{}
+	must.Succeed(t, proto.Unmarshal(protowire.AppendBytes(protowire.AppendTag(nil, 99, protowire.BytesType), nil), event))
+	if s := start(t, unchanged); s.Apply(event) == nil || s.Apply(&storev1.Event{ElapsedSeconds: 1}) != nil {
+		t.Fatal("only an event that holds nothing but the clock may change nothing")
+	}
 }

@@ -2,11 +2,9 @@
 package layers
 
 import (
-	"go/parser"
-	"go/token"
-	"io/fs"
-	"os"
+	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -16,47 +14,79 @@ import (
 
 const module = "github.com/jackpot-search/jackpot/"
 
-var pure = regexp.MustCompile(`^(cmp|errors|fmt|iter|maps|slices|sort|strconv|strings|sync|testing|(container|math|gonum\.org|policy)(/.*)?)$`)
-
-// brokenRule names the rule that keeps the code in a top folder from an import, if there is one.
-func brokenRule(folder, imported string) string {
-	top, _, _ := strings.Cut(imported, "/")
-	switch {
-	case folder == "server" && top == "worker", folder == "worker" && top == "server":
-		return "server and worker never import each other"
-	case folder != "store" && strings.HasPrefix(imported, "go.etcd.io/bbolt"):
-		return "only store imports bbolt"
-	case folder == "policy" && !pure.MatchString(imported):
-		return "policy has no I/O, clock or protobuf"
-	}
-	return ""
+// pkg is a package of the module. The module's own packages go by their folders.
+type pkg struct {
+	path, name    string
+	imports, deps []string
 }
 
-func TestImportsKeepToTheLayers(t *testing.T) {
-	sources := os.DirFS(harness.Root(t))
-	for _, folder := range []string{"bench", "cmd", "policy", "proto", "server", "store", "worker"} {
-		must.Succeed(t, fs.WalkDir(sources, folder, func(path string, _ fs.DirEntry, err error) error {
-			if err != nil || !strings.HasSuffix(path, ".go") || strings.HasSuffix(path, "_test.go") {
-				return err
+func packages(t *testing.T) (all []pkg) {
+	list := exec.CommandContext(t.Context(), "go", "list", "-tags", "fleet", "-f", `{{if .GoFiles}}{{.ImportPath}};{{.Name}};{{join .Imports " "}};{{join .Deps " "}}{{end}}`, "./...")
+	list.Dir = harness.Root(t)
+	listed, err := list.Output()
+	must.Succeed(t, err)
+	for line := range strings.Lines(strings.ReplaceAll(string(listed), module, "")) {
+		fields := strings.Split(line, ";")
+		all = append(all, pkg{fields[0], fields[1], strings.Fields(fields[2]), strings.Fields(fields[3])})
+	}
+	return all
+}
+
+// under matches packages and those below them.
+func under(paths string) *regexp.Regexp { return regexp.MustCompile(`^(` + paths + `)(/.*)?$`) }
+
+const computing = `bytes|cmp|container|errors|fmt|gonum\.org|iter|maps|math|policy|slices|sort|strconv|strings|sync|testing|unicode`
+
+func TestThePureCoreImportsNoClockOrIO(t *testing.T) {
+	const core = `server/study|server/internal/(fleet|sets|summary)`
+	for folders, allowed := range map[*regexp.Regexp]*regexp.Regexp{
+		under(`policy`): under(computing),
+		under(core): under(computing + `|` + core + `|crypto/sha256|encoding/binary|google\.golang\.org/protobuf|proto/jackpot|` +
+			`internal/(spec|protocol|present/wording)`),
+	} {
+		checked := 0
+		for _, p := range packages(t) {
+			if !folders.MatchString(p.path) {
+				continue
 			}
-			for _, imported := range importsOf(t, sources, path) {
-				if rule := brokenRule(folder, imported); rule != "" {
-					t.Errorf("%s imports %s, but %s", path, imported, rule)
-				}
+			checked++
+			for _, imported := range slices.DeleteFunc(p.imports, allowed.MatchString) {
+				t.Errorf("%s imports %s", p.path, imported)
 			}
-			return nil
-		}))
+		}
+		if checked == 0 {
+			t.Errorf("no package matches %v", folders)
+		}
 	}
 }
 
-// importsOf gives the module's own packages by their folders.
-func importsOf(t *testing.T, sources fs.FS, path string) (imports []string) {
-	text, err := fs.ReadFile(sources, path)
-	must.Succeed(t, err)
-	file, err := parser.ParseFile(token.NewFileSet(), path, text, parser.ImportsOnly)
-	must.Succeed(t, err)
-	for _, imported := range file.Imports {
-		imports = append(imports, strings.TrimPrefix(strings.Trim(imported.Path.Value, `"`), module))
+func TestPartsDoNotLinkEachOther(t *testing.T) {
+	rules := []struct{ folders, forbidden *regexp.Regexp }{
+		{under(`server`), under(`worker|internal/(runner|solvers)`)},
+		{under(`worker|internal/(runner|solvers)`), under(`server|store|policy|gonum\.org`)},
+		{regexp.MustCompile(`^internal/spec$`), under(`policy`)},
+		{under(`internal/portfolio|proto`), under(`server|store|worker`)},
 	}
-	return imports
+	for _, p := range packages(t) {
+		for _, rule := range rules {
+			if at := slices.IndexFunc(p.deps, rule.forbidden.MatchString); at >= 0 && rule.folders.MatchString(p.path) {
+				t.Errorf("%s depends on %s", p.path, p.deps[at])
+			}
+		}
+		if p.path != "store" && slices.Contains(p.imports, "go.etcd.io/bbolt") {
+			t.Errorf("%s imports bbolt, which is for store alone", p.path)
+		}
+	}
+}
+
+func TestFewPackagesCanBeImported(t *testing.T) {
+	var public []string
+	for _, p := range packages(t) {
+		if p.name != "main" && !under(`policy|(.*/)?internal`).MatchString(p.path) {
+			public = append(public, p.path)
+		}
+	}
+	if len(public) > 14 {
+		t.Errorf("other modules can import %d packages beside the policies: %v", len(public), public)
+	}
 }

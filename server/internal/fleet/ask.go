@@ -31,7 +31,7 @@ func (f *Fleet) trackAsk(lease *study.Lease) {
 // Ask leases pulls to a program, or returns nil where there are none just now. While a lease is
 // open, the same request id gets the same one.
 func (f *Fleet) Ask(id uint64, requestID string, maxPulls int, leaseSeconds float64) *study.Lease {
-	m, holder := f.members[id], holderOf(fmt.Sprint(id, " ", requestID))
+	m, holder := f.studies[id], holderOf(fmt.Sprint(id, " ", requestID))
 	if earlier := f.asks[holder]; earlier != nil {
 		if _, lease := f.find(earlier.id, holder); lease != nil {
 			return lease
@@ -63,7 +63,7 @@ func (f *Fleet) Asked(id *jackpotv1.LeaseID, holder uint64) (lease *study.Lease,
 
 // Renew keeps a lease that Asked returned open for another term.
 func (f *Fleet) Renew(lease *study.Lease) {
-	if m := f.members[lease.Study]; lease.Lost() {
+	if m := f.studies[lease.Study]; lease.Lost() {
 		m.Reclaim(lease)
 		m.Start(f.now, lease)
 		f.touch(m)
@@ -73,7 +73,7 @@ func (f *Fleet) Renew(lease *study.Lease) {
 
 // Tell closes a lease that Asked returned, as Report does for a stream.
 func (f *Fleet) Tell(lease *study.Lease, report *jackpotv1.Report, solution string) (keepSolution bool, err error) {
-	m := f.members[lease.Study]
+	m := f.studies[lease.Study]
 	f.touch(m)
 	m.Asked(f.now)
 	if keepSolution, err = m.Report(f.now, asker(lease.Holder), lease, report, solution); err == nil {
@@ -101,7 +101,7 @@ func (f *Fleet) expireAsks() {
 	slices.SortFunc(overdue, func(a, b *study.Lease) int { return cmp.Compare(a.Number, b.Number) })
 	for _, lease := range overdue {
 		f.untrackAsk(lease)
-		if m := f.members[lease.Study]; m.Lease(lease.Number) != nil { // An earlier loss may have ended the study.
+		if m := f.studies[lease.Study]; m.Lease(lease.Number) != nil { // An earlier loss may have ended the study.
 			m.Lose(f.now, lease, true)
 			f.touch(m)
 		}

@@ -21,22 +21,22 @@ const (
 	leaseWeight = 0.001
 )
 
-// feed puts a worker in line for the next dispatch.
-func (f *Fleet) feed(w *worker) {
-	if !w.waiting {
-		w.waiting = true
-		f.hungry = append(f.hungry, w)
+// queueForDispatch puts a worker in line for the next dispatch.
+func (f *Fleet) queueForDispatch(w *worker) {
+	if !w.queued {
+		w.queued = true
+		f.needsDispatch = append(f.needsDispatch, w)
 	}
 }
 
 // wake gives the idle workers another look, where any study has work.
 func (f *Fleet) wake() {
-	if len(f.idle) == 0 || !slices.ContainsFunc(f.running, (*member).HasWork) {
+	if len(f.idle) == 0 || !slices.ContainsFunc(f.running, (*fleetStudy).HasWork) {
 		return
 	}
 	for _, w := range f.idle {
-		w.resting = false
-		f.feed(w)
+		w.idle = false
+		f.queueForDispatch(w)
 	}
 	clear(f.idle)
 	f.idle = f.idle[:0]
@@ -45,26 +45,26 @@ func (f *Fleet) wake() {
 // dispatch fills free slots all over the fleet before it queues anything ahead, one lease a turn,
 // so that a small budget is spread over the workers.
 func (f *Fleet) dispatch() {
-	if len(f.hungry) == 0 {
+	if len(f.needsDispatch) == 0 {
 		return
 	}
-	hungry := f.hungry
-	f.hungry = nil
-	for _, w := range hungry {
-		w.waiting = false
+	needsDispatch := f.needsDispatch
+	f.needsDispatch = nil
+	for _, w := range needsDispatch {
+		w.queued = false
 	}
-	hungry = slices.DeleteFunc(hungry, func(w *worker) bool { return w.link == nil || w.leaving })
-	claimants := f.claimants()
+	needsDispatch = slices.DeleteFunc(needsDispatch, func(w *worker) bool { return w.link == nil || w.leaving })
+	studiesWithWork := f.studiesWithWork()
 	for _, hasRoom := range []func(*worker) bool{(*worker).hasFreeSlot, (*worker).wantsAhead} {
-		for turn := slices.Clone(hungry); len(turn) > 0; {
+		for turn := slices.Clone(needsDispatch); len(turn) > 0; {
 			turn = slices.DeleteFunc(turn, func(w *worker) bool {
-				return f.now < w.pausedUntil || !hasRoom(w) || !f.grant(w, &claimants)
+				return f.now < w.pausedUntil || !hasRoom(w) || !f.grant(w, &studiesWithWork)
 			})
 		}
 	}
-	for _, w := range hungry {
-		if !w.resting && w.hasFreeSlot() {
-			w.resting = true
+	for _, w := range needsDispatch {
+		if !w.idle && w.hasFreeSlot() {
+			w.idle = true
 			f.idle = append(f.idle, w)
 		}
 	}
@@ -104,26 +104,26 @@ func (w *worker) wantsAhead() bool {
 	return short && queuedSlots < maxQueuedPerSlot*quickSlots
 }
 
-func byShare(a, b *member) int { return cmp.Compare(a.share, b.share) }
+func byShare(a, b *fleetStudy) int { return cmp.Compare(a.share, b.share) }
 
-// claimants returns the studies with work, the one that has had the least compute first.
-func (f *Fleet) claimants() []*member {
+// studiesWithWork returns the studies with work, the one that has had the least compute first.
+func (f *Fleet) studiesWithWork() []*fleetStudy {
 	for _, m := range f.running {
-		f.weigh(m)
+		f.updateShare(m)
 	}
 	slices.SortStableFunc(f.running, byShare)
-	return slices.DeleteFunc(slices.Clone(f.running), func(m *member) bool { return !m.HasWork() || !f.serves(m) })
+	return slices.DeleteFunc(slices.Clone(f.running), func(m *fleetStudy) bool { return !m.HasWork() || !f.serves(m) })
 }
 
-func (f *Fleet) weigh(m *member) {
+func (f *Fleet) updateShare(m *fleetStudy) {
 	used := m.Usage() + leaseWeight*float64(m.LeaseCount())
 	m.credit = max(m.credit, f.floor-maxSavedSeconds*float64(f.slots)-used)
 	m.share = m.credit + used
 }
 
-// grant gives a worker one lease of the first claimant that has one for it, and keeps the order.
-func (f *Fleet) grant(w *worker, claimants *[]*member) bool {
-	order := *claimants
+// grant gives a worker one lease of the first study that has one for it, and keeps the order.
+func (f *Fleet) grant(w *worker, studiesWithWork *[]*fleetStudy) bool {
+	order := *studiesWithWork
 	offer := study.Offer{Worker: &w.Worker, FleetSlots: max(1, f.slots/max(1, len(order))), Seconds: w.roundTrip / 2, Held: w.held}
 	for at, m := range order {
 		lease := m.Grant(f.now, offer)
@@ -136,13 +136,13 @@ func (f *Fleet) grant(w *worker, claimants *[]*member) bool {
 		f.send(w, m, lease)
 
 		f.floor = m.share
-		f.weigh(m)
+		f.updateShare(m)
 		order = slices.Delete(order, at, at+1)
 		if m.HasWork() {
 			at, _ = slices.BinarySearchFunc(order, m, byShare)
 			order = slices.Insert(order, at, m)
 		}
-		*claimants = order
+		*studiesWithWork = order
 		return true
 	}
 	return false

@@ -1,6 +1,6 @@
 // Package fleet shares workers between studies: who holds which lease, who gets the next one, and
 // when a silent worker is given up. Like package study it does no I/O and reads no clock. Callers
-// feed it what workers say, then call Flush, store the events, and only then deliver the mail.
+// queueForDispatch it what workers say, then call Flush, store the events, and only then deliver the messages.
 package fleet
 
 import (
@@ -17,22 +17,22 @@ import (
 type Fleet struct {
 	config  Config
 	now     float64
-	members map[uint64]*member
-	running []*member // roughly in the order of their claim on the next slot
-	touched []*member
+	studies map[uint64]*fleetStudy
+	running []*fleetStudy // roughly in the order of their claim on the next slot
+	touched []*fleetStudy
 	// floor is the share of the study that got the last lease.
 	floor float64
 
 	workers map[uint64]*worker
-	// The attached workers as studies see them, and their slots; stale is set when they have changed.
-	crew       []*study.Worker
-	slots      int
-	stale      bool
-	hungry     []*worker // may have room
-	idle       []*worker // have room, and found no work
-	addressed  []*worker // have mail
-	asks       map[uint64]*ask
-	nextExpiry float64
+	// The attached workers as studies see them, and their slots; workersChanged is set when they have changed.
+	attached       []*study.Worker
+	slots          int
+	workersChanged bool
+	needsDispatch  []*worker // may have room
+	idle           []*worker // have room, and found no work
+	recipients     []*worker // have messages
+	asks           map[uint64]*ask
+	nextExpiry     float64
 }
 
 // Config is what a fleet is built from.
@@ -43,8 +43,8 @@ type Config struct {
 	Serves func(name string) bool
 }
 
-// member is a study in the fleet.
-type member struct {
+// fleetStudy is a study in the fleet.
+type fleetStudy struct {
 	*study.Study
 	id uint64
 	// credit is added to its usage, so that a late or idle study starts level with the others.
@@ -57,8 +57,8 @@ type member struct {
 // Output is what a Flush yields.
 type Output struct {
 	Changes []Change
-	// Mail must wait until the changes are stored.
-	Mail []Mail
+	// Deliveries must wait until the changes are stored.
+	Deliveries []Delivery
 }
 
 // Change is the new events of one study.
@@ -69,7 +69,7 @@ type Change struct {
 
 // New returns a fleet with no studies and no workers, at time zero.
 func New(config Config) *Fleet {
-	return &Fleet{config: config, members: map[uint64]*member{}, workers: map[uint64]*worker{}, asks: map[uint64]*ask{}}
+	return &Fleet{config: config, studies: map[uint64]*fleetStudy{}, workers: map[uint64]*worker{}, asks: map[uint64]*ask{}}
 }
 
 // holderOf turns a worker's secret id into the number that leases carry, which is never zero.
@@ -85,10 +85,10 @@ func (f *Fleet) SetTime(now float64) { f.now = max(f.now, now) }
 // the new one takes its place and its leases.
 func (f *Fleet) Add(s *study.Study) {
 	id := s.Record().GetId()
-	m := f.members[id]
+	m := f.studies[id]
 	if m == nil {
-		m = &member{id: id, credit: f.floor - s.Usage()}
-		f.members[id] = m
+		m = &fleetStudy{id: id, credit: f.floor - s.Usage()}
+		f.studies[id] = m
 	}
 	replaced := m.Study != nil
 	m.Study, m.cancelled = s, false
@@ -99,7 +99,6 @@ func (f *Fleet) Add(s *study.Study) {
 		case lease.AskSeconds > 0:
 			f.trackAsk(lease)
 		case replaced:
-			f.workers[lease.Holder].rebind(lease)
 			f.cancelUnwanted(m, lease)
 		case lease.Local:
 			s.Release(f.now, lease)
@@ -108,17 +107,14 @@ func (f *Fleet) Add(s *study.Study) {
 		}
 	}
 	if replaced {
-		for _, w := range f.workers {
-			f.startLeases(w)
-		}
 		s.Reconsider()
 	}
-	f.revive(m)
+	f.markRunning(m)
 }
 
 // Remove drops a study and cancels its leases.
 func (f *Fleet) Remove(id uint64) {
-	m := f.members[id]
+	m := f.studies[id]
 	if m == nil {
 		return
 	}
@@ -129,14 +125,14 @@ func (f *Fleet) Remove(id uint64) {
 		}
 	}
 	f.forget(m)
-	delete(f.members, id)
-	isRemoved := func(other *member) bool { return other == m }
+	delete(f.studies, id)
+	isRemoved := func(other *fleetStudy) bool { return other == m }
 	f.running, f.touched = slices.DeleteFunc(f.running, isRemoved), slices.DeleteFunc(f.touched, isRemoved)
 }
 
 // Stop begins to end a study. Abandon gives up its leases at once, where no worker can report.
 func (f *Fleet) Stop(id uint64, abandon bool) {
-	m := f.members[id]
+	m := f.studies[id]
 	m.Stop(f.now)
 	if abandon {
 		for _, lease := range m.Leases() {
@@ -148,12 +144,12 @@ func (f *Fleet) Stop(id uint64, abandon bool) {
 
 // Resume continues a stopped or failed study.
 func (f *Fleet) Resume(id uint64) {
-	f.members[id].Resume(f.now)
-	f.revive(f.members[id])
+	f.studies[id].Resume(f.now)
+	f.markRunning(f.studies[id])
 }
 
-// revive lets a study that may have begun to run compete for slots at once.
-func (f *Fleet) revive(m *member) {
+// markRunning lets a study that may have begun to run compete for slots at once.
+func (f *Fleet) markRunning(m *fleetStudy) {
 	if m.State() == jackpotv1.State_STATE_RUNNING && !slices.Contains(f.running, m) {
 		f.running = append(f.running, m)
 	}
@@ -161,18 +157,18 @@ func (f *Fleet) revive(m *member) {
 	f.wake()
 }
 
-func (f *Fleet) serves(m *member) bool {
+func (f *Fleet) serves(m *fleetStudy) bool {
 	return f.config.Serves == nil || f.config.Serves(m.Record().GetName())
 }
 
-func (f *Fleet) review(m *member) {
+func (f *Fleet) review(m *fleetStudy) {
 	if f.serves(m) {
-		m.Review(f.now, f.crew)
+		m.Review(f.now, f.attached)
 	}
 	f.touch(m)
 }
 
-func (f *Fleet) touch(m *member) {
+func (f *Fleet) touch(m *fleetStudy) {
 	if !m.touched {
 		m.touched = true
 		f.touched = append(f.touched, m)
@@ -187,16 +183,16 @@ func (f *Fleet) Tick() {
 		f.expireWorkers()
 		f.expireAsks()
 	}
-	f.stale = true
+	f.workersChanged = true
 }
 
 // refresh shows the studies who is attached.
 func (f *Fleet) refresh() {
-	f.stale = false
-	f.crew, f.slots = make([]*study.Worker, 0, len(f.crew)), 0
+	f.workersChanged = false
+	f.attached, f.slots = make([]*study.Worker, 0, len(f.attached)), 0
 	for _, w := range f.workers {
 		if w.link != nil && !w.leaving {
-			f.crew, f.slots = append(f.crew, &w.Worker), f.slots+w.Slots
+			f.attached, f.slots = append(f.attached, &w.Worker), f.slots+w.Slots
 		}
 	}
 	for _, m := range f.running {
@@ -207,7 +203,7 @@ func (f *Fleet) refresh() {
 
 // Flush hands out leases, and returns all that has happened since the last call.
 func (f *Fleet) Flush() Output {
-	if f.stale {
+	if f.workersChanged {
 		f.refresh()
 	}
 	f.dispatch()
@@ -221,12 +217,12 @@ func (f *Fleet) Flush() Output {
 	}
 	clear(f.touched)
 	f.touched = f.touched[:0]
-	output.Mail = f.takeMail()
+	output.Deliveries = f.takeDeliveries()
 	return output
 }
 
 // windDown tells workers that a study is ending, and then that it has ended.
-func (f *Fleet) windDown(m *member) {
+func (f *Fleet) windDown(m *fleetStudy) {
 	if m.Open() {
 		m.cancelled, m.forgotten = false, false
 		return
@@ -238,7 +234,7 @@ func (f *Fleet) windDown(m *member) {
 		}
 	}
 	if m.State() != jackpotv1.State_STATE_RUNNING {
-		f.running = slices.DeleteFunc(f.running, func(other *member) bool { return other == m })
+		f.running = slices.DeleteFunc(f.running, func(other *fleetStudy) bool { return other == m })
 		if !m.forgotten {
 			m.forgotten = true
 			f.forget(m)
@@ -246,15 +242,15 @@ func (f *Fleet) windDown(m *member) {
 	}
 }
 
-func (f *Fleet) cancelUnwanted(m *member, lease *study.Lease) {
+func (f *Fleet) cancelUnwanted(m *fleetStudy, lease *study.Lease) {
 	if w := f.holding(lease); w != nil && !m.Wanted(lease) {
 		f.cancel(w, idOf(lease))
 	}
 }
 
 // find returns an open lease of the given holder, or nil.
-func (f *Fleet) find(id *jackpotv1.LeaseID, holder uint64) (*member, *study.Lease) {
-	if m := f.members[id.GetStudy()]; m != nil {
+func (f *Fleet) find(id *jackpotv1.LeaseID, holder uint64) (*fleetStudy, *study.Lease) {
+	if m := f.studies[id.GetStudy()]; m != nil {
 		if lease := m.Lease(id.GetNumber()); lease != nil && lease.Holder == holder && holder != 0 {
 			return m, lease
 		}

@@ -39,7 +39,7 @@ func hasNotice(s *tracked, worker, text string) bool {
 func TestSmallBudgetIsSpreadOverLargeFleet(t *testing.T) {
 	w := newWorld(t, 1)
 	for i := range 32 {
-		w.hire(fmt.Sprint(i), 4)
+		w.addWorker(fmt.Sprint(i), 4)
 	}
 	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 10}, Arms: commandArms("a", "b")})
 	w.step(0)
@@ -75,7 +75,7 @@ func TestEachBudgetEndsTheStudy(t *testing.T) {
 			w.solve = func(*modelWorker, string, int32) (pb.Outcome, float64, float64) {
 				return pb.Outcome_OUTCOME_OK, 5, test.pullSeconds
 			}
-			w.hire("w", 2)
+			w.addWorker("w", 2)
 			s := w.create(&pb.StudySpec{Budget: test.budget, Arms: commandArms("a")})
 			w.runUntil(0.0625, s.ended)
 			wantEnd(t, s, pb.State_STATE_FINISHED, test.reason)
@@ -93,7 +93,7 @@ func TestWaitingStudySaysWhyAndSpendsNoTime(t *testing.T) {
 		Arms:   []*pb.Arm{{Name: "a", Command: "solve", Requires: []string{"gpu"}, Slots: 4, TimeoutSeconds: 600}},
 	})
 	shortLived := func() {
-		worker := w.hire("short-lived", 4, "gpu")
+		worker := w.addWorker("short-lived", 4, "gpu")
 		worker.hello.SecondsLeft = new(300.0)
 		w.connect(worker)
 	}
@@ -102,8 +102,8 @@ func TestWaitingStudySaysWhyAndSpendsNoTime(t *testing.T) {
 		want string
 	}{
 		{func() {}, "no worker is attached"},
-		{func() { w.hire("plain", 8) }, "no worker has the label gpu"},
-		{func() { w.hire("narrow", 2, "gpu") }, "no worker has the 4 slots"},
+		{func() { w.addWorker("plain", 8) }, "no worker has the label gpu"},
+		{func() { w.addWorker("narrow", 2, "gpu") }, "no worker has the 4 slots"},
 		{shortLived, "timeout of 10m0s does not fit"},
 	} {
 		stage.join()
@@ -113,7 +113,7 @@ func TestWaitingStudySaysWhyAndSpendsNoTime(t *testing.T) {
 			t.Fatalf("want %q, got %v", stage.want, status)
 		}
 	}
-	w.hire("right", 4, "gpu")
+	w.addWorker("right", 4, "gpu")
 	w.runUntil(1, s.ended)
 	if s.Best().GetWorker() != "right" {
 		t.Fatalf("the best is %v", s.Best())
@@ -123,7 +123,7 @@ func TestWaitingStudySaysWhyAndSpendsNoTime(t *testing.T) {
 func TestLongPullSpansARestart(t *testing.T) {
 	w := newWorld(t, 1)
 	w.takeAlways(60)
-	w.hire("w", 1)
+	w.addWorker("w", 1)
 	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 1}, Arms: commandArms("a")})
 	w.step(0)
 	w.now += 30
@@ -139,10 +139,10 @@ func TestLeasesFromAfterABackupAreNotTakenForNewOnes(t *testing.T) {
 	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 10}, Arms: commandArms("a", "b")})
 	w.commit()
 	backup := len(s.log)
-	worker := w.hire("worker", 2)
+	worker := w.addWorker("worker", 2)
 	w.step(0.1)
 
-	s.log, s.ledger = s.log[:backup], ledger{}
+	s.log, s.audit = s.log[:backup], audit{}
 	w.crash()
 	w.connect(worker)
 	w.commit()
@@ -157,11 +157,11 @@ func TestLeasesFromAfterABackupAreNotTakenForNewOnes(t *testing.T) {
 
 func TestPullsOfASilentWorkerGoToOthersAndCountOnce(t *testing.T) {
 	w := newWorld(t, 1)
-	silent := w.hire("silent", 2)
+	silent := w.addWorker("silent", 2)
 	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 2}, Arms: commandArms("a")})
 	w.step(0)
 	w.workers = nil
-	w.hire("other", 2)
+	w.addWorker("other", 2)
 	w.runUntil(1, s.ended)
 	if w.now < fleet.SilenceSeconds || w.now > 60 || !silent.stream.evicted {
 		t.Fatalf("the study ended after %v s", w.now)
@@ -178,12 +178,12 @@ func TestLostBatchIsNotTakenFromItsOldWorkerOnceAPullOfItHasMoved(t *testing.T) 
 	w := newWorld(t, 1)
 	w.takeSeconds(func(*modelWorker, string) float64 { return 0.002 })
 	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 1e6}, Policy: roundRobin, Arms: commandArms("a")})
-	old := w.hire("old", 1)
+	old := w.addWorker("old", 1)
 	w.runUntil(0.05, func() bool { return len(old.leases) > 0 && len(old.leases[0].GetSeeds()) > 2 })
 	report := w.finish(old, old.leases[0], 1)
 	w.disconnect(old, false)
 	w.wait(fleet.BreakSeconds + 1)
-	w.hire("heir", 1)
+	w.addWorker("heir", 1)
 	w.commit()
 
 	pulls := s.Pulls()
@@ -197,7 +197,7 @@ func TestLostBatchIsNotTakenFromItsOldWorkerOnceAPullOfItHasMoved(t *testing.T) 
 func TestSoleWorkerGetsItsLostPullBack(t *testing.T) {
 	w := newWorld(t, 1)
 	w.takeAlways(100)
-	w.hire("sleeper", 1)
+	w.addWorker("sleeper", 1)
 	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 1}, Arms: commandArms("a")})
 	w.step(0)
 	w.wait(3 * fleet.SilenceSeconds)
@@ -215,8 +215,8 @@ func TestBrokenWorkerNeitherEatsTheBudgetNorCondemnsTheArm(t *testing.T) {
 		}
 		return pb.Outcome_OUTCOME_OK, float64(seed), 30
 	}
-	w.hire("broken", 32)
-	w.hire("good", 1)
+	w.addWorker("broken", 32)
+	w.addWorker("good", 1)
 	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 50}, Arms: commandArms("a")})
 	w.runUntil(1, s.ended)
 	wantEnd(t, s, pb.State_STATE_FINISHED, pb.EndReason_END_REASON_PULLS)
@@ -230,8 +230,8 @@ func TestArmThatFailsEverywhereFailsTheStudy(t *testing.T) {
 	w.solve = func(*modelWorker, string, int32) (pb.Outcome, float64, float64) {
 		return pb.Outcome_OUTCOME_ERROR, math.NaN(), 0.001
 	}
-	w.hire("one", 2)
-	w.hire("two", 2)
+	w.addWorker("one", 2)
+	w.addWorker("two", 2)
 	s := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 3600}, Arms: commandArms("a", "b")})
 	w.runUntil(0.01, s.ended)
 	wantEnd(t, s, pb.State_STATE_FAILED, pb.EndReason_END_REASON_FAILED)
@@ -251,12 +251,12 @@ func TestRefusals(t *testing.T) {
 	for name, others := range map[string]int{"by the only worker": 0, "by one of two": 1} {
 		t.Run(name, func(t *testing.T) {
 			w := newWorld(t, 1)
-			lacking := w.hire("lacking", 2)
+			lacking := w.addWorker("lacking", 2)
 			s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 20}, Arms: commandArms("a")})
 			w.runUntil(0.25, func() bool {
 				w.refuseAll(lacking)
 				if w.now == 1 && others > 0 {
-					w.hire("able", 1)
+					w.addWorker("able", 1)
 				}
 				return s.ended()
 			})
@@ -276,8 +276,8 @@ func TestDeadlyPullBecomesAnErrorAfterThreeTries(t *testing.T) {
 	for seed := range uint64(20) {
 		w := newWorld(t, seed)
 		w.takeAlways(3)
-		w.hire("one", 4)
-		w.hire("two", 4)
+		w.addWorker("one", 4)
+		w.addWorker("two", 4)
 		s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 60}, Policy: roundRobin, Arms: commandArms("a", "b")})
 		deadly, kills := s.Seeds().Of(11), 0
 		w.runUntil(1, func() bool {
@@ -289,7 +289,7 @@ func TestDeadlyPullBecomesAnErrorAfterThreeTries(t *testing.T) {
 			}
 			return s.ended()
 		})
-		if counts := s.Brief().GetCounts(); kills != 3 || counts.GetError() != 1 || counts.GetOk() != 59 || !math.IsNaN(s.ledger.seeds[deadly]) {
+		if counts := s.Brief().GetCounts(); kills != 3 || counts.GetError() != 1 || counts.GetOk() != 59 || !math.IsNaN(s.audit.seeds[deadly]) {
 			t.Fatalf("%d kills and %v", kills, counts)
 		}
 	}
@@ -297,7 +297,7 @@ func TestDeadlyPullBecomesAnErrorAfterThreeTries(t *testing.T) {
 
 func TestDeadlyArmIsSetAside(t *testing.T) {
 	w := newWorld(t, 1)
-	worker := w.hire("w", 1)
+	worker := w.addWorker("w", 1)
 	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 100}, Policy: roundRobin, Arms: commandArms("deadly", "good")})
 	kills := 0
 	w.runUntil(1, func() bool {
@@ -315,7 +315,7 @@ func TestDeadlyArmIsSetAside(t *testing.T) {
 func TestOrderlyPreemptionsAreNotTries(t *testing.T) {
 	w := newWorld(t, 1)
 	w.takeAlways(10)
-	worker := w.hire("w", 1)
+	worker := w.addWorker("w", 1)
 	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 1}, Arms: commandArms("a")})
 	for range 5 {
 		w.runUntil(1, func() bool { return len(worker.leases) > 0 })
@@ -333,8 +333,8 @@ func TestStudiesShareAFleetByCompute(t *testing.T) {
 	w.takeSeconds(func(_ *modelWorker, arm string) float64 {
 		return map[string]float64{"quick": 1, "slow": 40, "late": 5}[arm]
 	})
-	w.hire("one", 4)
-	w.hire("two", 2)
+	w.addWorker("one", 4)
+	w.addWorker("two", 2)
 	endless := func(arm string) *tracked {
 		return w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 1e6}, Arms: commandArms(arm)})
 	}
@@ -354,13 +354,13 @@ func TestWideArmIsChargedAndNotStarved(t *testing.T) {
 	w.solve = func(_ *modelWorker, _ string, seed int32) (pb.Outcome, float64, float64) {
 		return pb.Outcome_OUTCOME_OK, float64(seed), float64(1 + seed%5)
 	}
-	w.hire("w", 4)
+	w.addWorker("w", 4)
 	w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 1e6}, Arms: commandArms("small")})
 	w.step(1)
 	wide := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 50}, Arms: []*pb.Arm{{Name: "wide", Command: "solve", Slots: 4}}})
 	w.runUntil(1, wide.ended)
 	seconds := 0.0
-	for seed := range wide.ledger.seeds {
+	for seed := range wide.audit.seeds {
 		seconds += float64(1 + seed%5)
 	}
 	if got := wide.Brief().GetComputeSeconds(); got != 4*seconds || w.now > 4*seconds {
@@ -373,8 +373,8 @@ func TestArmOnASlowMachineCostsWhatItWouldElsewhere(t *testing.T) {
 	w.takeSeconds(func(worker *modelWorker, arm string) float64 {
 		return map[string]float64{"quick": 1, "slow": 2}[arm] * map[string]float64{"fast": 1, "sluggish": 3}[worker.name]
 	})
-	w.hire("sluggish", 8, "licence")
-	w.hire("fast", 1)
+	w.addWorker("sluggish", 8, "licence")
+	w.addWorker("fast", 1)
 	arms := commandArms("quick", "slow")
 	arms[0].Requires = []string{"licence"}
 	s := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 300}, Policy: roundRobin, Arms: arms})
@@ -394,8 +394,8 @@ func quickerArmsWins(t *testing.T, studies uint64, slowness float64) (wins int) 
 			seconds := map[string]float64{"quick": 1, "slow": 2}[arm] * map[string]float64{"fast": 1, "other": slowness}[worker.name]
 			return pb.Outcome_OUTCOME_OK, math.Erfinv(float64(seed)/(1<<30) - 1), seconds
 		}
-		w.hire("other", 1)
-		w.hire("fast", 1)
+		w.addWorker("other", 1)
+		w.addWorker("fast", 1)
 		s := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 600}, Arms: commandArms("quick", "slow")})
 		w.runUntil(1, s.ended)
 		if s.arm("quick").GetShare() > s.arm("slow").GetShare() {
@@ -416,7 +416,7 @@ func TestSlowMachineDoesNotChangeTheWinner(t *testing.T) {
 func TestQuickPullsComeInBatchesAndAhead(t *testing.T) {
 	w := newWorld(t, 1)
 	w.takeAlways(1e-4)
-	worker := w.hire("w", 2)
+	worker := w.addWorker("w", 2)
 	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 1e6}, Arms: commandArms("a", "b")})
 	w.runUntil(0.005, func() bool { return s.Pulls() > 50_000 })
 	if len(worker.leases) <= 2 || len(worker.leases[0].GetSeeds()) < 100 || len(worker.leases[0].GetSeeds()) > 201 {

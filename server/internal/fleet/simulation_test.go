@@ -16,7 +16,7 @@ import (
 
 var schedules = flag.Int("schedules", 2000, "random schedules in TestGuaranteesHoldUnderRandomFaults")
 
-// TestGuaranteesHoldUnderRandomFaults mistreats a study in every way that a fleet can. The ledger
+// TestGuaranteesHoldUnderRandomFaults mistreats a study in every way that a fleet can. The audit
 // checks each commit; at the end the faults stop, and the study must finish with exactly its budget.
 func TestGuaranteesHoldUnderRandomFaults(t *testing.T) {
 	batches := 0
@@ -24,7 +24,7 @@ func TestGuaranteesHoldUnderRandomFaults(t *testing.T) {
 		schedule := func(t *testing.T) {
 			w := newWorld(t, seed)
 			runSchedule(t, w)
-			batches += w.studies[0].ledger.batches
+			batches += w.studies[0].audit.batches
 		}
 		if !t.Run(fmt.Sprint(seed), schedule) {
 			return
@@ -54,7 +54,7 @@ func runSchedule(t *testing.T, w *world) {
 		Arms: append(commandArms("a", "b"), &pb.Arm{Name: "improver", Command: "improve {incumbent}"}, &pb.Arm{Name: "wide", Command: "solve", Slots: 2}),
 	})
 	for i := range 1 + w.random.IntN(4) {
-		w.hire(fmt.Sprint("worker", i), 1+w.random.Int32N(4))
+		w.addWorker(fmt.Sprint("worker", i), 1+w.random.Int32N(4))
 	}
 	for range pick(w, []int{0, 12}) { // Only arms with a history get leases of several pulls.
 		w.step(0.05)
@@ -78,8 +78,8 @@ func runSchedule(t *testing.T, w *world) {
 		w.fleet.Resume(s.id)
 		return s.ended()
 	})
-	if s.Pulls() != budget || s.ledger.pulls != budget || s.State() != pb.State_STATE_FINISHED {
-		t.Fatalf("a budget of %d ended with %d pulls, %d of them committed: %v", budget, s.Pulls(), s.ledger.pulls, s.Brief())
+	if s.Pulls() != budget || s.audit.pulls != budget || s.State() != pb.State_STATE_FINISHED {
+		t.Fatalf("a budget of %d ended with %d pulls, %d of them committed: %v", budget, s.Pulls(), s.audit.pulls, s.Brief())
 	}
 	checkReplayAgrees(t, w, s)
 }
@@ -97,7 +97,7 @@ func (w *world) progress(worker *modelWorker) {
 	switch w.random.IntN(7) {
 	case 0, 1:
 		w.commit()
-		w.readMail(worker)
+		w.readMessages(worker)
 	case 2, 3:
 		if len(worker.leases) > 0 {
 			w.speak(worker, w.finish(worker, pick(w, worker.leases), pick(w, []int{0, 1, 3, math.MaxInt, math.MaxInt, math.MaxInt})))

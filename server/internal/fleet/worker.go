@@ -34,9 +34,9 @@ type worker struct {
 	leaving     bool
 	pausedUntil float64
 	roundTrip   float64
-	waiting     bool // it is in Fleet.hungry
-	resting     bool // it is in Fleet.idle
-	mailbox
+	queued      bool // it is in Fleet.needsDispatch
+	idle        bool // it is in Fleet.idle
+	outbox
 
 	since, compute float64
 	pulls, errors  int64
@@ -66,11 +66,6 @@ func (f *Fleet) expect(lease *study.Lease) {
 	w.held = append(w.held, lease)
 }
 
-func (w *worker) rebind(lease *study.Lease) {
-	at := slices.IndexFunc(w.held, func(old *study.Lease) bool { return old.Study == lease.Study && old.Number == lease.Number })
-	w.held[at] = lease
-}
-
 // holding returns the stream worker that has a lease, or nil.
 func (f *Fleet) holding(lease *study.Lease) *worker {
 	if lease.Lost() || lease.AskSeconds > 0 {
@@ -90,7 +85,7 @@ func (f *Fleet) Attach(hello *jackpotv1.Hello, link Link) Session {
 		w.EndsAt = f.now + max(hello.GetSecondsLeft(), 1e-9)
 	}
 	w.link, w.leaving = link, false
-	w.mailbox = mailbox{addressed: w.addressed, briefed: map[uint64]map[int]bool{}}
+	w.outbox = outbox{hasMessages: w.hasMessages, sentStudies: map[uint64]map[int]bool{}}
 	w.deadline, w.blame = f.now+SilenceSeconds, true
 
 	unclaimed := map[*study.Lease]bool{}
@@ -100,7 +95,7 @@ func (f *Fleet) Attach(hello *jackpotv1.Hello, link Link) Session {
 	for _, id := range hello.GetHeld() {
 		m, lease := f.find(id, w.ID)
 		if lease == nil || lease.AskSeconds > 0 {
-			if known := f.members[id.GetStudy()]; known != nil {
+			if known := f.studies[id.GetStudy()]; known != nil {
 				known.Reserve(id.GetNumber())
 			}
 			f.cancel(w, id)
@@ -120,8 +115,8 @@ func (f *Fleet) Attach(hello *jackpotv1.Hello, link Link) Session {
 		}
 	}
 	f.startLeases(w)
-	f.feed(w)
-	f.stale = true
+	f.queueForDispatch(w)
+	f.workersChanged = true
 	return Session{worker: w, link: link}
 }
 
@@ -138,7 +133,7 @@ func (f *Fleet) Heartbeat(session Session, request *jackpotv1.WorkRequest) bool 
 		w.roundTrip = min(seconds, maxRoundTrip)
 	}
 	if request.GetLeaving() && !w.leaving {
-		w.leaving, w.blame, f.stale = true, false, true
+		w.leaving, w.blame, f.workersChanged = true, false, true
 	}
 	return true
 }
@@ -193,12 +188,12 @@ func (f *Fleet) Detach(session Session, orderly bool) {
 		return
 	}
 	w := session.worker
-	w.link, w.deadline, f.stale = nil, f.now+BreakSeconds, true
+	w.link, w.deadline, f.workersChanged = nil, f.now+BreakSeconds, true
 	if orderly {
 		for _, lease := range slices.Clone(w.held) {
 			f.release(w, lease)
 		}
-		f.dismiss(w)
+		f.removeWorker(w)
 	}
 }
 
@@ -217,17 +212,17 @@ func (f *Fleet) expireWorkers() {
 			w.link = nil
 		}
 		for _, lease := range w.held {
-			m := f.members[lease.Study]
+			m := f.studies[lease.Study]
 			// A queued pull may have started just before the end, with the report before it unsent.
 			m.Lose(f.now, lease, w.blame)
 			f.touch(m)
 		}
 		w.held = nil
-		f.dismiss(w)
+		f.removeWorker(w)
 	}
 }
 
-func (f *Fleet) dismiss(w *worker) {
+func (f *Fleet) removeWorker(w *worker) {
 	delete(f.workers, w.ID)
 	for _, m := range f.running {
 		m.ForgetWorker(w.ID)
@@ -235,7 +230,7 @@ func (f *Fleet) dismiss(w *worker) {
 }
 
 func (f *Fleet) release(w *worker, lease *study.Lease) {
-	m := f.members[lease.Study]
+	m := f.studies[lease.Study]
 	m.Release(f.now, lease)
 	f.touch(m)
 	f.drop(w, lease)
@@ -250,7 +245,7 @@ func (f *Fleet) drop(w *worker, lease *study.Lease) {
 		w.held = slices.Delete(w.held, at, at+1)
 	}
 	f.startLeases(w)
-	f.feed(w)
+	f.queueForDispatch(w)
 }
 
 // startLeases mirrors the worker, which starts its leases in order as slots come free.
@@ -261,7 +256,7 @@ func (f *Fleet) startLeases(w *worker) {
 			return
 		}
 		if !lease.Started() {
-			f.members[lease.Study].Start(f.now, lease)
+			f.studies[lease.Study].Start(f.now, lease)
 		}
 	}
 }
@@ -293,5 +288,5 @@ func (f *Fleet) Workers() []*jackpotv1.WorkerStatus {
 
 // LeaseUsesFile reports whether a file is an input or an incumbent of an open lease.
 func (f *Fleet) LeaseUsesFile(hash string) bool {
-	return slices.ContainsFunc(f.running, func(m *member) bool { return m.LeaseUsesFile(hash) })
+	return slices.ContainsFunc(f.running, func(m *fleetStudy) bool { return m.LeaseUsesFile(hash) })
 }

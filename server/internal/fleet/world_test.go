@@ -36,7 +36,7 @@ type tracked struct {
 	id     uint64
 	record *storev1.Study
 	log    []*storev1.Event
-	ledger ledger
+	audit  audit
 }
 
 type modelWorker struct {
@@ -115,7 +115,9 @@ func (w *world) update(s *tracked, change func(*pb.StudySpec)) error {
 	w.commit()
 	spec := proto.CloneOf(s.record.GetSpec())
 	change(spec)
-	record, err := s.Revise(spec)
+	revision, err := study.NewRevision(spec)
+	w.must(err)
+	record, err := s.Revise(revision)
 	if err != nil || record == nil {
 		return err
 	}
@@ -127,7 +129,7 @@ func (w *world) update(s *tracked, change func(*pb.StudySpec)) error {
 	return nil
 }
 
-// commit stores the events, checks each against the ledger, and delivers the mail.
+// commit stores the events, checks each against the audit, and delivers the messages.
 func (w *world) commit() {
 	output := w.fleet.Flush()
 	for hash := range w.pendingFiles {
@@ -137,10 +139,10 @@ func (w *world) commit() {
 	for _, change := range output.Changes {
 		s := w.studies[change.Study-1]
 		s.log = append(s.log, change.Events...)
-		w.must(s.ledger.enter(s.record, change.Events, w.files))
+		w.must(s.audit.enter(s.record, change.Events, w.files))
 	}
-	for _, mail := range output.Mail {
-		mail.To.Deliver(mail.Messages...)
+	for _, delivery := range output.Deliveries {
+		delivery.To.Deliver(delivery.Messages...)
 	}
 }
 
@@ -163,7 +165,7 @@ func (w *world) wait(seconds float64) {
 	w.fleet.Tick()
 }
 
-func (w *world) hire(name string, slots int32, labels ...string) *modelWorker {
+func (w *world) addWorker(name string, slots int32, labels ...string) *modelWorker {
 	worker := &modelWorker{name: name, hello: &pb.Hello{Name: name, Slots: slots, Labels: labels}}
 	w.workers = append(w.workers, worker)
 	w.reboot(worker)
@@ -206,7 +208,7 @@ func (w *world) disconnect(worker *modelWorker, orderly bool) {
 
 func keyOf(id *pb.LeaseID) string { return fmt.Sprint(id.GetStudy(), "/", id.GetNumber()) }
 
-func (w *world) readMail(worker *modelWorker) {
+func (w *world) readMessages(worker *modelWorker) {
 	if worker.stream == nil {
 		return
 	}
@@ -222,7 +224,7 @@ func (w *world) readMail(worker *modelWorker) {
 				if keyOf(report.GetLease()) != keyOf(id) {
 					return false
 				}
-				w.must(w.studies[id.GetStudy()-1].ledger.checkAcknowledged(report))
+				w.must(w.studies[id.GetStudy()-1].audit.checkAcknowledged(report))
 				return true
 			})
 		}
@@ -301,7 +303,7 @@ func (w *world) step(seconds float64) {
 	}
 	w.commit()
 	for _, worker := range w.workers {
-		w.readMail(worker)
+		w.readMessages(worker)
 		w.startLeases(worker)
 	}
 }

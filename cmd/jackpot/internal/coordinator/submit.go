@@ -33,7 +33,7 @@ func (c *Connection) Submit(ctx context.Context, folio *portfolio.Portfolio, fre
 	if status.Code(err) == codes.AlreadyExists {
 		study, err = c.Studies.UpdateStudy(ctx, &jackpotv1.UpdateStudyRequest{Study: folio.Study})
 		if status.Code(err) == codes.FailedPrecondition {
-			return nil, &RefusedError{fmt.Errorf("%s: %w", folio.Path, err)}
+			return nil, &RefusedError{fmt.Errorf("%s: %s: undo that, or start over with --fresh", folio.Path, status.Convert(err).Message())}
 		}
 	}
 	if status.Code(err) == codes.InvalidArgument {

@@ -266,7 +266,11 @@ type Event struct {
 	//	*Event_Bounded
 	//	*Event_Refuted
 	//	*Event_Refunded
-	Change        isEvent_Change `protobuf_oneof:"change"`
+	Change isEvent_Change `protobuf_oneof:"change"`
+	// The position of a notice's arm.
+	NoticeArm *int32 `protobuf:"varint,15,opt,name=notice_arm,json=noticeArm,proto3,oneof" json:"notice_arm,omitempty"`
+	// Equal for notices of one kind that repeat each other.
+	NoticeTopic   string `protobuf:"bytes,16,opt,name=notice_topic,json=noticeTopic,proto3" json:"notice_topic,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -430,6 +434,20 @@ func (x *Event) GetRefunded() *Refunded {
 		}
 	}
 	return nil
+}
+
+func (x *Event) GetNoticeArm() int32 {
+	if x != nil && x.NoticeArm != nil {
+		return *x.NoticeArm
+	}
+	return 0
+}
+
+func (x *Event) GetNoticeTopic() string {
+	if x != nil {
+		return x.NoticeTopic
+	}
+	return ""
 }
 
 type isEvent_Change interface {
@@ -1452,7 +1470,7 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\adropped\x18\x02 \x01(\v2\x0f.jackpot.v1.ArmR\adropped\"8\n" +
 	"\x05Block\x12/\n" +
-	"\x06events\x18\x01 \x03(\v2\x17.jackpot.store.v1.EventR\x06events\"\xe7\x05\n" +
+	"\x06events\x18\x01 \x03(\v2\x17.jackpot.store.v1.EventR\x06events\"\xbd\x06\n" +
 	"\x05Event\x12'\n" +
 	"\x0felapsed_seconds\x18\x01 \x01(\x01R\x0eelapsedSeconds\x125\n" +
 	"\agranted\x18\x02 \x01(\v2\x19.jackpot.store.v1.GrantedH\x00R\agranted\x122\n" +
@@ -1468,8 +1486,12 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\astopped\x18\v \x01(\v2\x19.jackpot.store.v1.StoppedH\x00R\astopped\x125\n" +
 	"\abounded\x18\f \x01(\v2\x19.jackpot.store.v1.BoundedH\x00R\abounded\x125\n" +
 	"\arefuted\x18\r \x01(\v2\x19.jackpot.store.v1.RefutedH\x00R\arefuted\x128\n" +
-	"\brefunded\x18\x0e \x01(\v2\x1a.jackpot.store.v1.RefundedH\x00R\brefundedB\b\n" +
-	"\x06change\"\xa8\x02\n" +
+	"\brefunded\x18\x0e \x01(\v2\x1a.jackpot.store.v1.RefundedH\x00R\brefunded\x12\"\n" +
+	"\n" +
+	"notice_arm\x18\x0f \x01(\x05H\x01R\tnoticeArm\x88\x01\x01\x12!\n" +
+	"\fnotice_topic\x18\x10 \x01(\tR\vnoticeTopicB\b\n" +
+	"\x06changeB\r\n" +
+	"\v_notice_arm\"\xa8\x02\n" +
 	"\aGranted\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x03R\x06number\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\x05R\x03arm\x12\x14\n" +

@@ -10,8 +10,8 @@ import (
 	"github.com/jackpot-search/jackpot/server/study"
 )
 
-// ledger checks the guarantees from a study's committed events alone, with none of the study's logic.
-type ledger struct {
+// audit checks the guarantees from a study's committed events alone, with none of the study's logic.
+type audit struct {
 	pulls     int64
 	open      map[int64]int32 // the pulls of each open lease
 	batches   int             // leases of several pulls
@@ -32,9 +32,9 @@ func signOf(record *storev1.Study) float64 {
 }
 
 // enter takes one commit, and the files that are on disk with it.
-func (l *ledger) enter(record *storev1.Study, events []*storev1.Event, files map[string]bool) error {
+func (l *audit) enter(record *storev1.Study, events []*storev1.Event, files map[string]bool) error {
 	if l.recorded == nil {
-		*l = ledger{
+		*l = audit{
 			open: map[int64]int32{}, recorded: map[int64]bool{}, seeds: map[int32]float64{}, topPayoff: math.Inf(-1),
 			closed: map[int64]*storev1.Closed{}, everLost: map[int64]bool{},
 		}
@@ -64,7 +64,7 @@ func (l *ledger) enter(record *storev1.Study, events []*storev1.Event, files map
 }
 
 // enterLease allows no new pull to start that the budget has no room for.
-func (l *ledger) enterLease(record *storev1.Study, granted *storev1.Granted) error {
+func (l *audit) enterLease(record *storev1.Study, granted *storev1.Granted) error {
 	l.open[granted.GetNumber()] = granted.GetCount()
 	if granted.GetCount() > 1 {
 		l.batches++
@@ -83,7 +83,7 @@ func (l *ledger) enterLease(record *storev1.Study, granted *storev1.Granted) err
 	return nil
 }
 
-func (l *ledger) enterResults(record *storev1.Study, closed *storev1.Closed) error {
+func (l *audit) enterResults(record *storev1.Study, closed *storev1.Closed) error {
 	delete(l.open, closed.GetNumber())
 	if l.ending && len(closed.GetOutcomes()) == 0 { // A study that is ending closes a lost lease at once.
 		l.everLost[closed.GetNumber()] = true
@@ -113,7 +113,7 @@ func (l *ledger) enterResults(record *storev1.Study, closed *storev1.Closed) err
 	return nil
 }
 
-func (l *ledger) checkBest(record *storev1.Study, files map[string]bool) error {
+func (l *audit) checkBest(record *storev1.Study, files map[string]bool) error {
 	switch {
 	case l.best == nil && math.IsInf(l.topPayoff, -1):
 		return nil
@@ -126,7 +126,7 @@ func (l *ledger) checkBest(record *storev1.Study, files map[string]bool) error {
 }
 
 // checkAcknowledged allows a report to be dropped only where its lease was taken from its worker.
-func (l *ledger) checkAcknowledged(report *pb.Report) error {
+func (l *audit) checkAcknowledged(report *pb.Report) error {
 	number := report.GetLease().GetNumber()
 	closed := l.closed[number]
 	if l.everLost[number] || closed.GetFatal() {

@@ -13,12 +13,6 @@ import (
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
-// member is an arm that a study has, or once had.
-type member struct {
-	spec.Arm
-	dropped bool
-}
-
 // NewRecord describes a new study of a valid spec. The seed counts only where the spec has none.
 func NewRecord(id uint64, name string, studySpec *jackpotv1.StudySpec, seed uint64) (*storev1.Study, error) {
 	arms, err := spec.Expand(studySpec)
@@ -35,32 +29,39 @@ func NewRecord(id uint64, name string, studySpec *jackpotv1.StudySpec, seed uint
 	return record, nil
 }
 
-func expandByName(studySpec *jackpotv1.StudySpec) ([]spec.Arm, map[string]spec.Arm, error) {
+// Revision is a valid spec with its arms expanded, which is the slow part of changing a study.
+type Revision struct {
+	spec   *jackpotv1.StudySpec
+	arms   []spec.Arm
+	byName map[string]spec.Arm
+}
+
+// NewRevision prepares a spec for Revise.
+func NewRevision(studySpec *jackpotv1.StudySpec) (*Revision, error) {
 	arms, err := spec.Expand(studySpec)
 	byName := make(map[string]spec.Arm, len(arms))
 	for _, arm := range arms {
 		byName[arm.Def.GetName()] = arm
 	}
-	return arms, byName, err
+	return &Revision{spec: studySpec, arms: arms, byName: byName}, err
 }
 
-func rosterOf(record *storev1.Study) ([]member, error) {
-	_, byName, err := expandByName(record.GetSpec())
+// armsOf describes every arm that a study has or once had, in the order of its record.
+func armsOf(record *storev1.Study) ([]spec.Arm, error) {
+	current, err := NewRevision(record.GetSpec())
 	if err != nil {
 		return nil, err
 	}
-	roster := make([]member, len(record.GetArms()))
+	arms := make([]spec.Arm, len(record.GetArms()))
 	for i, stored := range record.GetArms() {
-		if arm, live := byName[stored.GetName()]; live && stored.GetDropped() == nil {
-			roster[i] = member{Arm: arm}
-			continue
+		if definition := proto.CloneOf(stored.GetDropped()); definition != nil {
+			definition.Name = stored.GetName()
+			arms[i] = spec.Arm{Family: stored.GetName(), Improver: spec.BuildsOnBest(definition), Def: definition}
+		} else if arms[i] = current.byName[stored.GetName()]; arms[i].Def == nil {
+			return nil, fmt.Errorf("its spec has no arm %q", stored.GetName())
 		}
-		definition := &jackpotv1.Arm{Name: stored.GetName()}
-		proto.Merge(definition, stored.GetDropped())
-		definition.Name = stored.GetName()
-		roster[i] = member{Arm: spec.Arm{Family: stored.GetName(), Improver: spec.BuildsOnBest(definition), Def: definition}, dropped: true}
 	}
-	return roster, nil
+	return arms, nil
 }
 
 // ConflictError refuses a change after which the study's best would no longer mean the same.
@@ -69,16 +70,13 @@ type ConflictError struct {
 }
 
 func (e *ConflictError) Error() string {
-	return fmt.Sprintf("study %q has results, and %s: undo that, or start over with --fresh", e.Study, e.Change)
+	return fmt.Sprintf("study %q has results, and %s", e.Study, e.Change)
 }
 
 // Revise returns the record under which this study's log goes on with a new, valid spec. It
 // returns nil where the study should start over: it has no value, and its problem or an arm changed.
-func (s *Study) Revise(next *jackpotv1.StudySpec) (*storev1.Study, error) {
-	arms, byName, err := expandByName(next)
-	if err != nil {
-		return nil, err
-	}
+func (s *stored) Revise(revision *Revision) (*storev1.Study, error) {
+	next, arms, byName := revision.spec, revision.arms, revision.byName
 	change, replaced := s.changeOfProblem(next), false
 	for i := range s.arms {
 		old := &s.arms[i]
@@ -89,7 +87,7 @@ func (s *Study) Revise(next *jackpotv1.StudySpec) (*storev1.Study, error) {
 			}
 		}
 	}
-	if s.best == nil && (change != "" || replaced) || s.NeverWorked() {
+	if s.instance.best == nil && (change != "" || replaced) || s.NeverWorked() {
 		return nil, nil
 	}
 	if change != "" {
@@ -103,12 +101,12 @@ func (s *Study) Revise(next *jackpotv1.StudySpec) (*storev1.Study, error) {
 
 // NeverWorked reports whether the study failed with nothing but errors, which a new attempt should
 // not have to pay for.
-func (s *Study) NeverWorked() bool {
-	return s.State() == jackpotv1.State_STATE_FAILED && s.proper() == 0 && s.best == nil
+func (s *stored) NeverWorked() bool {
+	return s.State() == jackpotv1.State_STATE_FAILED && s.proper() == 0 && s.instance.best == nil
 }
 
 // reviseArms keeps every arm's position. One that changed stays behind under another name.
-func (s *Study) reviseArms(arms []spec.Arm, byName map[string]spec.Arm) []*storev1.Arm {
+func (s *stored) reviseArms(arms []spec.Arm, byName map[string]spec.Arm) []*storev1.Arm {
 	taken := map[string]bool{}
 	for i := range s.arms {
 		taken[s.arms[i].Def.GetName()] = true
@@ -139,7 +137,7 @@ func (s *Study) reviseArms(arms []spec.Arm, byName map[string]spec.Arm) []*store
 	return revised
 }
 
-func (s *Study) changeOfProblem(next *jackpotv1.StudySpec) string {
+func (s *stored) changeOfProblem(next *jackpotv1.StudySpec) string {
 	if next.GetGoal() != s.record.GetSpec().GetGoal() {
 		return "its goal changed"
 	}

@@ -1,0 +1,116 @@
+package study
+
+import (
+	"math/rand/v2"
+	"slices"
+
+	"github.com/jackpot-search/jackpot/internal/spec"
+	"github.com/jackpot-search/jackpot/internal/spec/policyspec"
+	"github.com/jackpot-search/jackpot/policy"
+	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/server/internal/summary"
+)
+
+// stored is what follows from a study's record and its events. It makes no decisions.
+type stored struct {
+	record      *storev1.Study
+	budget      *jackpotv1.Budget
+	sign        float64 // a payoff is a value times this
+	costIsPulls bool
+	seeds       Seeds
+	arms        []arm
+	needs       []*need
+	policy      policy.Policy
+	recommender policy.Recommender // nil under a max-bandit policy
+	summary     *summary.Summary   // nil unless Config.Summarize
+
+	tally
+	leaseTable
+	instance    instance
+	notices     notices
+	phase       *storev1.Phase
+	elapsed     float64
+	lastLogged  float64 // the elapsed time of the newest event
+	nextHorizon int64   // the finished pulls at which the policy gets a new estimate
+
+	// Scratch space, so that a lease allocates little.
+	payoffs, costs []float64
+}
+
+func newStored(config Config) (*stored, error) {
+	record := config.Record
+	goal, budget := record.GetSpec().GetGoal(), record.GetSpec().GetBudget()
+	s := &stored{
+		record:      record,
+		budget:      budget,
+		sign:        spec.Sign(goal),
+		costIsPulls: budget.GetPulls() > 0 && budget.GetTimeSeconds() == 0 && budget.GetComputeSeconds() == 0,
+		seeds:       NewSeeds(record.GetSeed()),
+		leaseTable:  leaseTable{leases: map[int64]*Lease{}},
+		instance:    instance{sign: spec.Sign(goal), files: record.GetSpec().GetFiles()},
+		phase:       &storev1.Phase{State: jackpotv1.State_STATE_RUNNING},
+	}
+	described, err := armsOf(record)
+	if err != nil {
+		return nil, err
+	}
+	s.arms, s.needs = newArms(described, record)
+	if s.policy, err = policyspec.New(record.GetSpec(), described, rand.New(rand.NewPCG(record.GetSeed(), record.GetId()))); err != nil {
+		return nil, err
+	}
+	s.recommender, _ = s.policy.(policy.Recommender)
+	if config.Summarize {
+		s.summary = summary.New(described, goal)
+	}
+	s.updateHorizon()
+	s.tellPolicyOfAllArms()
+	return s, nil
+}
+
+// Record is what the study was built from.
+func (s *stored) Record() *storev1.Study { return s.record }
+
+// Pulls is the number of finished pulls.
+func (s *stored) Pulls() int64 { return s.pulls }
+
+// Definition is an arm with its grid expanded into params.
+func (s *stored) Definition(arm int) *jackpotv1.Arm { return s.arms[arm].Def }
+
+// Seeds gives the seeds of the study's pulls.
+func (s *stored) Seeds() Seeds { return s.seeds }
+
+// State is running until the last lease is closed.
+func (s *stored) State() jackpotv1.State { return s.phase.GetState() }
+
+// Open reports whether the study runs and is not ending. Once it is not, its leases should be cancelled.
+func (s *stored) Open() bool { return s.phase.GetReason() == notEnded }
+
+// TakesAsks reports whether the study has an arm for Ask.
+func (s *stored) TakesAsks() bool {
+	return slices.ContainsFunc(s.needs, func(n *need) bool { return n.external })
+}
+
+// Wanted reports whether a lease should run on: the study is open and still has its arm.
+func (s *stored) Wanted(lease *Lease) bool { return s.Open() && !s.arms[lease.Arm].dropped }
+
+// Solutions lists the hashes of the solutions that the study still needs.
+func (s *stored) Solutions() []string {
+	hashes := s.instance.solutions()
+	for _, lease := range s.leases {
+		if lease.Given != nil {
+			hashes = append(hashes, lease.Given.GetSolutionSha256())
+		}
+	}
+	return hashes
+}
+
+// LeaseUsesFile reports whether a file is an input or an incumbent of an open lease.
+func (s *stored) LeaseUsesFile(hash string) bool {
+	for _, lease := range s.leases {
+		if lease.Given != nil && lease.Given.GetSolutionSha256() == hash {
+			return true
+		}
+	}
+	return len(s.leases) > 0 && slices.ContainsFunc(s.instance.files, func(file *jackpotv1.File) bool { return file.GetSha256() == hash })
+}
