@@ -33,6 +33,7 @@ func init() {
 // Guard starts processes, and keeps one more that kills their groups if this program ends first,
 // even by SIGKILL. It is safe for concurrent use.
 type Guard struct {
+	*clock
 	empty *os.File
 
 	mutex   sync.Mutex
@@ -56,6 +57,7 @@ func StartGuard() (*Guard, error) {
 		_ = empty.Close()
 		return nil, err
 	}
+	g.clock = startClock()
 	return g, nil
 }
 
@@ -66,6 +68,7 @@ func (g *Guard) Close() error {
 	killGroups(g.groups)
 	clear(g.groups)
 	g.stopWatcher()
+	g.clock.stop()
 	return g.empty.Close()
 }
 

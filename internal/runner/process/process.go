@@ -51,6 +51,13 @@ type Spec struct {
 	Talks bool
 	// Stdout and Stderr are written by Pump. They must not fail.
 	Stdout, Stderr io.Writer
+	// Live has the program write each line of stdout at once, where it would fill a buffer first.
+	// That slows its start and its printing a little.
+	Live bool
+	// StopSignal is what Interrupt sends. Zero means a signal that the solver catches.
+	StopSignal syscall.Signal
+	// Grace is the time from that signal to SIGKILL. Nil means as long as the solver is ending.
+	Grace *time.Duration
 }
 
 // Process is a started process group, for one goroutine at a time. Finish must be called.
@@ -62,11 +69,12 @@ type Process struct {
 	unsent []byte
 	reap   func() (syscall.WaitStatus, syscall.Rusage)
 	memory memoryCap
+	began  time.Time
 }
 
 // Start starts a process in a group of its own. Its error wraps the system's error number.
 func (g *Guard) Start(spec Spec) (_ *Process, err error) {
-	p := &Process{guard: g, spec: spec}
+	p := &Process{guard: g, spec: spec, began: g.Now()}
 	for i := range p.polled {
 		p.polled[i] = unix.PollFd{Fd: closed, Events: unix.POLLIN}
 	}
@@ -153,6 +161,9 @@ func (p *Process) HasUnread() bool {
 	return err == nil && waiting > 0
 }
 
+// Elapsed is the time since the start, by the guard's clock.
+func (p *Process) Elapsed() time.Duration { return p.guard.Now().Sub(p.began) }
+
 // Exited reports whether Pump has seen the group's leader end.
 func (p *Process) Exited() bool { return p.polled[exit].Fd == closed }
 
@@ -215,10 +226,10 @@ func (p *Process) read(stream int, into io.Writer) {
 // Await pumps until the leader exits, and reports whether it did so before ctx ended and within
 // the timeout. A timeout of zero means none.
 func (p *Process) Await(ctx context.Context, timeout time.Duration) bool {
-	for start := time.Now(); !p.Exited() && ctx.Err() == nil; {
+	for start := p.guard.Now(); !p.Exited() && ctx.Err() == nil; {
 		patience := tick
 		if timeout > 0 {
-			patience = timeout - time.Since(start)
+			patience = timeout - p.guard.Now().Sub(start)
 		}
 		if p.Pump(patience); patience <= 0 {
 			break

@@ -20,6 +20,8 @@ const folderMode = 0o700
 type Dir struct {
 	// Path is absolute and has no symbolic links.
 	Path string
+	// Temp is the pull's TMPDIR. It lies beside Path, and is emptied and removed with it.
+	Temp string
 
 	// copies has each input by its name, and folders each folder that leads to one.
 	copies  map[string]*inputCopy
@@ -39,7 +41,10 @@ func New(scratch string, inputs []pull.Input) (*Dir, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Dir{Path: made, copies: map[string]*inputCopy{}, folders: map[string]bool{}}
+	d := &Dir{Path: made, Temp: made + "t", copies: map[string]*inputCopy{}, folders: map[string]bool{}}
+	if err := os.Mkdir(d.Temp, folderMode); err != nil {
+		return nil, errors.Join(err, os.Remove(made))
+	}
 	for _, input := range inputs {
 		d.copies[input.Name] = &inputCopy{input: input}
 		for folder := path.Dir(input.Name); folder != "."; folder = path.Dir(folder) {
@@ -90,17 +95,16 @@ func (d *Dir) Write(name, text string) error {
 }
 
 // Sweep removes all that a pull has added. After an error the directory is only fit to be removed.
-func (d *Dir) Sweep() error { return d.sweep(".") }
+func (d *Dir) Sweep() error {
+	temporary, err := listFolder(d.Temp)
+	for _, entry := range temporary {
+		err = errors.Join(err, RemoveAll(filepath.Join(d.Temp, entry.Name())))
+	}
+	return errors.Join(err, d.sweep("."))
+}
 
 func (d *Dir) sweep(folder string) error {
-	info, err := os.Lstat(d.at(folder))
-	if err != nil {
-		return err
-	}
-	if info.Mode() & ^fs.ModeSetgid != fs.ModeDir|folderMode {
-		return errors.New("a pull has replaced a folder or changed its mode")
-	}
-	entries, err := os.ReadDir(d.at(folder))
+	entries, err := listFolder(d.at(folder))
 	if err != nil {
 		return err
 	}
@@ -118,8 +122,20 @@ func (d *Dir) sweep(folder string) error {
 	return nil
 }
 
+// listFolder refuses a link in the folder's place, since sweeping would delete what it points to.
+func listFolder(folder string) ([]fs.DirEntry, error) {
+	info, err := os.Lstat(folder)
+	if err != nil {
+		return nil, err
+	}
+	if info.Mode() & ^fs.ModeSetgid != fs.ModeDir|folderMode {
+		return nil, errors.New("a pull has replaced a folder or changed its mode")
+	}
+	return os.ReadDir(folder)
+}
+
 // Remove deletes the directory.
-func (d *Dir) Remove() error { return RemoveAll(d.Path) }
+func (d *Dir) Remove() error { return errors.Join(RemoveAll(d.Path), RemoveAll(d.Temp)) }
 
 func (d *Dir) at(name string) string { return filepath.Join(d.Path, name) }
 
