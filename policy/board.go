@@ -25,9 +25,9 @@ type Board struct {
 }
 
 type boardArm struct {
-	tally        Tally
-	issued       int64
-	aside, stale bool
+	tally             Tally
+	issued, abandoned int64
+	aside, stale      bool
 }
 
 // NewBoard ranks arms by score, which must not be NaN. An arm is scored again after each call that
@@ -56,7 +56,10 @@ func (b *Board) Choose(ready func(arm int) bool) (Choice, bool) {
 func (b *Board) Issue(pulls Span) { b.count(pulls.Arm, int64(pulls.Count)) }
 
 // Abandon implements Policy.
-func (b *Board) Abandon(pulls Span) { b.count(pulls.Arm, -int64(pulls.Count)) }
+func (b *Board) Abandon(pulls Span) {
+	b.arms[pulls.Arm].abandoned += int64(pulls.Count)
+	b.count(pulls.Arm, -int64(pulls.Count))
+}
 
 // Observe implements Policy.
 func (b *Board) Observe(pulls Span, payoffs, _ []float64) {
@@ -103,6 +106,9 @@ func (b *Board) Aside(arm int) bool { return b.arms[arm].aside }
 
 // Issued counts an arm's finished and pending pulls.
 func (b *Board) Issued(arm int) int64 { return b.arms[arm].issued }
+
+// Abandoned counts an arm's pulls that never gave a result.
+func (b *Board) Abandoned(arm int) int64 { return b.arms[arm].abandoned }
 
 // Tally summarises an arm's finished pulls.
 func (b *Board) Tally(arm int) Tally { return b.arms[arm].tally }

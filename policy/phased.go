@@ -55,6 +55,12 @@ func (p *Phased) Resize(arm int, slots int64) {
 // Complete reports whether all of an arm's slots have their results.
 func (p *Phased) Complete(arm int) bool { return p.shares[arm].filled == p.shares[arm].size }
 
+// Unassigned counts an arm's slots that have no pull yet.
+func (p *Phased) Unassigned(arm int) int64 { return p.shares[arm].open() }
+
+// Replaced counts the pulls of an arm's current slots that were abandoned, and so left to new seeds.
+func (p *Phased) Replaced(arm int) int64 { return p.shares[arm].abandoned }
+
 // Choose implements Policy.
 func (p *Phased) Choose(ready func(arm int) bool) (Choice, bool) {
 	choice, ok := p.Board.Choose(ready)

@@ -19,8 +19,9 @@ var NoSolution = math.Inf(-1)
 // numbers and keep caches.
 type Policy interface {
 	// Choose names the next arm among those that are ready, which are the ones that the asking
-	// worker can run and never include one that is set aside. It reports false only when none is.
-	// The caller may issue fewer pulls than the choice allows, or none.
+	// worker can run and never include one that is set aside. It reports false when none is,
+	// or when a Recommender has no use for any: the worker then waits until another call has been
+	// made. The caller may issue fewer pulls than the choice allows, or none.
 	Choose(ready func(arm int) bool) (Choice, bool)
 
 	// Issue says that pulls have started. Each is pending until it is observed or abandoned.
@@ -33,8 +34,8 @@ type Policy interface {
 	// Abandon says that pending pulls will never have a result. They teach nothing.
 	Abandon(pulls Span)
 
-	// SetAside says that no worker can run an arm for now, or that one can again. A plan must not
-	// wait for an arm that is set aside.
+	// SetAside says that no worker can run an arm for now, or that one can again. Only a plan with
+	// a guarantee waits for an arm that is set aside.
 	SetAside(arm int, aside bool)
 
 	// SetHorizon gives the size of the whole budget. It comes before any other call and, where it
@@ -85,6 +86,9 @@ type Arm struct {
 	// Improver is set for an arm that builds on the best so far. It is set aside until there is
 	// one, and its payoff is NoSolution unless it beat the best that it was given.
 	Improver bool
+	// Dropped is set for an arm that the study no longer has. Its earlier pulls are replayed, but it
+	// is set aside for good and is never the answer.
+	Dropped bool
 	// Timed is set where a Timer decides how long its pulls last: by Length where Told is set too,
 	// and otherwise by Review.
 	Timed, Told bool
@@ -109,12 +113,16 @@ type Recommender interface {
 
 	// PullsNeeded is the number of pulls that its guarantee takes, or 0 where that is not fixed.
 	PullsNeeded() int64
+
+	// Awaits reports that it cannot finish without more results of an arm.
+	Awaits(arm int) bool
 }
 
 // Recommendation is an arm with its mean payoff and an interval for that mean.
 type Recommendation struct {
 	Arm             int
 	Mean, Low, High float64
-	// Certified is set only where the policy finished and every payoff respected declared bounds.
+	// Certified is set only where the policy finished, every payoff respected declared bounds,
+	// and no result of the pulls that were abandoned could have changed the answer.
 	Certified bool
 }

@@ -15,6 +15,8 @@ type share struct {
 	// reopened holds the slots of abandoned pulls.
 	reopened      []assignment
 	reopenedSlots int64
+	// abandoned counts the planned pulls that were abandoned.
+	abandoned int64
 }
 
 // assignment gives consecutive slots to consecutive pulls.
@@ -62,6 +64,7 @@ func (s *share) take(most int64) (slot, count int64) {
 func (s *share) reopen(abandoned assignment) {
 	s.reopened = append(s.reopened, abandoned)
 	s.reopenedSlots += abandoned.count
+	s.abandoned += abandoned.count
 }
 
 // release ends the assignments of the pulls, and passes each to visit. Filler has none.

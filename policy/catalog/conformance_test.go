@@ -146,7 +146,7 @@ func spreadsManyWorkers(s subject) {
 
 func survivesLostPulls(s subject) {
 	study := s.start(3, 3000)
-	for range 3000 {
+	for pull := 0; pull < 3000 && !study.Finished(); pull++ {
 		study.Abandon(study.Issue(study.Choose().Arm, 1))
 		study.Run(unequalArms, 1)
 	}

@@ -49,7 +49,9 @@ func askForSomeArms(t *testing.T, study *policytest.Study, random *rand.Rand) (p
 		ready[arm] = study.Ready(arm) && random.IntN(4) > 0
 	}
 	choice, ok := study.Policy.Choose(func(arm int) bool { return ready[arm] })
-	if ok != slices.Contains(ready, true) || ok && (!ready[choice.Arm] || choice.Pulls < 1) {
+	recommender, recommends := study.Policy.(policy.Recommender)
+	mayWait := recommends && recommender.PullsNeeded() > 0
+	if !ok && slices.Contains(ready, true) && !mayWait || ok && (!ready[choice.Arm] || choice.Pulls < 1) {
 		t.Fatalf("among %v it chose %+v, %v", ready, choice, ok)
 	}
 	return choice, ok

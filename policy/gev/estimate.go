@@ -9,9 +9,10 @@ import (
 const MinSamples = 4
 
 // A fitted shape stays in this range. From 1/2 upward the variance is infinite, and the paper's
-// guarantee ends.
+// guarantee ends. The lower limit only keeps the arithmetic finite: there, the best of any number of
+// draws exceeds the best of two by a billionth of M2 - M1 at most.
 const (
-	lowestShape  = -1
+	lowestShape  = -30
 	highestShape = 0.45
 )
 
@@ -61,7 +62,7 @@ func MedianOfMeans(samples []float64) Maxima {
 	return Maxima{M1: median(1), M2: median(2), M4: median(4)}
 }
 
-// Fit is the distribution with these maxima, as far as its shape can stay within [-1, 0.45].
+// Fit is the distribution with these maxima, as far as its shape can stay within [-30, 0.45].
 // Where M2 does not exceed M1 it is the constant M1.
 func (m Maxima) Fit() Distribution {
 	step := m.M2 - m.M1

@@ -67,8 +67,17 @@ func TestFitGuards(t *testing.T) {
 	for name, estimator := range estimators {
 		policytest.Near(t, name+" of a constant", estimator([]float64{-0.1, -0.1, -0.1, -0.1, -0.1}).ExpectedBest(1e9), -0.1, 0)
 	}
-	policytest.Near(t, "shape of a flat top", gev.Maxima{M1: 1, M2: 2, M4: 1.5}.Fit().Shape, -1, 0)
+	policytest.Near(t, "best of a flat top", gev.Maxima{M1: 1, M2: 2, M4: 1.5}.ExpectedBest(1e9), 2, 1e-8)
 	policytest.Near(t, "shape of a wild top", gev.Maxima{M1: 1, M2: 2, M4: 99}.Fit().Shape, 0.45, 0)
+}
+
+func TestExpectedBestStaysBelowTheCeiling(t *testing.T) {
+	for _, shape := range []float64{-0.5, -1, -1.5, -3, -8} {
+		d := gev.Distribution{Location: 10, Scale: 2, Shape: shape}
+		maxima := gev.Maxima{M1: d.Mean(), M2: d.BestOf(2).Mean(), M4: d.BestOf(4).Mean()}
+		policytest.Near(t, "shape", maxima.Fit().Shape, shape, 1e-9)
+		policytest.Near(t, "best of very many", maxima.ExpectedBest(1e18), d.Location-d.Scale/shape, 1e-6)
+	}
 }
 
 func TestEstimatorsRecoverTheDistributionOfDraws(t *testing.T) {

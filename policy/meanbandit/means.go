@@ -18,8 +18,8 @@ const (
 	aboveAnyMean = 2
 )
 
-// means is what the policies know of the arms' means. Its Finished and PullsNeeded are those of a
-// policy that runs until its budget ends.
+// means is what the policies know of the arms' means. Its Finished, PullsNeeded and Awaits are
+// those of a policy that runs until its budget ends.
 type means struct {
 	board  *policy.Board
 	bounds policy.Bounds
@@ -27,20 +27,36 @@ type means struct {
 	// learned has the pulls that the rule counts, clamped to the bounds.
 	learned    []policy.Tally
 	eliminated []bool
+	arms       []policy.Arm
 }
 
-func newMeans(board *policy.Board, bounds policy.Bounds) *means {
-	arms := board.Arms()
-	return &means{board: board, bounds: bounds, risk: defaultRisk, learned: make([]policy.Tally, arms), eliminated: make([]bool, arms)}
-}
-
-func allArms(setup policy.Setup) []int {
-	arms := make([]int, len(setup.Arms))
-	for arm := range arms {
-		arms[arm] = arm
+func newMeans(setup policy.Setup, board *policy.Board, bounds policy.Bounds) *means {
+	m := &means{board: board, bounds: bounds, risk: defaultRisk, learned: make([]policy.Tally, len(setup.Arms)), arms: setup.Arms}
+	for _, arm := range setup.Arms {
+		m.eliminated = append(m.eliminated, arm.Dropped)
 	}
-	return arms
+	return m
 }
+
+// liveArms lists the arms that are not dropped.
+func liveArms(arms []policy.Arm) (live []int) {
+	for number, arm := range arms {
+		if !arm.Dropped {
+			live = append(live, number)
+		}
+	}
+	return live
+}
+
+// seen summarizes the pulls of the arms that are not dropped.
+func (m *means) seen() (seen policy.Tally) {
+	for _, arm := range liveArms(m.arms) {
+		seen = seen.Plus(m.board.Tally(arm))
+	}
+	return seen
+}
+
+func (*means) Awaits(int) bool { return false }
 
 func (*means) Finished() bool { return false }
 
@@ -69,11 +85,11 @@ func (m *means) radius(c float64, pulls int64) float64 {
 	return math.Sqrt(c * math.Log(float64(m.board.Budget())) / float64(pulls))
 }
 
-// best is the arm of the highest merit among those with a solution, the lowest of equals; or -1.
+// best is the arm of the highest merit among the live ones with a solution, the lowest of equals; or -1.
 func (m *means) best(merit func(arm int) float64) int {
 	best, highest := -1, math.Inf(-1)
 	for arm := range m.learned {
-		if value := merit(arm); value > highest && m.board.Tally(arm).Solved > 0 {
+		if value := merit(arm); value > highest && m.board.Tally(arm).Solved > 0 && !m.arms[arm].Dropped {
 			best, highest = arm, value
 		}
 	}
@@ -82,18 +98,20 @@ func (m *means) best(merit func(arm int) float64) int {
 
 // recommend describes an arm, or for -1 the one with the best mean. The figures come from all its
 // pulls, unclamped, with no solution as the worst payoff. The interval is Hoeffding's, with the risk
-// split over the arms because the one described was picked from them.
+// split over the arms because the one described was picked from them. It is wider by what
+// abandoned pulls could have changed, since those may be just the slow ones.
 func (m *means) recommend(arm int) (policy.Recommendation, bool) {
 	if arm < 0 {
 		if arm = m.best(m.mean); arm < 0 {
 			return policy.Recommendation{}, false
 		}
 	}
-	seen := m.board.Overall()
+	seen := m.seen()
 	bounds := m.bounds.Or(seen)
 	low, high := min(bounds.Low, seen.Lowest), max(bounds.High, seen.Best)
 	tally := m.board.Tally(arm).CountingFailuresAs(low)
 	radius := (high - low) * math.Sqrt(math.Log(2*float64(len(m.learned))/m.risk)/(2*float64(tally.Pulls)))
+	radius += (high - low) * float64(m.board.Abandoned(arm)) / float64(tally.Pulls+m.board.Abandoned(arm))
 	mean := min(max(tally.Mean, low), high)
 	return policy.Recommendation{Arm: arm, Mean: mean, Low: max(mean-radius, low), High: min(mean+radius, high)}, true
 }

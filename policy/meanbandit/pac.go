@@ -12,7 +12,7 @@ import (
 // from Hoeffding's two-sided bound, which is tighter than the notes'. With chance 1-delta its answer
 // is within epsilon of the best mean, as a share of the bounds' range.
 func NewNaivePAC(setup policy.Setup, epsilon, delta float64, bounds policy.Bounds) policy.Recommender {
-	arms := len(setup.Arms)
+	arms := len(liveArms(setup.Arms))
 	pulls := math.Ceil(2 / (epsilon * epsilon) * math.Log(2*float64(max(arms, 1))/delta))
 	return newKnockout(setup, delta, bounds, []heat{{pulls: int64(pulls), keep: 1}})
 }
@@ -20,12 +20,13 @@ func NewNaivePAC(setup policy.Setup, epsilon, delta float64, bounds policy.Bound
 // NewMedianElimination returns the policy of section 6.2 of the notes, with the guarantee of
 // NewNaivePAC. Each phase keeps the better half of the arms: by count, so that ties cannot stall it.
 func NewMedianElimination(setup policy.Setup, epsilon, delta float64, bounds policy.Bounds) policy.Recommender {
-	if len(setup.Arms) < 2 {
+	live := len(liveArms(setup.Arms))
+	if live < 2 {
 		// There would be no phase, and so no pull to report a mean from.
 		return NewNaivePAC(setup, epsilon, delta, bounds)
 	}
 	var heats []heat
-	for arms, slack, risk := len(setup.Arms), epsilon/4, delta/2; arms > 1; slack, risk = slack*3/4, risk/2 {
+	for arms, slack, risk := live, epsilon/4, delta/2; arms > 1; slack, risk = slack*3/4, risk/2 {
 		arms = (arms + 1) / 2
 		heats = append(heats, heat{pulls: int64(math.Ceil(4 / (slack * slack) * math.Log(3/risk))), keep: arms})
 	}
@@ -38,7 +39,8 @@ type heat struct {
 	keep  int
 }
 
-// knockout runs a fixed series of heats, of which the last keeps one arm.
+// knockout runs a fixed series of heats, of which the last keeps one arm. It waits for arms that
+// are set aside, and makes no pull outside its plan, so that nothing spends what the guarantee needs.
 type knockout struct {
 	*policy.Phased
 	*means
@@ -46,18 +48,18 @@ type knockout struct {
 	survivors []int
 	results   []policy.Tally
 	needed    int64
-	// unproven is set where the guarantee does not apply: an arm missed its heat, or builds on the
-	// best so far and so has no fixed mean.
+	// unproven is set where the guarantee does not apply: an arm builds on the best so far and so has
+	// no fixed mean, or abandoned pulls may have decided a heat.
 	unproven bool
 }
 
 func newKnockout(setup policy.Setup, delta float64, bounds policy.Bounds, heats []heat) *knockout {
-	k := &knockout{heats: heats, survivors: allArms(setup), results: make([]policy.Tally, len(setup.Arms))}
+	k := &knockout{heats: heats, survivors: liveArms(setup.Arms), results: make([]policy.Tally, len(setup.Arms))}
 	k.Phased = policy.NewPhased(setup, k)
-	k.means = newMeans(k.Board, bounds)
+	k.means = newMeans(setup, k.Board, bounds)
 	k.risk = delta
-	k.unproven = slices.ContainsFunc(setup.Arms, func(arm policy.Arm) bool { return arm.Improver })
-	arms := len(setup.Arms)
+	k.unproven = slices.ContainsFunc(k.survivors, func(arm int) bool { return setup.Arms[arm].Improver })
+	arms := len(k.survivors)
 	for _, heat := range heats {
 		k.needed += int64(arms) * heat.pulls
 		arms = heat.keep
@@ -66,18 +68,28 @@ func newKnockout(setup policy.Setup, delta float64, bounds policy.Bounds, heats 
 	return k
 }
 
+func (k *knockout) Choose(ready func(arm int) bool) (policy.Choice, bool) {
+	choice, found := k.Phased.Choose(ready)
+	return choice, found && k.Unassigned(choice.Arm) > 0
+}
+
+// Awaits leaves out an improver that is set aside, since there may never be a best for it to start from.
+func (k *knockout) Awaits(arm int) bool {
+	return !k.Complete(arm) && (!k.arms[arm].Improver || !k.Aside(arm))
+}
+
 func (k *knockout) Learn(arm int, _ int64, payoffs []float64) {
 	k.learn(arm, payoffs)
 	k.results[arm] = k.results[arm].Plus(k.bounds.Tally(payoffs))
 }
 
 func (k *knockout) Decide() {
-	if k.Finished() || !slices.ContainsFunc(k.survivors, k.Complete) {
+	if k.Finished() || slices.ContainsFunc(k.survivors, k.Awaits) || !slices.ContainsFunc(k.survivors, k.Complete) {
 		return
 	}
 	slices.SortFunc(k.survivors, func(a, b int) int { return cmp.Or(cmp.Compare(k.result(b), k.result(a)), a-b) })
+	k.unproven = k.unproven || !k.safeFromAbandoned(k.survivors[:k.heats[0].keep], k.survivors[k.heats[0].keep:])
 	for place, arm := range k.survivors {
-		k.unproven = k.unproven || !k.Complete(arm)
 		k.eliminated[arm] = place >= k.heats[0].keep
 		k.Plan(arm, 0)
 	}
@@ -85,6 +97,17 @@ func (k *knockout) Decide() {
 	if !k.Finished() {
 		k.planHeat()
 	}
+}
+
+// safeFromAbandoned reports that the heat would have ended alike whatever its abandoned pulls had
+// paid. Their replacements are no fair sample: it is the slow pulls that get interrupted.
+func (k *knockout) safeFromAbandoned(kept, eliminated []int) bool {
+	doubt := func(arm int) float64 { return float64(k.Replaced(arm)) / float64(k.heats[0].pulls) }
+	lowestKept := 1.0
+	for _, arm := range kept {
+		lowestKept = min(lowestKept, max(0, k.scaled(k.results[arm])-doubt(arm)))
+	}
+	return !slices.ContainsFunc(eliminated, func(arm int) bool { return min(1, k.scaled(k.results[arm])+doubt(arm)) > lowestKept })
 }
 
 // result ranks a survivor: last if it missed the heat, and next to last if it never had a solution.
@@ -105,7 +128,7 @@ func (k *knockout) planHeat() {
 	}
 }
 
-func (k *knockout) Preference(arm int) float64 { return k.survivorsFirst(arm) }
+func (*knockout) Preference(int) float64 { return 0 }
 
 func (k *knockout) Finished() bool { return len(k.heats) == 0 }
 
@@ -113,6 +136,6 @@ func (k *knockout) PullsNeeded() int64 { return k.needed }
 
 func (k *knockout) Recommend() (policy.Recommendation, bool) {
 	recommendation, ok := k.recommend(k.best(k.survivorsFirst))
-	recommendation.Certified = ok && k.Finished() && !k.unproven && !k.eliminated[recommendation.Arm] && k.bounds.Hold(k.Overall())
+	recommendation.Certified = ok && k.Finished() && !k.unproven && !k.eliminated[recommendation.Arm] && k.bounds.Hold(k.seen())
 	return recommendation, ok
 }

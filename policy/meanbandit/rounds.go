@@ -20,7 +20,7 @@ func newRounds(setup policy.Setup, bounds policy.Bounds, judge func()) *rounds {
 		// Survivors tie at 0, and so take turns.
 		return min(r.survivorsFirst(arm), 0)
 	})
-	r.means = newMeans(r.Board, bounds)
+	r.means = newMeans(setup, r.Board, bounds)
 	r.complete = policy.NewFloor(arms, func(arm int) (int64, bool) {
 		return r.learned[arm].Pulls, !r.eliminated[arm] && !r.Aside(arm)
 	})

@@ -16,7 +16,7 @@ type successiveElimination struct {
 // the arms whose upper bound is below another's lower bound; the notes have that test reversed. The
 // radius is sqrt(c·ln T / pulls), with each arm's own pulls, as an arm may have been set aside.
 func NewSuccessiveElimination(setup policy.Setup, c float64, bounds policy.Bounds) policy.Recommender {
-	s := &successiveElimination{c: c, survivors: allArms(setup)}
+	s := &successiveElimination{c: c, survivors: liveArms(setup.Arms)}
 	s.rounds = newRounds(setup, bounds, s.eliminate)
 	return s
 }

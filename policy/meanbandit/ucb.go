@@ -12,7 +12,7 @@ type ucb struct {
 func NewUCB(setup policy.Setup, c float64, bounds policy.Bounds) policy.Recommender {
 	u := &ucb{}
 	u.Index = policy.NewIndex(setup, 1, func(arm int) float64 { return u.mean(arm) + u.radius(c, u.Issued(arm)) })
-	u.means = newMeans(u.Board, bounds)
+	u.means = newMeans(setup, u.Board, bounds)
 	return u
 }
 

@@ -131,21 +131,18 @@ func TestNaivePACVector(t *testing.T) {
 	policytest.Near(t, "half the interval", (got.High-got.Low)/2, math.Sqrt(math.Log(12)/40), 1e-12)
 }
 
-func TestCertificateNeedsBoundsThatHoldAndEveryArm(t *testing.T) {
+func TestCertificateNeedsBoundsThatHold(t *testing.T) {
 	for name, c := range map[string]struct {
 		bounds    policy.Bounds
 		third     float64
-		aside     bool
 		certified bool
 	}{
-		"no bounds":           {policy.Bounds{}, 0.3, false, false},
-		"a value outside":     {unit, -0.1, false, false},
-		"an arm set aside":    {unit, 0.3, true, false},
-		"an arm never solves": {unit, policy.NoSolution, false, true},
+		"no bounds":           {policy.Bounds{}, 0.3, false},
+		"a value outside":     {unit, -0.1, false},
+		"an arm never solves": {unit, policy.NoSolution, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			study := startNaivePAC(c.bounds)
-			study.SetAside(2, c.aside)
 			if study.Run(constants(0.5, 0.6, c.third), 60); !study.Finished() {
 				t.Error("did not finish")
 			}
@@ -154,16 +151,48 @@ func TestCertificateNeedsBoundsThatHoldAndEveryArm(t *testing.T) {
 	}
 }
 
-func TestFillerCountsForNothingAndLostPullsArePlannedAgain(t *testing.T) {
-	study := startNaivePAC(unit)
-	lost := study.Issue(2, 20)
-	study.Feed(repeated(0.5, 20), repeated(0.6, 20))
-	study.WantChoice(t, 1)
-	study.Run(constants(0, 0, 0), 100)
-	study.Abandon(lost)
-	study.Run(constants(0, 0, 0.55), 100)
-	study.WantPulls(t, 20, 120, 20)
-	wantRecommended(t, study, 1, true)
+func TestPACWaitsForALateArmAndSpendsNothingMeanwhile(t *testing.T) {
+	study, arms := startNaivePAC(unit), constants(0.5, 0.6, 0.9)
+	study.SetAside(2, true)
+	study.Run(arms, 40)
+	if choice, found := study.Policy.Choose(study.Ready); found || study.Finished() || !study.Policy.(policy.Recommender).Awaits(2) {
+		t.Fatalf("it does not wait for arm 2, and chose %+v, %v", choice, found)
+	}
+	study.SetAside(2, false)
+	study.Run(arms, 100)
+	study.WantPulls(t, 20, 20, 20)
+	wantRecommended(t, study, 2, true)
+}
+
+func TestAbandonedPullsVoidACertificateThatTheyCouldHaveChanged(t *testing.T) {
+	for _, c := range []struct {
+		arm, abandoned int
+		certified      bool
+	}{{1, 3, true}, {1, 5, false}, {0, 3, true}, {0, 5, false}, {2, 15, true}} {
+		study := startNaivePAC(unit)
+		study.Abandon(study.Issue(c.arm, c.abandoned))
+		study.Run(constants(0.7, 0.9, 0), 100)
+		study.WantPulls(t, 20, 20, 20)
+		if got := study.Recommendation(); got.Arm != 1 || got.Certified != c.certified {
+			t.Errorf("%+v: recommends %+v", c, got)
+		}
+	}
+}
+
+func TestPACLeavesDroppedArmsOut(t *testing.T) {
+	for _, build := range []func(policy.Setup, float64, float64, policy.Bounds) policy.Recommender{NewNaivePAC, NewMedianElimination} {
+		setup := policytest.Setup(3, 1)
+		setup.Arms[0].Dropped, setup.Arms[0].Improver = true, true
+		p := build(setup, 0.8, 0.5, unit)
+		if got, want := p.PullsNeeded(), build(policytest.Setup(2, 1), 0.8, 0.5, unit).PullsNeeded(); got != want {
+			t.Errorf("needs %d pulls, want %d", got, want)
+		}
+		study := policytest.NewStudy(p, 3, 1e4, 1)
+		study.SetAside(0, true)
+		study.Feed(repeated(7, 1000))
+		study.Run(constants(7, 0.2, 0.4), 1e4)
+		wantRecommended(t, study, 2, true)
+	}
 }
 
 func TestAFleetThatLeavesDecidesNothing(t *testing.T) {
