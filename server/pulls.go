@@ -3,7 +3,9 @@ package server
 import (
 	"context"
 	"fmt"
+	"slices"
 
+	"github.com/jackpot-search/jackpot/internal/spec"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/server/study"
@@ -39,6 +41,7 @@ func (s *studyService) ListPulls(ctx context.Context, request *jackpotv1.ListPul
 		e, err := s.lookup(request.GetStudy())
 		if err == nil {
 			id, page.seeds, page.arms = e.record.GetId(), study.NewSeeds(e.record.GetSeed()), e.record.GetArms()
+			page.ChosenKeys = chosenKeys(e.record)
 		}
 		return err
 	})
@@ -65,6 +68,20 @@ func (s *studyService) ListPulls(ctx context.Context, request *jackpotv1.ListPul
 		at.block, at.pull = at.block+1, 0
 	}
 	return page.ListPullsResponse, nil
+}
+
+// chosenKeys covers the arms that an update has dropped, too.
+func chosenKeys(record *storev1.Study) (keys []string) {
+	for _, arm := range record.GetSpec().GetArms() {
+		keys = append(keys, spec.ChosenKeys(arm)...)
+	}
+	for _, arm := range record.GetArms() {
+		if arm.GetDropped() != nil {
+			keys = append(keys, spec.ChosenKeys(arm.GetDropped())...)
+		}
+	}
+	slices.Sort(keys)
+	return slices.Compact(keys)
 }
 
 // addBlock adds a block's pulls from one on. Where some are left for the next page, it returns the first.

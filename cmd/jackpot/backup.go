@@ -23,10 +23,10 @@ an empty directory as ` + server.StoreFile + `, and pass that directory as --dir
 			if out == "" {
 				return usageError(errors.New("backup needs --out FILE"))
 			}
-			if err := checkOut(cmd, out); err != nil {
-				return err
-			}
 			return withCoordinator(cmd, func(connection *coordinator.Connection) error {
+				if err := checkOutAgainstAll(cmd, connection, out); err != nil {
+					return err
+				}
 				return output.WritePrivate(out, func(w io.Writer) error { return connection.Backup(cmd.Context(), w) })
 			})
 		},

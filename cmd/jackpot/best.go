@@ -3,6 +3,9 @@ package main
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -16,8 +19,8 @@ import (
 )
 
 type bestOptions struct {
-	out             string
-	incumbent, json bool
+	out                          string
+	incumbent, unconfirmed, json bool
 }
 
 func newBestCommand() *cobra.Command {
@@ -31,6 +34,7 @@ it again in a directory that holds the study's files.`,
 	}, options.show)
 	cmd.Flags().StringVar(&options.out, "out", "", "write the solution to this `file`; with -, print it alone")
 	cmd.Flags().BoolVar(&options.incumbent, "incumbent", false, "write the solution that the best pull started from to "+spec.IncumbentPath)
+	cmd.Flags().BoolVar(&options.unconfirmed, "unconfirmed", false, "take the better value of a pull that was cut short; its output may be incomplete")
 	addJSONFlag(cmd, &options.json)
 	return cmd
 }
@@ -39,24 +43,30 @@ func (o *bestOptions) show(cmd *cobra.Command, connection *coordinator.Connectio
 	if o.json && o.out == output.Stdout {
 		return usageError(errors.New("--json goes to stdout, so --out needs a file"))
 	}
-	if err := checkOut(cmd, o.out); err != nil {
-		return err
-	}
 	study, err := connection.Get(cmd.Context(), name)
 	if err != nil {
 		return err
 	}
-	if study, err = connection.Save(cmd.Context(), study, o.files()); err != nil {
+	files := coordinator.Files{Solution: o.out, Unconfirmed: o.unconfirmed}
+	if o.incumbent {
+		files.Incumbent = spec.IncumbentPath
+	}
+	if err := errors.Join(checkOut(cmd, files.Solution, study), checkOut(cmd, files.Incumbent, study)); err != nil {
 		return err
 	}
-	best := study.GetStatus().GetBest()
-	switch state := study.GetStatus().GetState(); {
+	if study, err = connection.Save(cmd.Context(), study, files); err != nil {
+		return err
+	}
+	status := study.GetStatus()
+	switch best := files.Pull(study); {
 	case best != nil:
-		return o.print(cmd, best)
-	case state != jackpotv1.State_STATE_FINISHED:
-		return fmt.Errorf("study %s is %s and has no solution yet", name, wording.State(state))
+		return o.print(cmd, status, best)
+	case o.unconfirmed:
+		return fmt.Errorf("study %s has no unconfirmed value that beats its best", name)
+	case status.GetState() != jackpotv1.State_STATE_FINISHED:
+		return fmt.Errorf("study %s is %s and has no solution yet%s", name, wording.State(status.GetState()), unconfirmedLine(status))
 	case outcome(study) == nil:
-		note(cmd, "Study %s has no value: %s. --out writes the output of that pull.", name, study.GetStatus().GetMessage())
+		note(cmd, "Study %s has no value: %s. --out writes the output of that pull.", name, status.GetMessage())
 		if o.json {
 			return view.WriteJSON(cmd.OutOrStdout(), view.Object{"value": nil})
 		}
@@ -64,14 +74,10 @@ func (o *bestOptions) show(cmd *cobra.Command, connection *coordinator.Connectio
 	return outcome(study)
 }
 
-func (o *bestOptions) files() coordinator.Files {
-	if o.incumbent {
-		return coordinator.Files{Solution: o.out, Incumbent: spec.IncumbentPath}
+func (o *bestOptions) print(cmd *cobra.Command, status *jackpotv1.StudyStatus, best *jackpotv1.Best) error {
+	if !best.GetConfirmed() {
+		note(cmd, "%s", wording.CutShort)
 	}
-	return coordinator.Files{Solution: o.out}
-}
-
-func (o *bestOptions) print(cmd *cobra.Command, best *jackpotv1.Best) error {
 	if o.out == output.Stdout {
 		return nil
 	}
@@ -79,17 +85,33 @@ func (o *bestOptions) print(cmd *cobra.Command, best *jackpotv1.Best) error {
 	if err != nil {
 		return err
 	}
-	object := view.BestJSON(best)
+	object := view.BestJSON(status.GetGoal(), best)
 	object["command"] = command
 	err = show(cmd, o.json, object, func(terminal.Style) string {
-		return terminal.Indent("", spec.FormatValue(best.GetValue())+"\n"+terminal.Text(command)) + "\n"
+		return terminal.Indent("", wording.Result(status.GetGoal(), best.GetValue())+"\n"+terminal.Text(command)) + "\n"
 	})
+	o.explain(cmd, best)
+	if doubt := wording.Unconfirmed(status); doubt != "" && !o.unconfirmed {
+		note(cmd, "%s", doubt)
+	}
+	return err
+}
+
+// explain says where a best came from, and what its command needs.
+func (o *bestOptions) explain(cmd *cobra.Command, best *jackpotv1.Best) {
+	if wording.IsStart(best) {
+		note(cmd, "This is the start solution: no pull has beaten it.")
+		return
+	}
 	note(cmd, "Found by arm %s with seed %d.", best.GetArm(), best.GetSeed())
+	if arm := best.GetDefinition(); len(arm.GetEnv()) > 0 && spec.KindOf(arm) == spec.Command {
+		note(cmd, "The command needs %s, as set by the portfolio's env. This sets them: %s",
+			strings.Join(slices.Sorted(maps.Keys(arm.GetEnv())), ", "), view.TryCommand(best))
+	}
 	switch given := best.GetGiven(); {
 	case given != nil && !o.incumbent:
 		note(cmd, "It started from a solution of value %s: --incumbent writes that to %s.", spec.FormatValue(given.GetValue()), spec.IncumbentPath)
 	case given == nil && o.incumbent:
 		note(cmd, "It started from no other solution, so %s was not written.", spec.IncumbentPath)
 	}
-	return err
 }

@@ -1,25 +1,45 @@
 package main
 
 import (
+	"cmp"
 	"context"
+	"io"
 
 	"github.com/spf13/cobra"
 
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/coordinator"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/output"
 	"github.com/jackpot-search/jackpot/internal/present/history"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 func newExportCommand() *cobra.Command {
-	return studyCommand(&cobra.Command{
-		Use:     "export [STUDY]",
-		Short:   "Print every pull as CSV",
-		Long:    "Print every recorded pull as CSV: arm, seed, value, seconds, outcome.",
+	var out string
+	var progress bool
+	cmd := studyCommand(&cobra.Command{
+		Use:   "export [STUDY]",
+		Short: "Print every pull as CSV",
+		Long: `Print every recorded pull as CSV: arm, seed, value, seconds, outcome, and the
+value of each range.`,
 		Example: "  jackpot export cut | gzip > cut.csv.gz",
 	}, func(cmd *cobra.Command, connection *coordinator.Connection, name string) error {
+		study, err := connection.Get(cmd.Context(), name)
+		if err != nil {
+			return err
+		}
+		if err := checkOut(cmd, out, study); err != nil {
+			return err
+		}
 		list := func(ctx context.Context, request *jackpotv1.ListPullsRequest) (*jackpotv1.ListPullsResponse, error) {
 			return connection.Studies.ListPulls(ctx, request)
 		}
-		return history.WriteCSV(cmd.Context(), cmd.OutOrStdout(), name, list)
+		write := history.WriteCSV
+		if progress {
+			write = history.WriteProgress
+		}
+		return output.Write(cmp.Or(out, output.Stdout), func(w io.Writer) error { return write(cmd.Context(), w, study, list) })
 	})
+	cmd.Flags().StringVar(&out, "out", "", "write to this `file` instead of stdout")
+	cmd.Flags().BoolVar(&progress, "progress", false, "print each improvement within each pull: arm, run, seconds, value")
+	return cmd
 }

@@ -19,15 +19,18 @@ func newReportCommand() *cobra.Command {
 		Short:   "Write a study's page as one HTML file",
 		Long:    "Write the dashboard's page of a study as one HTML file that needs no network.",
 		Example: "  jackpot report cut --out cut.html",
-		PreRunE: func(cmd *cobra.Command, _ []string) error {
+		PreRunE: func(*cobra.Command, []string) error {
 			if out == "" {
 				return usageError(errors.New("report needs --out FILE"))
 			}
-			return checkOut(cmd, out)
+			return nil
 		},
 	}, func(cmd *cobra.Command, connection *coordinator.Connection, name string) error {
 		study, err := connection.Get(cmd.Context(), name)
 		if err != nil {
+			return err
+		}
+		if err := checkOut(cmd, out, study); err != nil {
 			return err
 		}
 		charts, err := connection.Studies.GetCharts(cmd.Context(), &jackpotv1.GetChartsRequest{Name: name})

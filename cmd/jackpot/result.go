@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/output"
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/view"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -25,11 +27,11 @@ func (r *result) addFlags(cmd *cobra.Command) {
 	addJSONFlag(cmd, &r.json)
 }
 
-func (r *result) check(cmd *cobra.Command) error {
+func (r *result) check(cmd *cobra.Command, studies ...*jackpotv1.Study) error {
 	if r.out == output.Stdout {
 		return usageError(errors.New("the result goes to stdout, so --out needs a file; `jackpot best --out -` prints the solution"))
 	}
-	return checkOut(cmd, r.out)
+	return checkOut(cmd, r.out, studies...)
 }
 
 // deliver writes --out and prints the result, also after a signal. Its error carries the exit status.
@@ -62,8 +64,13 @@ func outcome(study *jackpotv1.Study) error {
 	case status.GetEndReason() == jackpotv1.EndReason_END_REASON_INFEASIBLE:
 		return &exitError{exitNoSolution, fmt.Errorf("study %s has no solution: the instance is infeasible", study.GetName())}
 	default:
-		return &exitError{exitNoSolution, fmt.Errorf("study %s finished with no solution", study.GetName())}
+		return &exitError{exitNoSolution, fmt.Errorf("study %s finished with no solution%s", study.GetName(), unconfirmedLine(status))}
 	}
+}
+
+// unconfirmedLine continues an error that says that there is no solution, where a value lacks only confirmation.
+func unconfirmedLine(status *jackpotv1.StudyStatus) string {
+	return strings.TrimSuffix("\n"+wording.Unconfirmed(status), "\n")
 }
 
 func printStudy(cmd *cobra.Command, study *jackpotv1.Study, json bool, armRows int) error {

@@ -152,7 +152,7 @@ func TestRunProtectsItsInputsFromOut(t *testing.T) {
 	box.Write("data/weights", "input")
 	box.Write("named.txt", "input")
 	for out, cause := range map[string]string{
-		"p.yaml": "portfolio itself", "./named.txt": "input files", "data/graph": "input files", "data": "directory", "none/best": "no directory",
+		"p.yaml": "is a portfolio", "./named.txt": "input files", "data/graph": "input files", "data": "directory", "none/best": "no directory",
 	} {
 		box.Expect(2, "run", "p.yaml", "--out", out).Says(cause)
 	}

@@ -2,15 +2,12 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"net"
 	"os"
-	"path/filepath"
 	"strconv"
 
 	"github.com/spf13/cobra"
 
-	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/output"
 	"github.com/jackpot-search/jackpot/server"
 )
 
@@ -55,35 +52,4 @@ func addServerFlags(cmd *cobra.Command, config *server.Config, listenHelp string
 	cmd.Flags().Var((*listenFlag)(&config.Listen), "listen", listenHelp)
 	cmd.Flags().StringVar(&config.Advertise, "advertise", "", "the `host` by which workers and clients reach this machine")
 	addDashboardFlag(cmd, config)
-}
-
-// checkOut refuses, before any work is done, an output file that cannot or must not be written.
-// An empty path asks for no file.
-func checkOut(cmd *cobra.Command, path string) error {
-	if path == "" {
-		return nil
-	}
-	for _, own := range ownFiles(cmd) {
-		if output.Same(path, own) {
-			return usageError(fmt.Errorf("%s belongs to the coordinator; name another file", path))
-		}
-	}
-	if err := output.Check(path); err != nil {
-		return usageError(err)
-	}
-	return nil
-}
-
-// ownFiles are the store and the access files that a command works with.
-func ownFiles(cmd *cobra.Command) []string {
-	var files []string
-	for _, name := range []string{
-		server.StoreFile, server.SecretsFile, server.ClientAccessFile, server.WorkerAccessFile, server.ViewerAccessFile, server.DashboardFile,
-	} {
-		files = append(files, filepath.Join(cmd.Flag("dir").Value.String(), name))
-	}
-	if cmd.Flag("access") != nil && targetOf(cmd).AccessFile != "" {
-		files = append(files, targetOf(cmd).AccessFile)
-	}
-	return files
 }

@@ -2,6 +2,7 @@ package spec
 
 import (
 	"maps"
+	"slices"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
@@ -13,6 +14,18 @@ const SecondsPlaceholder = "seconds"
 // arm's texts: where time counts, use Arm.Told.
 func UsesSeconds(arm *jackpotv1.Arm) bool {
 	return !hasKey(arm, SecondsPlaceholder) && (paramsUse(arm, SecondsPlaceholder) || UsedPlaceholders(arm)[SecondsPlaceholder])
+}
+
+// ChosenKeys lists the params of an arm whose values the policy picks.
+func ChosenKeys(arm *jackpotv1.Arm) (keys []string) {
+	for _, span := range arm.GetRanges() {
+		keys = append(keys, span.GetKey())
+	}
+	inGrid := slices.ContainsFunc(arm.GetGrid(), func(axis *jackpotv1.Axis) bool { return axis.GetKey() == SecondsPlaceholder })
+	if !inGrid && UsesSeconds(arm) {
+		keys = append(keys, SecondsPlaceholder)
+	}
+	return keys
 }
 
 // Chosen spells what the policy picked for a lease: a value for each of the arm's ranges, and a

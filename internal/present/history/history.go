@@ -2,21 +2,19 @@
 package history
 
 import (
+	"bufio"
 	"context"
 	"io"
-	"math"
-	"strconv"
+	"iter"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/jackpot-search/jackpot/internal/present/wording"
-	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 const (
-	header     = "arm,seed,value,seconds,outcome\n"
 	pagePulls  = 100_000
 	flushBytes = 256 << 10
 )
@@ -24,10 +22,39 @@ const (
 // Lister is the call ListPulls, of a client or of the service itself.
 type Lister func(context.Context, *jackpotv1.ListPullsRequest) (*jackpotv1.ListPullsResponse, error)
 
-// WriteCSV writes a header and one row per pull, in stored order. Values are exact. It fetches the
-// next page while it writes one, and holds no more than those. Nothing is written before the first
-// page has arrived.
-func WriteCSV(ctx context.Context, w io.Writer, study string, list Lister) error {
+// WriteCSV writes one row per pull, in stored order. Values are exact. Each param that the policy
+// picks has a column.
+func WriteCSV(ctx context.Context, w io.Writer, study *jackpotv1.Study, list Lister) error {
+	return write(ctx, w, study.GetName(), list, &pullRows{values: wording.HasValues(study.GetStatus().GetGoal())})
+}
+
+// WriteProgress writes an anytime trace: a row for each improvement within a pull, and one without a
+// value for its end.
+func WriteProgress(ctx context.Context, w io.Writer, study *jackpotv1.Study, list Lister) error {
+	return write(ctx, w, study.GetName(), list, progressRows{study.GetStatus().GetGoal()})
+}
+
+// format appends CSV by hand, since only an arm's name can need quotes and names repeat.
+type format interface {
+	header(first *jackpotv1.ListPullsResponse) string
+	appendRows(buffer []byte, p pull) []byte
+}
+
+// pull is one pull of a page.
+type pull struct {
+	// arm is quoted for CSV.
+	arm     string
+	seed    int32
+	value   float64
+	seconds float32
+	outcome jackpotv1.Outcome
+	chosen  map[string]string
+	curve   *jackpotv1.Curve
+}
+
+// write fetches the next page while it writes one, and holds no more than those. Nothing is written
+// before the first page has arrived.
+func write(ctx context.Context, w io.Writer, study string, list Lister, rows format) error {
 	group, ctx := errgroup.WithContext(ctx)
 	pages := make(chan *jackpotv1.ListPullsResponse)
 	group.Go(func() error {
@@ -35,9 +62,16 @@ func WriteCSV(ctx context.Context, w io.Writer, study string, list Lister) error
 		return fetch(ctx, study, list, pages)
 	})
 	group.Go(func() error {
-		rows := rowWriter{out: w, buffer: []byte(header)}
+		out, first := bufio.NewWriterSize(w, flushBytes), true
 		for page := range pages {
-			if err := rows.writePage(page); err != nil {
+			if first {
+				_, _ = out.WriteString(rows.header(page)) // Flush repeats any error.
+				first = false
+			}
+			for p := range pullsOf(page) {
+				_, _ = out.Write(rows.appendRows(out.AvailableBuffer(), p))
+			}
+			if err := out.Flush(); err != nil {
 				return err
 			}
 		}
@@ -64,43 +98,26 @@ func fetch(ctx context.Context, study string, list Lister, pages chan<- *jackpot
 	}
 }
 
-// rowWriter appends rows by hand, since only an arm's name can need quotes and names repeat.
-type rowWriter struct {
-	out    io.Writer
-	buffer []byte
-}
-
-func (w *rowWriter) writePage(page *jackpotv1.ListPullsResponse) error {
+func pullsOf(page *jackpotv1.ListPullsResponse) iter.Seq[pull] {
 	names := make([]string, len(page.GetArmNames()))
 	for i, name := range page.GetArmNames() {
 		names[i] = textCell(name)
 	}
-	var outcome jackpotv1.Outcome
-	var outcomeWord string
-	for i, arm := range page.GetArms() {
-		if page.Outcomes[i] != outcome {
-			outcome, outcomeWord = page.Outcomes[i], wording.Outcome(page.Outcomes[i])
-		}
-		row := append(append(w.buffer, names[arm]...), ',')
-		row = append(strconv.AppendInt(row, int64(page.Seeds[i]), 10), ',')
-		if value := page.Values[i]; !math.IsNaN(value) {
-			row = append(row, spec.FormatValue(value)...)
-		}
-		row = append(strconv.AppendFloat(append(row, ','), float64(page.Seconds[i]), 'f', -1, 32), ',')
-		w.buffer = append(append(row, outcomeWord...), '\n')
-		if len(w.buffer) >= flushBytes {
-			if err := w.flush(); err != nil {
-				return err
+	return func(yield func(pull) bool) {
+		details := page.GetDetails()
+		for i, arm := range page.GetArms() {
+			p := pull{arm: names[arm], seed: page.Seeds[i], value: page.Values[i], seconds: page.Seconds[i], outcome: page.Outcomes[i]}
+			if len(details) > 0 && i >= int(details[0].GetFirst()) {
+				p.chosen = details[0].GetChosen()
+				if i+1 >= int(details[0].GetFirst()+details[0].GetCount()) {
+					p.curve, details = details[0].GetCurve(), details[1:]
+				}
+			}
+			if !yield(p) {
+				return
 			}
 		}
 	}
-	return w.flush()
-}
-
-func (w *rowWriter) flush() error {
-	_, err := w.out.Write(w.buffer)
-	w.buffer = w.buffer[:0]
-	return err
 }
 
 // textCell keeps a spreadsheet from reading text as a formula, or splitting it at any of the

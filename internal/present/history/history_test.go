@@ -38,7 +38,7 @@ func onePull(arm string, value float64, outcome jackpotv1.Outcome) *page {
 
 func TestRows(t *testing.T) {
 	var out strings.Builder
-	err := WriteCSV(t.Context(), &out, "s", listing(
+	err := WriteCSV(t.Context(), &out, minimizing, listing(
 		onePull("kway", 1234567890123, jackpotv1.Outcome_OUTCOME_OK),
 		&page{},
 		onePull("=1+1", -0.5, jackpotv1.Outcome_OUTCOME_INTERRUPTED),
@@ -60,7 +60,7 @@ func TestNamesAndValuesReadBackExactly(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		arm, value := rapid.StringMatching(`[a-zé]["', ;=a-z]*`).Draw(t, "arm"), rapid.Float64Range(-1e19, 1e19).Draw(t, "value")
 		var out strings.Builder
-		if err := WriteCSV(t.Context(), &out, "s", listing(onePull(arm, value, jackpotv1.Outcome_OUTCOME_OK))); err != nil {
+		if err := WriteCSV(t.Context(), &out, minimizing, listing(onePull(arm, value, jackpotv1.Outcome_OUTCOME_OK))); err != nil {
 			t.Fatal(err)
 		}
 		rows, err := csv.NewReader(strings.NewReader(out.String())).ReadAll()
@@ -76,7 +76,7 @@ func TestNamesAndValuesReadBackExactly(t *testing.T) {
 func TestAFailedCallWritesNothing(t *testing.T) {
 	missing := errors.New("no such study")
 	var out strings.Builder
-	err := WriteCSV(t.Context(), &out, "s", func(context.Context, *jackpotv1.ListPullsRequest) (*page, error) { return nil, missing })
+	err := WriteCSV(t.Context(), &out, minimizing, func(context.Context, *jackpotv1.ListPullsRequest) (*page, error) { return nil, missing })
 	if !errors.Is(err, missing) || out.Len() > 0 {
 		t.Errorf("got %v and %q", err, out.String())
 	}
@@ -88,7 +88,7 @@ func TestAClosedOutputEndsTheFetching(t *testing.T) {
 	endless := func(context.Context, *jackpotv1.ListPullsRequest) (*page, error) {
 		return &page{NextPageToken: "more"}, nil
 	}
-	if err := WriteCSV(t.Context(), writer, "s", endless); !errors.Is(err, io.ErrClosedPipe) {
+	if err := WriteCSV(t.Context(), writer, minimizing, endless); !errors.Is(err, io.ErrClosedPipe) {
 		t.Errorf("got %v", err)
 	}
 }
@@ -101,9 +101,43 @@ func BenchmarkWriteCSV(b *testing.B) {
 		full.Seconds, full.Outcomes = append(full.Seconds, random.Float32()), append(full.Outcomes, jackpotv1.Outcome_OUTCOME_OK)
 	}
 	for b.Loop() {
-		if err := WriteCSV(b.Context(), io.Discard, "s", listing(full)); err != nil {
+		if err := WriteCSV(b.Context(), io.Discard, minimizing, listing(full)); err != nil {
 			b.Fatal(err)
 		}
 	}
 	b.ReportMetric(float64(b.N*pagePulls)/b.Elapsed().Seconds(), "rows/s")
+}
+
+var minimizing = &jackpotv1.Study{Name: "s", Status: &jackpotv1.StudyStatus{Goal: jackpotv1.Goal_GOAL_MINIMIZE}}
+
+// detailed has a plain pull, a lease of two with ranges, and a long run that failed.
+func detailed() *page {
+	const ok = jackpotv1.Outcome_OUTCOME_OK
+	curve := &jackpotv1.Curve{Seconds: []float32{1, 2, 3}, Values: []float64{9, 7, 6}}
+	return &page{
+		ArmNames: []string{"a", "b"}, Arms: []int32{0, 1, 1, 0}, Seeds: []int32{1, 2, 3, 4}, ChosenKeys: []string{"seconds", "temp"},
+		Values: []float64{5, 8, 7, math.NaN()}, Seconds: []float32{0.5, 1, 4, 3},
+		Outcomes: []jackpotv1.Outcome{ok, ok, jackpotv1.Outcome_OUTCOME_STOPPED, jackpotv1.Outcome_OUTCOME_ERROR},
+		Details: []*jackpotv1.PullDetails{
+			{First: 1, Count: 2, Chosen: map[string]string{"temp": "-0.25", "seconds": "4"}, Curve: curve}, {First: 3, Count: 1, Curve: curve},
+		},
+	}
+}
+
+func TestChosenParamsHaveColumns(t *testing.T) {
+	var out strings.Builder
+	err := WriteCSV(t.Context(), &out, minimizing, listing(detailed()))
+	want := "arm,seed,value,seconds,outcome,{seconds},temp\na,1,5,0.5,ok,,\nb,2,8,1,ok,4,-0.25\nb,3,7,4,stopped,4,-0.25\na,4,,3,error,,\n"
+	if err != nil || out.String() != want {
+		t.Errorf("got %v and\n%s", err, out.String())
+	}
+}
+
+func TestProgressHasOnlyValuesThatCounted(t *testing.T) {
+	var out strings.Builder
+	err := WriteProgress(t.Context(), &out, minimizing, listing(detailed()))
+	want := "arm,run,seconds,value\na,1,0.5,5\na,1,0.5,\nb,2,1,8\nb,2,1,\nb,3,1,9\nb,3,2,7\nb,3,4,\na,4,3,\n"
+	if err != nil || out.String() != want {
+		t.Errorf("got %v and\n%s", err, out.String())
+	}
 }

@@ -663,7 +663,9 @@ type ListPullsResponse struct {
 	// Empty on the last page.
 	NextPageToken string `protobuf:"bytes,7,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
 	// More about those pulls that have more, in their order.
-	Details       []*PullDetails `protobuf:"bytes,8,rep,name=details,proto3" json:"details,omitempty"`
+	Details []*PullDetails `protobuf:"bytes,8,rep,name=details,proto3" json:"details,omitempty"`
+	// The keys that PullDetails.chosen can have on any page, sorted.
+	ChosenKeys    []string `protobuf:"bytes,9,rep,name=chosen_keys,json=chosenKeys,proto3" json:"chosen_keys,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -750,6 +752,13 @@ func (x *ListPullsResponse) GetNextPageToken() string {
 func (x *ListPullsResponse) GetDetails() []*PullDetails {
 	if x != nil {
 		return x.Details
+	}
+	return nil
+}
+
+func (x *ListPullsResponse) GetChosenKeys() []string {
+	if x != nil {
+		return x.ChosenKeys
 	}
 	return nil
 }
@@ -1297,7 +1306,7 @@ const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\x05study\x18\x01 \x01(\tR\x05study\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"\x98\x02\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"\xb9\x02\n" +
 	"\x11ListPullsResponse\x12\x1b\n" +
 	"\tarm_names\x18\x01 \x03(\tR\barmNames\x12\x12\n" +
 	"\x04arms\x18\x02 \x03(\x05R\x04arms\x12\x14\n" +
@@ -1306,7 +1315,9 @@ const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\aseconds\x18\x05 \x03(\x02R\aseconds\x12/\n" +
 	"\boutcomes\x18\x06 \x03(\x0e2\x13.jackpot.v1.OutcomeR\boutcomes\x12&\n" +
 	"\x0fnext_page_token\x18\a \x01(\tR\rnextPageToken\x121\n" +
-	"\adetails\x18\b \x03(\v2\x17.jackpot.v1.PullDetailsR\adetails\"\xfc\x01\n" +
+	"\adetails\x18\b \x03(\v2\x17.jackpot.v1.PullDetailsR\adetails\x12\x1f\n" +
+	"\vchosen_keys\x18\t \x03(\tR\n" +
+	"chosenKeys\"\xfc\x01\n" +
 	"\vPullDetails\x12\x14\n" +
 	"\x05first\x18\x01 \x01(\x05R\x05first\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\x05R\x05count\x12;\n" +

@@ -50,7 +50,7 @@ func (g gauges) describeStudies(studies []*jackpotv1.Study) {
 	for _, study := range ranked[:min(len(ranked), labelledStudies)] {
 		status := study.GetStatus()
 		pulls.WithLabelValues(study.GetName()).Set(float64(status.GetPulls()))
-		if status.GetBest() != nil {
+		if status.GetBest() != nil && wording.HasValues(status.GetGoal()) {
 			best.WithLabelValues(study.GetName()).Set(status.GetBest().GetValue())
 		}
 		if status.Progress != nil {

@@ -16,7 +16,7 @@ import (
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
-const outcomes = jackpotv1.Outcome_OUTCOME_INTERRUPTED + 1
+const outcomes = jackpotv1.Outcome_OUTCOME_STOPPED + 1
 
 // Overview lists all studies and all workers.
 type Overview func(context.Context) ([]*jackpotv1.Study, []*jackpotv1.WorkerStatus, error)

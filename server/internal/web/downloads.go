@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackpot-search/jackpot/internal/present/history"
 	"github.com/jackpot-search/jackpot/internal/present/page"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 func (d *dashboard) solution(w http.ResponseWriter, r *http.Request) error {
@@ -17,7 +18,11 @@ func (d *dashboard) solution(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (d *dashboard) history(w http.ResponseWriter, r *http.Request) error {
-	return d.download(w, r, ".csv", "text/csv; charset=utf-8", func(study string, file io.Writer) error {
+	return d.download(w, r, ".csv", "text/csv; charset=utf-8", func(name string, file io.Writer) error {
+		study, err := d.Source.GetStudy(r.Context(), &jackpotv1.GetStudyRequest{Name: name})
+		if err != nil {
+			return err
+		}
 		return history.WriteCSV(r.Context(), file, study, d.Source.ListPulls)
 	})
 }

@@ -15,6 +15,16 @@ import (
 type Files struct {
 	Solution  string
 	Incumbent string
+	// Unconfirmed asks for the files of the unconfirmed pull instead.
+	Unconfirmed bool
+}
+
+// Pull is the pull whose files are meant, or nil.
+func (f Files) Pull(study *jackpotv1.Study) *jackpotv1.Best {
+	if f.Unconfirmed {
+		return study.GetStatus().GetUnconfirmed().GetPull()
+	}
+	return study.GetStatus().GetBest()
 }
 
 // Answer is the hash of the best solution, or else of a proof's output. It is empty without either.
@@ -30,9 +40,13 @@ func Answer(study *jackpotv1.Study) string {
 func (c *Connection) Save(ctx context.Context, study *jackpotv1.Study, files Files) (*jackpotv1.Study, error) {
 	for {
 		// The solution comes last, since it may go to a pipe, where it cannot be taken back.
-		err := c.saveFile(ctx, study.GetStatus().GetBest().GetGiven().GetSolutionSha256(), files.Incumbent)
+		pull, solution := files.Pull(study), Answer(study)
+		if files.Unconfirmed {
+			solution = pull.GetSolutionSha256()
+		}
+		err := c.saveFile(ctx, pull.GetGiven().GetSolutionSha256(), files.Incumbent)
 		if err == nil {
-			err = c.saveFile(ctx, Answer(study), files.Solution)
+			err = c.saveFile(ctx, solution, files.Solution)
 		}
 		if status.Code(err) != codes.NotFound {
 			return study, err
@@ -41,7 +55,7 @@ func (c *Connection) Save(ctx context.Context, study *jackpotv1.Study, files Fil
 		if getErr != nil {
 			return study, getErr
 		}
-		if newer.GetStatus().GetBest().GetSeed() == study.GetStatus().GetBest().GetSeed() {
+		if now := files.Pull(newer); now.GetSeed() == pull.GetSeed() && now.GetValue() == pull.GetValue() {
 			return study, err
 		}
 		study = newer

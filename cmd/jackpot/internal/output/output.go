@@ -62,11 +62,27 @@ func write(path string, mode fs.FileMode, fill func(io.Writer) error) error {
 	return nil
 }
 
-// Same reports whether two paths lead to one existing file.
+// Same reports whether two paths lead to one file, which need not exist yet.
 func Same(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
+	if errA != nil && errB != nil {
+		return a != "" && resolve(a) == resolve(b)
+	}
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)
+}
+
+// resolve makes a path absolute, and follows its links as far as it exists.
+func resolve(path string) string {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		path = real
+	} else if dir, name := filepath.Split(strings.TrimRight(path, "/")); dir != "" {
+		path = filepath.Join(resolve(dir), name)
+	}
+	if here, err := os.Getwd(); err == nil && !filepath.IsAbs(path) {
+		return filepath.Join(resolve(here), path)
+	}
+	return path
 }
 
 // isStream also holds for a descriptor that the shell has redirected to a regular file.
@@ -76,10 +92,7 @@ func isStream(path string) bool {
 }
 
 func newDraft(path string, mode fs.FileMode) (*renameio.PendingFile, error) {
-	final := path
-	if linked, err := filepath.EvalSymlinks(path); err == nil {
-		final = linked
-	}
+	final := resolve(path)
 	draft, err := renameio.NewPendingFile(final,
 		renameio.WithTempDir(filepath.Dir(final)), renameio.WithPermissions(mode), renameio.WithExistingPermissions())
 	if err != nil {

@@ -49,7 +49,7 @@ func TestWriteFollowsALinkAndKeepsTheMode(t *testing.T) {
 	must.Succeed(t, os.Symlink("real", "link"))
 	must.Succeed(t, Write("link", text("new", nil)))
 	wantFile(t, "real", "new", 0o700)
-	if !Same("link", "real") || Same("link", ".") || Same("none", "none") {
+	if !Same("link", "real") || Same("link", ".") || !Same("none", "./none") || Same("none", "other") {
 		t.Error("Same is wrong")
 	}
 }

@@ -22,10 +22,11 @@ func WriteJSON(w io.Writer, object Object) error {
 
 // StudyJSON is the object that --json prints for a study. Scripts rely on its names.
 func StudyJSON(study *jackpotv1.Study) Object {
-	status := study.GetStatus()
+	status := wording.Shown(study.GetStatus())
 	object := briefJSON(study)
 	object["arms"] = objects(status.GetArms(), armJSON)
 	object["improvements"] = objects(status.GetImprovements(), improvementJSON)
+	object["running"], object["omitted_running"] = objects(status.GetRunning(), runningJSON), status.GetOmittedRunning()
 	object["notices"] = objects(status.GetNotices(), noticeJSON)
 	object["forecast"] = forecastJSON(status)
 	object["even_split_factor"] = optional(status.EvenSplitFactor)
@@ -57,7 +58,7 @@ func WorkersJSON(workers []*jackpotv1.WorkerStatus) Object {
 }
 
 // BestJSON describes the best pull. It is null where there is none.
-func BestJSON(best *jackpotv1.Best) Object {
+func BestJSON(goal jackpotv1.Goal, best *jackpotv1.Best) Object {
 	if best == nil {
 		return nil
 	}
@@ -65,9 +66,32 @@ func BestJSON(best *jackpotv1.Best) Object {
 	if params == nil {
 		params = map[string]string{}
 	}
-	return Object{
-		"value": best.GetValue(), "arm": best.GetArm(), "seed": best.GetSeed(), "params": params,
+	object := Object{
+		"value": best.GetValue(), "arm": best.GetArm(), "seed": best.GetSeed(), "params": params, "confirmed": best.GetConfirmed(),
 		"worker": best.GetWorker(), "elapsed_seconds": best.GetElapsedSeconds(), "solution_sha256": best.GetSolutionSha256(),
+	}
+	if !wording.HasValues(goal) {
+		object["value"] = nil
+	}
+	if wording.IsStart(best) {
+		object["seed"] = nil
+	}
+	return object
+}
+
+func unconfirmedJSON(status *jackpotv1.StudyStatus) Object {
+	object := BestJSON(status.GetGoal(), status.GetUnconfirmed().GetPull())
+	if object != nil {
+		object["advice"] = status.GetUnconfirmed().GetAdvice()
+	}
+	return object
+}
+
+func runningJSON(pull *jackpotv1.RunningPull) Object {
+	curve := pull.GetCurve()
+	return Object{
+		"arm": pull.GetArm(), "seed": pull.GetSeed(), "worker": pull.GetWorker(), "seconds": pull.GetSeconds(), "value": optional(pull.Value),
+		"curve": Object{"seconds": append([]float32{}, curve.GetSeconds()...), "values": append([]float64{}, curve.GetValues()...)},
 	}
 }
 
@@ -79,22 +103,28 @@ func briefJSON(study *jackpotv1.Study) Object {
 		"goal": wording.Goal(status.GetGoal()), "policy": status.GetPolicy(), "seed": status.GetSeed(),
 		"pulls": status.GetPulls(), "pending_pulls": status.GetPendingPulls(), "outcomes": countsJSON(status.GetCounts()),
 		"compute_seconds": status.GetComputeSeconds(), "elapsed_seconds": status.GetElapsedSeconds(),
-		"progress": optional(status.Progress), "workers": status.GetWorkers(), "best": BestJSON(status.GetBest()),
+		"progress": optional(status.Progress), "workers": status.GetWorkers(),
+		"best": BestJSON(status.GetGoal(), status.GetBest()), "unconfirmed": unconfirmedJSON(status),
+		"bound": optional(status.Bound), "gap": optional(status.Gap),
 	}
 }
 
 func countsJSON(counts *jackpotv1.Counts) Object {
 	return Object{
 		"ok": counts.GetOk(), "no_solution": counts.GetNoSolution(),
-		"error": counts.GetError(), "interrupted": counts.GetInterrupted(),
+		"error": counts.GetError(), "interrupted": counts.GetInterrupted(), "stopped": counts.GetStopped(),
 	}
 }
 
 func armJSON(arm *jackpotv1.ArmStatus) Object {
+	var expected Object
+	if estimate := arm.GetExpectedBest(); estimate != nil {
+		expected = Object{"value": number(estimate.GetValue()), "low": number(estimate.GetLow()), "high": number(estimate.GetHigh())}
+	}
 	return Object{
-		"name": arm.GetName(), "pulls": arm.GetPulls(), "outcomes": countsJSON(arm.GetCounts()),
+		"name": arm.GetName(), "family": arm.GetFamily(), "pulls": arm.GetPulls(), "outcomes": countsJSON(arm.GetCounts()),
 		"compute_seconds": arm.GetComputeSeconds(), "share": number(arm.GetShare()),
-		"best": optional(arm.Best), "median": optional(arm.Median),
+		"best": optional(arm.Best), "median": optional(arm.Median), "expected_best": expected,
 		"improvements": arm.GetImprovements(), "set_aside": arm.GetSetAside(),
 	}
 }

@@ -1,0 +1,73 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/coordinator"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/output"
+	"github.com/jackpot-search/jackpot/internal/portfolio"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/server"
+)
+
+// checkOut refuses a path that cannot be written, or that leads to a file of the coordinator, a
+// portfolio, or an input of one of the studies.
+func checkOut(cmd *cobra.Command, path string, studies ...*jackpotv1.Study) error {
+	if path == "" || path == output.Stdout {
+		return nil
+	}
+	for _, own := range ownFiles(cmd) {
+		if output.Same(path, own) {
+			return usageError(fmt.Errorf("%s belongs to the coordinator; name another file", path))
+		}
+	}
+	if portfolio.Resembles(path) {
+		return usageError(fmt.Errorf("%s is a portfolio; name another file", path))
+	}
+	for _, study := range studies {
+		if input := output.InputAt(path, study.GetSpec()); input != "" {
+			return usageError(fmt.Errorf("writing %s would overwrite %s, an input of study %s; name another file", path, input, study.GetName()))
+		}
+	}
+	if err := output.Check(path); err != nil {
+		return usageError(err)
+	}
+	return nil
+}
+
+// checkOutAgainstAll is checkOut for every study of a coordinator.
+func checkOutAgainstAll(cmd *cobra.Command, connection *coordinator.Connection, path string) error {
+	if _, err := os.Stat(path); err != nil {
+		return checkOut(cmd, path)
+	}
+	studies, err := connection.AllStudies(cmd.Context())
+	for i := 0; i < len(studies) && err == nil; i++ {
+		studies[i], err = connection.Get(cmd.Context(), studies[i].GetName()) // A list has no specs.
+	}
+	if err != nil {
+		return err
+	}
+	return checkOut(cmd, path, studies...)
+}
+
+// ownFiles are the store and the access files that a command works with.
+func ownFiles(cmd *cobra.Command) []string {
+	dir := defaultDir
+	if flag := cmd.Flag("dir"); flag != nil {
+		dir = flag.Value.String()
+	}
+	var files []string
+	for _, name := range []string{
+		server.StoreFile, server.SecretsFile, server.ClientAccessFile, server.WorkerAccessFile, server.ViewerAccessFile, server.DashboardFile,
+	} {
+		files = append(files, filepath.Join(dir, name))
+	}
+	if cmd.Flag("access") != nil && targetOf(cmd).AccessFile != "" {
+		files = append(files, targetOf(cmd).AccessFile)
+	}
+	return files
+}

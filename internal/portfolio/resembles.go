@@ -1,0 +1,20 @@
+package portfolio
+
+import (
+	"os"
+	"regexp"
+)
+
+var (
+	budgetKey = regexp.MustCompile(`(?m)(^|[{,]) *["']?(budget|each)["']? *:`)
+	armsKey   = regexp.MustCompile(`(?m)(^|[{,]) *["']?(arms|solver|command|resident)["']? *:`)
+)
+
+// Resembles reports whether a file has the keys of a portfolio, valid or not.
+func Resembles(path string) bool {
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	text, err := readText(path)
+	return err == nil && budgetKey.Match(text) && armsKey.Match(text)
+}

@@ -1,0 +1,67 @@
+package wording
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/jackpot-search/jackpot/internal/spec"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// HasValues is false for a goal whose answers have no value.
+func HasValues(goal jackpotv1.Goal) bool { return goal != jackpotv1.Goal_GOAL_SATISFY }
+
+// IsStart reports whether a best is the portfolio's start solution. Only that has no seed.
+func IsStart(best *jackpotv1.Best) bool { return best != nil && best.GetSeed() == 0 }
+
+// Shown returns a status without the zeros that stand in for values where the goal has none. Only
+// the best and the unconfirmed pull keep theirs.
+func Shown(status *jackpotv1.StudyStatus) *jackpotv1.StudyStatus {
+	if HasValues(status.GetGoal()) {
+		return status
+	}
+	status = proto.CloneOf(status)
+	status.Improvements, status.Forecast, status.EvenSplitFactor, status.Recommendation = nil, nil, nil, nil
+	for _, arm := range status.GetArms() {
+		arm.Best, arm.Median, arm.ExpectedBest = nil, nil, nil
+	}
+	for _, pull := range status.GetRunning() {
+		pull.Value, pull.Curve = nil, nil
+	}
+	return status
+}
+
+// CutShort is the caveat of a best that is not confirmed.
+const CutShort = "This result is unconfirmed: its pull was cut short, so its output may be incomplete."
+
+// Result spells a value, or "satisfiable" where the goal has none.
+func Result(goal jackpotv1.Goal, value float64) string {
+	if !HasValues(goal) {
+		return "satisfiable"
+	}
+	return spec.FormatValue(value)
+}
+
+// Unconfirmed describes a value that would be the best if it were confirmed, or is empty without
+// one. It holds an arm's name.
+func Unconfirmed(status *jackpotv1.StudyStatus) string {
+	pull := status.GetUnconfirmed().GetPull()
+	if pull == nil {
+		return ""
+	}
+	return strings.TrimSpace(fmt.Sprintf("Unconfirmed: %s by %s with seed %d, from a pull that was cut short. `jackpot best --unconfirmed --out FILE` gives its output. %s",
+		Result(status.GetGoal(), pull.GetValue()), pull.GetArm(), pull.GetSeed(), Sentence(status.GetUnconfirmed().GetAdvice())))
+}
+
+// Sentence turns a clause into one.
+func Sentence(clause string) string {
+	first, size := utf8.DecodeRuneInString(clause)
+	if size == 0 {
+		return ""
+	}
+	return string(unicode.ToUpper(first)) + strings.TrimSuffix(clause[size:], ".") + "."
+}
