@@ -2,6 +2,7 @@ package spec
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"time"
 
@@ -13,6 +14,21 @@ const infinity = 1e20
 
 // CheckValue reports whether a number is a value: neither NaN nor of size 1e20 or more.
 func CheckValue(value float64) bool { return math.Abs(value) < infinity }
+
+// solverInfinities are the finite numbers by which solvers are known to mean infinity.
+var solverInfinities = []float64{1e20, 1e30, 1e37, 1e38, 3.4e38, math.MaxFloat32, 1e40, 1e50, 1e75, 1e99, 1e100}
+
+// TooLargeHint is what to tell the user about a number that CheckValue refuses although it looks
+// like a real value. It is empty for values, for NaN, and for a solver's infinity.
+func TooLargeHint(number float64) string {
+	size := math.Abs(number)
+	isInfinity := func(known float64) bool { return math.Abs(size/known-1) < 1e-5 } // C prints six digits.
+	if !(size >= infinity && size < 1e300) || slices.ContainsFunc(solverInfinities, isInfinity) {
+		return ""
+	}
+	return "values of a size from 1e20 up count as no solution, since solvers write infinity that way, " +
+		"but some here look real: have the solver give them scaled, or their logarithm"
+}
 
 // FormatValue gives the shortest text that reads back as the same value. Whole values have no
 // exponent, so that solvers can read them as integers.

@@ -1,6 +1,7 @@
 package pattern
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -19,8 +20,9 @@ const (
 )
 
 var (
-	wholeNumber = regexp.MustCompile(`^` + numberSyntax + `$`)
-	goSpelling  = strings.NewReplacer("−", "-", "d", "e", "D", "e")
+	wholeNumber   = regexp.MustCompile(`^` + numberSyntax + `$`)
+	leadingNumber = regexp.MustCompile(`^` + numberSyntax)
+	goSpelling    = strings.NewReplacer("−", "-", "d", "e", "D", "e")
 )
 
 // ParseNumber reads a text that is one number and nothing else. The result may be NaN or infinite.
@@ -28,7 +30,7 @@ var (
 func ParseNumber(text string) (float64, error) {
 	if !isPlainDecimal(text) {
 		if !wholeNumber.MatchString(text) {
-			return 0, fmt.Errorf("%.60q is not a number", text)
+			return 0, notANumber(text)
 		}
 		text = goSpelling.Replace(text)
 	}
@@ -40,6 +42,17 @@ func ParseNumber(text string) (float64, error) {
 		return 0, fmt.Errorf("the integer %.60s is too large to hold exactly: have the solver print it less a constant, or scaled", text)
 	}
 	return value, nil
+}
+
+// notANumber names the cause where a text starts with a number that goes on in a spelling of its own.
+func notANumber(text string) error {
+	if end := len(leadingNumber.FindString(text)); end > 0 {
+		cause := cmp.Or(joins([]byte(text), end), causeIf(scale.MatchString(text[end:]), scaled))
+		if cause, _, _ = strings.Cut(cause, ". If"); cause != "" { // The rest is advice on patterns.
+			return fmt.Errorf("%.60q is not a number that can be read: %s", text, cause)
+		}
+	}
+	return fmt.Errorf("%.60q is not a number", text)
 }
 
 // isPlainDecimal spares the usual spelling a regular expression.

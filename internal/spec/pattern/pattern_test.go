@@ -60,6 +60,29 @@ func TestReadsNumbers(t *testing.T) {
 		{`^row,{value},`, "row,1655,0.3", 1655},
 		{`^{value},\d+$`, "57,120", 57},
 		{`^\d+,{value}$`, "57,120", 120},
+		{"cost {value}", "cost 12 345ms", 12},
+		{"cost {value}", "cost 12 345.6s", 12},
+		{"cost {value}", "cost 12 100%", 12},
+		{"cost {value}", "cost 12  345", 12},
+		{"cost {value}", "cost 12\t345", 12},
+		{"cost {value}", "cost 1234 567", 1234},
+		{"cost {value}", "cost 1.25 567", 1.25},
+		{"cost {value}", "cost 12 345 6789", 12},
+		{"cost {value}", "cost 12 k=3", 12},
+		{"cost {value}", "cost 12 moves", 12},
+		{"cost {value}", "cost 12EUR", 12},
+		{"cost {value}", "cost 12: done", 12},
+		{"cost {value}", "12:30:01 cost 7", 7},
+		{`cost {value}\s+\d+`, "cost 12 345", 12},
+		{`^ *\d+ +{value}`, "   3   12 345", 12},
+		{`^\S+ {value}`, "12 345", 345},
+		{`{value}$`, "3 17 250", 250},
+		{"time {value}ms", "time 12ms", 12},
+		{`time {value}\w*`, "time 12ms", 12},
+		{`met {value}/\d+`, "met 57/60", 57},
+		{`^\d+:{value}`, "3:45", 45},
+		{`^{value},`, "57,12", 57},
+		{`^row,{value},.*`, "row,1655,0.3", 1655},
 		{`= 0_{value}`, "= 0_26528", 26528},
 	} {
 		if got, found, err := read(t, c.expr, c.block); !found || err != nil || got != c.want {
@@ -77,6 +100,34 @@ func TestRefusesWhatWouldBeMisread(t *testing.T) {
 		{"cost {value}", "cost 1'234", "part of a number"},
 		{"cost {value}", "cost 0x1f", "part of a number"},
 		{"cost {value}", "cost 1.234.567", "part of a number"},
+		{"cost {value}", "cost 1 234 567", "grouped"},
+		{"cost {value}", "cost -12 345.5 (best)", "grouped"},
+		{"cost {value}.*", "cost 12 345 in 3s", "grouped"},
+		{"cost {value} ", "cost 12 345 in 3s", "grouped"},
+		{"{value}$", "cost 1 234 567", "grouped"},
+		{"cost.* {value}$", "cost 1 234", "grouped"},
+		{"cost {value}", "cost 1\u202f234", "grouped"},
+		{"cost {value}", "cost 1\u00a0234", "grouped"},
+		{"cost {value}", "cost 1\u2009234", "grouped"},
+		{"cost {value}", "cost 1’234", "grouped"},
+		{"{value} km", "1’234 km", "grouped"},
+		{"cost (.*)", "cost 1 234", "grouped"},
+		{"cost {value}", "cost 0,75", "decimal comma"},
+		{"cost {value},", "cost 0,75, time 3", "decimal comma"},
+		{"cost {value},.*", "cost 1234,5, time 3", "decimal comma"},
+		{`cost (\S+)`, "cost 0,75", "decimal comma"},
+		{"{value}$", "cost 0,75", "decimal comma"},
+		{"cost {value}", "cost 3/4", "fraction"},
+		{"{value}$", "cost 3/4", "fraction"},
+		{"time {value}", "time 1:30", "colon"},
+		{"cost {value}", "cost 1.5k", "suffix"},
+		{"cost {value}.*", "cost 2M nodes", "suffix"},
+		{"cost {value}", "cost 2 million", "suffix"},
+		{"cost {value}", "cost 1.5×10^3", "suffix"},
+		{"cost {value}", "cost 1½", "suffix"},
+		{"time {value}", "time 900ms", "suffix"},
+		{"time {value}", "time 1m30s", "suffix"},
+		{`cost (\S+)`, "cost 1.5k", "suffix"},
 		{"{value}", "1,234", "part of a number"},
 		{"cost.*{value}", "cost 123", "part of a number"},
 		{"cost.*{value}", "cost 1e-5", "part of a number"},
@@ -104,7 +155,7 @@ func TestNaNInEverySpelling(t *testing.T) {
 }
 
 func TestBadPatternsAreExplained(t *testing.T) {
-	for expr, want := range map[string]string{"cost": "{value}", "cost ({value}": "`cost ({value}`"} {
+	for expr, want := range map[string]string{"cost": "{value}", "a={value} b={value}": "twice", "(a={value} )?b={value}|c": "twice", "cost ({value}": "`cost ({value}`"} {
 		if _, err := CompileValue(expr); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("CompileValue(%q) = %v; want an error with %q", expr, err, want)
 		}
@@ -147,4 +198,13 @@ func FuzzSearch(f *testing.F) {
 			_, _, _ = read(t, expr, block) // It must not panic.
 		}
 	})
+}
+
+func BenchmarkMatchingLine(b *testing.B) {
+	compiled, _ := CompileValue("^New solution: {value}")
+	block := []byte("New solution: 133583808 (12 backtracks, 345 nodes, depth 6)\n")
+	for b.Loop() {
+		line, _ := compiled.Last(block)
+		_, _ = compiled.Read(line)
+	}
 }

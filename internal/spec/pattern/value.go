@@ -2,9 +2,9 @@ package pattern
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
 	"regexp/syntax"
 	"slices"
 )
@@ -13,6 +13,8 @@ import (
 type Value struct {
 	line   *Line
 	groups []int
+	// These say that .* stands beside the number, so that a match says nothing of the text there.
+	looseBefore, looseAfter bool
 }
 
 // CompileValue compiles a pattern such as an arm's objective. The number is {value}, or else group 1.
@@ -33,7 +35,50 @@ func CompileValue(expr string) (*Value, error) {
 	if groups == nil {
 		groups = []int{1}
 	}
-	return &Value{line: line, groups: groups}, nil
+	if mostInOneMatch(line.tree, groups) > 1 {
+		return nil, errors.New(`the pattern has {value} twice, and only one number can count: match the other with \S+, as in 'hard=\S+ cost={value}'`)
+	}
+	v := &Value{line: line, groups: groups}
+	parts := partsOf(line.tree, groups)
+	for i := 1; i < len(parts); i++ {
+		v.looseBefore = v.looseBefore || isWildcard(parts[i-1]) && parts[i].Op == syntax.OpCapture
+		v.looseAfter = v.looseAfter || parts[i-1].Op == syntax.OpCapture && isWildcard(parts[i])
+	}
+	return v, nil
+}
+
+// mostInOneMatch counts the groups that can capture together. Those in alternatives cannot.
+func mostInOneMatch(tree *syntax.Regexp, groups []int) (most int) {
+	for _, sub := range tree.Sub {
+		if count := mostInOneMatch(sub, groups); tree.Op == syntax.OpAlternate {
+			most = max(most, count)
+		} else {
+			most += count
+		}
+	}
+	if tree.Op == syntax.OpCapture && slices.Contains(groups, tree.Cap) {
+		most++
+	}
+	return most
+}
+
+// partsOf lists a pattern's leaves from left to right, without those that match only blanks and
+// commas. Each of the groups is one leaf.
+func partsOf(tree *syntax.Regexp, groups []int) (parts []*syntax.Regexp) {
+	switch {
+	case len(tree.Rune) > 0 && !slices.ContainsFunc(tree.Rune, func(r rune) bool { return r > ' ' && r != ',' }):
+		return nil
+	case len(tree.Sub) == 0 || tree.Op == syntax.OpCapture && slices.Contains(groups, tree.Cap):
+		return []*syntax.Regexp{tree}
+	}
+	for _, sub := range tree.Sub {
+		parts = append(parts, partsOf(sub, groups)...)
+	}
+	return parts
+}
+
+func isWildcard(part *syntax.Regexp) bool {
+	return part.Op == syntax.OpAnyCharNotNL || part.Op == syntax.OpAnyChar
 }
 
 // Last returns the last line that Read can be given, as a part of the block. Lines are separated by '\n'.
@@ -53,11 +98,14 @@ func (v *Value) Read(line []byte) (float64, error) {
 	}
 	text := string(line[found.start:found.end])
 	value, err := ParseNumber(text)
-	if err == nil && (v.cutsStart(line, found) || v.cutsEnd(line, found)) {
-		return 0, fmt.Errorf("the pattern takes %.60q, which is only part of a number: use {value} with no .* before it; "+
-			`between two numbers, match the separator and the other one too, as in '{value},\d+'`, text)
+	if err != nil {
+		return 0, err
 	}
-	return value, err
+	if cause := cmp.Or(v.cutsStart(line, found), v.cutsEnd(line, found)); cause != "" {
+		around := bytes.ToValidUTF8(line[max(0, found.start-12):min(len(line), found.end+12)], nil)
+		return 0, fmt.Errorf("the pattern takes %.60q from %.90q, which is only part of a number: %s", text, around, cause)
+	}
+	return value, nil
 }
 
 // capture places a number and the match around it in a line.
@@ -82,52 +130,4 @@ func (v *Value) lastCapture(line []byte) (capture, bool) {
 		}
 	}
 	return capture{}, false
-}
-
-// What may stand before and after a capture that is only part of a number.
-var (
-	numberStart   = regexp.MustCompile(`(?:\d|\d\.?[eE][-+]?|\d\.?[dD][-+]|\d\.|(?:^|[^\pL\d.-])(?:[-−]\.?|\.))$`)
-	exponentStart = regexp.MustCompile(`\d\.?[eEdD]$`)
-	numberEnd     = regexp.MustCompile(`^(?:\.?\d|\.?[eE][-+]?\d|\.?[dD][-+]\d)`)
-	hexadecimal   = regexp.MustCompile(`^[-+]?0[xX][[:xdigit:]]`)
-	thousands     = regexp.MustCompile(`^[-+]?[1-9]\d{0,2}[,_']\d{3}(?:\D|$)`)
-)
-
-func (v *Value) cutsStart(line []byte, c capture) bool {
-	const context = 8
-	before := line[max(0, c.start-context):c.start]
-	if first := line[c.start]; first != '.' && !isDigit(first) {
-		return exponentStart.Match(before)
-	}
-	if n := len(before); n >= 2 && isSeparator(before[n-1]) && isDigit(before[n-2]) {
-		return c.matchStart == c.start || !spells(v.line.tree, before[n-1])
-	}
-	return numberStart.Match(before)
-}
-
-func (v *Value) cutsEnd(line []byte, c capture) bool {
-	after := line[c.end:]
-	if len(after) >= 2 && isSeparator(after[0]) && isDigit(after[1]) {
-		// A pattern that spells the separator says that these are two numbers. Where they look
-		// like one, as 1,234 does, it has to go on into the second.
-		needed := 1
-		if thousands.Match(line[c.start:]) {
-			needed = 2
-		}
-		return c.matchEnd < c.end+needed || !spells(v.line.tree, after[0])
-	}
-	return numberEnd.Match(after) || hexadecimal.Match(line[c.start:])
-}
-
-func isDigit(char byte) bool { return '0' <= char && char <= '9' }
-
-// isSeparator knows the characters that group digits, or stand for a decimal point.
-func isSeparator(char byte) bool { return char == ',' || char == '_' || char == '\'' }
-
-// spells reports whether a pattern has the character in its literal text.
-func spells(tree *syntax.Regexp, char byte) bool {
-	if tree.Op == syntax.OpLiteral {
-		return slices.Contains(tree.Rune, rune(char))
-	}
-	return slices.ContainsFunc(tree.Sub, func(sub *syntax.Regexp) bool { return spells(sub, char) })
 }
