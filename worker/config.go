@@ -9,6 +9,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/jackpot-search/jackpot/internal/protocol"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/proto/client"
 	"github.com/jackpot-search/jackpot/worker/solver"
@@ -43,7 +44,7 @@ type Config struct {
 	timing timing
 }
 
-// timing is a worker's patience.
+// timing is how long a worker waits.
 type timing struct {
 	access    time.Duration // for an access file that is missing at the start
 	heartbeat time.Duration // between heartbeats
@@ -58,9 +59,9 @@ type timing struct {
 // The last three add up to less than the 30 s that Slurm and Kubernetes allow after SIGTERM.
 var defaultTiming = timing{
 	access:    5 * time.Second,
-	heartbeat: 5 * time.Second,
-	silence:   20 * time.Second,
-	retry:     time.Second,
+	heartbeat: protocol.HeartbeatSeconds * time.Second,
+	silence:   protocol.RedialSeconds * time.Second,
+	retry:     protocol.RetrySeconds * time.Second,
 	rebrief:   time.Minute,
 	stop:      15 * time.Second,
 	handIn:    10 * time.Second,

@@ -35,15 +35,15 @@ func awaitAccess(ctx context.Context, config Config) (client.Access, error) {
 	}
 }
 
-// stayConnected opens one stream after another, until the ledger is settled or ctx ends. Its error
+// stayConnected opens one stream after another, until the worker has handed in everything or ctx ends. Its error
 // says that the coordinator will never accept this worker.
 func (w *worker) stayConnected(ctx context.Context, access client.Access) error {
 	pauses := backoff{limit: w.timing.retry}
 	var distrusted client.Access
 	var logged string
 	for {
-		answered, err := w.converse(ctx, access)
-		if ctx.Err() != nil || isClosed(w.ledger.settled) {
+		answered, err := w.runStream(ctx, access)
+		if ctx.Err() != nil || isClosed(w.held.settled) {
 			return nil
 		}
 		if answered {
@@ -62,7 +62,7 @@ func (w *worker) stayConnected(ctx context.Context, access client.Access) error 
 			logged = cause
 			w.Log.Warn("no connection to the coordinator; trying again", "address", access.Address, "cause", cause)
 		}
-		if !pauses.wait(ctx, w.ledger.settled) {
+		if !pauses.wait(ctx, w.held.settled) {
 			return nil
 		}
 		// A file that is being replaced, or a file system that stumbles, is no reason to stop.

@@ -18,5 +18,3 @@ func ShortRebrief(config *Config) { config.timing.rebrief = time.Nanosecond }
 func ShortExit(config *Config) {
 	config.timing.stop, config.timing.handIn = 10*time.Millisecond, 10*time.Millisecond
 }
-
-const IdleRunnersPerSlot = idleRunnersPerSlot

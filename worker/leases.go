@@ -17,7 +17,7 @@ func (w *worker) handle(response *jackpotv1.WorkResponse) {
 		w.studies.learn(brief)
 	}
 	for _, lease := range response.GetLeases() {
-		if !w.ledger.open(lease.GetId()) {
+		if !w.held.open(lease.GetId()) {
 			continue
 		}
 		if err := w.accept(lease); err != nil {
@@ -25,7 +25,7 @@ func (w *worker) handle(response *jackpotv1.WorkResponse) {
 		}
 	}
 	for _, id := range response.GetAcknowledged() {
-		w.ledger.acknowledge(id)
+		w.held.acknowledge(id)
 	}
 	if cancelled := response.GetCancelled(); len(cancelled) > 0 {
 		w.queue.cancel(cancelled)
@@ -63,7 +63,6 @@ func (w *worker) work(ctx context.Context, job *job, vacate func()) {
 	}
 	w.report(job.lease, results, err)
 	vacate()
-	w.runners.trim()
 	w.studies.finish(job)
 }
 
@@ -86,16 +85,13 @@ func (w *worker) runPulls(ctx context.Context, job *job, results *pull.Results) 
 		}
 		batch.Given = &pull.Incumbent{Value: job.lease.GetGiven().GetValue(), Path: job.incumbent.path()}
 	}
-	runner, err := w.runners.take(ctx, job.arm)
+	study := job.arm.study
+	inputs, err := study.fetchInputs(ctx)
 	if err != nil {
 		return err
 	}
-	if err := runner.Run(ctx, batch, results); err != nil {
-		w.runners.close(runner)
-		return err
-	}
-	w.runners.keep(job.arm, runner)
-	return nil
+	task := pull.Task{Study: study.serial, Arm: job.arm.definition, Goal: study.brief.GetGoal(), Inputs: inputs, Scratch: w.scratch.path}
+	return w.runners.Run(ctx, task, batch, results)
 }
 
 func (w *worker) report(lease *jackpotv1.Lease, results *pull.Results, err error) {
@@ -106,5 +102,5 @@ func (w *worker) report(lease *jackpotv1.Lease, results *pull.Results, err error
 	if trouble := report.message.GetTrouble(); trouble != "" {
 		w.Log.Warn("cannot run pulls just now", "cause", trouble)
 	}
-	w.ledger.file(report)
+	w.held.finish(report)
 }

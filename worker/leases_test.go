@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/jackpot-search/jackpot/internal/harness"
+	"github.com/jackpot-search/jackpot/internal/runner"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/worker"
@@ -212,7 +213,7 @@ func TestResidentsAreReusedButDoNotPileUp(t *testing.T) {
 		t.Errorf("the resident started %d times", got)
 	}
 
-	const arms = worker.IdleRunnersPerSlot + 5
+	const arms = runner.IdlePerSlot/2 + 6 // Each has a runner too.
 	for number := int64(3); number <= arms+1; number++ {
 		c.grant(lease(number, resident(number)))
 	}

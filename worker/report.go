@@ -7,9 +7,9 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"strings"
 	"time"
 
+	"github.com/jackpot-search/jackpot/internal/protocol"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/proto/client"
@@ -20,7 +20,6 @@ import (
 const (
 	maxReportPulls = 1 << 17
 	maxNotices     = 16
-	maxTextBytes   = 16 << 10
 )
 
 // report is a lease's end, kept until it is acknowledged.
@@ -30,9 +29,9 @@ type report struct {
 	// upload is a solution too large to go inline. It is uploaded before the message on each stream.
 	upload *pull.Solution
 
-	// The ledger's mutex guards these.
-	filedAt time.Time
-	delayed bool
+	// These need the mutex of heldLeases.
+	finishedAt time.Time
+	delayed    bool
 }
 
 // newReport closes a lease with its results. An error is this worker's, and ended the lease early.
@@ -47,7 +46,7 @@ func newReport(id *jackpotv1.LeaseID, results *pull.Results, err error) *report 
 
 	r.message.Notices = r.message.GetNotices()[:min(len(r.message.GetNotices()), maxNotices)]
 	for _, notice := range r.message.GetNotices() {
-		notice.Text, notice.Command, notice.Output = sendable(notice.GetText()), sendable(notice.GetCommand()), sendable(notice.GetOutput())
+		protocol.ClipNotice(notice)
 	}
 	return r
 }
@@ -96,9 +95,9 @@ func (r *report) withdraw() {
 
 func (r *report) blame(err error) {
 	if _, refused := errors.AsType[*pull.Refusal](err); refused {
-		r.message.Refusal = sendable(err.Error())
+		r.message.Refusal = protocol.Clip(err.Error())
 	} else if err != nil {
-		r.message.Trouble = sendable(err.Error())
+		r.message.Trouble = protocol.Clip(err.Error())
 	}
 }
 
@@ -117,13 +116,4 @@ func (r *report) uploadSolution(ctx context.Context, coordinator *client.Client)
 		r.message.Solution = &jackpotv1.Solution{Source: &jackpotv1.Solution_Sha256{Sha256: hash}}
 	}
 	return err
-}
-
-// sendable makes any text fit a protobuf string, which invalid UTF-8 would fail with its whole
-// message. It keeps both ends: causes come first in an error, and last in a solver's output.
-func sendable(text string) string {
-	if len(text) > maxTextBytes {
-		text = text[:maxTextBytes/2] + " ... " + text[len(text)-maxTextBytes/2:]
-	}
-	return strings.ToValidUTF8(text, "?")
 }

@@ -35,9 +35,9 @@ type stream struct {
 	saidLeaving bool
 }
 
-// converse runs one stream to its end, and reports whether the coordinator ever answered on it.
+// runStream runs one stream to its end, and reports whether the coordinator ever answered on it.
 // Nothing of the stream runs afterwards, so the next Hello lists every lease that has arrived.
-func (w *worker) converse(ctx context.Context, access client.Access) (answered bool, err error) {
+func (w *worker) runStream(ctx context.Context, access client.Access) (answered bool, err error) {
 	coordinator, err := client.Dial(access)
 	if err != nil {
 		return false, status.Error(codes.Unauthenticated, err.Error())
@@ -74,7 +74,7 @@ func (w *worker) hello() *jackpotv1.Hello {
 		Name:     w.Name,
 		Slots:    int32(w.Slots),
 		Labels:   w.Labels,
-		Held:     w.ledger.restart(),
+		Held:     w.held.restart(),
 	}
 	if !w.stopAt.IsZero() {
 		hello.SecondsLeft = proto.Float64(max(time.Until(w.stopAt).Seconds(), 0))
@@ -113,13 +113,13 @@ func (s *stream) sendAll(ctx context.Context, hello *jackpotv1.Hello) error {
 	err := errors.Join(s.call.Send(&jackpotv1.WorkRequest{Hello: hello}), s.call.Send(&jackpotv1.WorkRequest{}))
 	for err == nil {
 		select {
-		case <-s.ledger.changed:
+		case <-s.held.changed:
 			err = s.sendReports(ctx, nil)
 		case report := <-s.uploaded:
 			err = s.sendReports(ctx, []*jackpotv1.Report{report.message})
 		case <-heartbeats.C:
 			err = s.call.Send(&jackpotv1.WorkRequest{})
-		case <-s.ledger.settled:
+		case <-s.held.settled:
 			return errors.Join(s.sendReports(ctx, nil), s.call.CloseSend())
 		case <-ctx.Done():
 			return nil
@@ -128,10 +128,10 @@ func (s *stream) sendAll(ctx context.Context, hello *jackpotv1.Hello) error {
 	return err
 }
 
-// sendReports sends the ready reports with all that the ledger has gathered, in as few messages as
+// sendReports sends the ready reports with all that are unsent, in as few messages as
 // hold them.
 func (s *stream) sendReports(ctx context.Context, ready []*jackpotv1.Report) error {
-	reports, roundTrip, leaving := s.ledger.take()
+	reports, roundTrip, leaving := s.held.take()
 	for _, report := range reports {
 		if report.upload == nil {
 			ready = append(ready, report.message)

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sync/errgroup"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/jackpot-search/jackpot/internal/runner"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -22,19 +23,24 @@ const parallelDownloads = 8
 // studies is what the coordinator has said of its studies. Only the stream's receiver uses it.
 type studies struct {
 	cache   *cache
-	runners *runners
+	runners *runner.Set
 	known   map[uint64]*study
 	cleanup *sync.WaitGroup
+	serials uint64
 }
 
 // study holds a study's files and idle runners until it is forgotten and its last lease has ended.
 type study struct {
 	brief     *jackpotv1.StudyBrief
 	briefedAt time.Time
-	arms      map[int32]*arm
+	// serial differs for each brief of a study, since its inputs may have changed.
+	serial uint64
+	arms   map[int32]*arm
 	// unsafe is why the brief's files cannot be used.
 	unsafe error
 	inputs []*cachedFile
+	// fetched is set once all inputs are in the cache.
+	fetched atomic.Pointer[[]pull.Input]
 	// incumbent is the latest one, which further leases are likely to be given.
 	incumbent *cachedFile
 	users     atomic.Int64
@@ -52,7 +58,8 @@ func (s *studies) learn(brief *jackpotv1.StudyBrief) {
 		known.briefedAt = time.Now()
 		return
 	}
-	fresh := &study{brief: brief, briefedAt: time.Now(), arms: map[int32]*arm{}, unsafe: checkFiles(brief.GetFiles())}
+	s.serials++
+	fresh := &study{brief: brief, serial: s.serials, briefedAt: time.Now(), arms: map[int32]*arm{}, unsafe: checkFiles(brief.GetFiles())}
 	fresh.users.Store(1)
 	if fresh.unsafe == nil {
 		for _, file := range brief.GetFiles() {
@@ -118,7 +125,7 @@ func (s *studies) newJob(lease *jackpotv1.Lease) (*job, error) {
 	return job, nil
 }
 
-// finish gives up a job's claims. Any goroutine may call it; it waits for runners to close.
+// finish gives up a job's claims. Any goroutine may call it.
 func (s *studies) finish(job *job) {
 	if job.incumbent != nil {
 		job.incumbent.release()
@@ -130,7 +137,7 @@ func (s *studies) release(study *study) {
 	if study.users.Add(-1) > 0 {
 		return
 	}
-	s.runners.closeIdle(func(arm *arm) bool { return arm.study == study })
+	s.runners.Forget(study.serial)
 	study.replaceIncumbent(nil)
 	for _, input := range study.inputs {
 		input.release()
@@ -145,6 +152,9 @@ func (s *study) replaceIncumbent(latest *cachedFile) {
 }
 
 func (s *study) fetchInputs(ctx context.Context) ([]pull.Input, error) {
+	if inputs := s.fetched.Load(); inputs != nil {
+		return *inputs, nil
+	}
 	inputs := make([]pull.Input, len(s.inputs))
 	downloads, ctx := errgroup.WithContext(ctx)
 	downloads.SetLimit(parallelDownloads)
@@ -152,5 +162,9 @@ func (s *study) fetchInputs(ctx context.Context) ([]pull.Input, error) {
 		inputs[i] = pull.Input{Name: file.GetPath(), Path: s.inputs[i].path(), Executable: file.GetExecutable()}
 		downloads.Go(func() error { return s.inputs[i].fetch(ctx) })
 	}
-	return inputs, downloads.Wait()
+	if err := downloads.Wait(); err != nil {
+		return nil, err
+	}
+	s.fetched.Store(&inputs)
+	return inputs, nil
 }

@@ -1,9 +1,8 @@
 // Package worker runs pulls for a coordinator.
 //
 // A worker keeps one stream open, and opens another whenever it breaks; pulls run on meanwhile.
-// Each lease that arrives enters the ledger, waits in the queue for its slots, gets its files from
-// the cache and a runner for its arm, and ends in one report, which the ledger keeps until the
-// coordinator acknowledges it.
+// Each lease that arrives waits in the queue for its slots, gets its files from the cache, runs, and
+// ends in one report, which is kept until the coordinator acknowledges it.
 //
 // A Go program can embed a worker with solvers of its own: see Config.Solvers and the example.
 package worker
@@ -15,7 +14,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/jackpot-search/jackpot/internal/runner/inworker"
+	"github.com/jackpot-search/jackpot/internal/runner"
 	"github.com/jackpot-search/jackpot/proto/client"
 )
 
@@ -23,10 +22,11 @@ type worker struct {
 	Config
 	stopAt time.Time // zero where the worker's time has no end
 
-	ledger  *ledger
+	held    *heldLeases
 	queue   *queue
 	studies *studies
-	runners *runners
+	runners *runner.Set
+	scratch *scratch
 	cleanup sync.WaitGroup
 
 	// connection is the latest one. It is set before the first lease arrives, and may be closed.
@@ -62,26 +62,20 @@ func Run(ctx context.Context, config Config) error {
 	}
 	reserveThreads(config.Slots)
 
-	w := newWorker(config, stopAt, scratch.path)
+	w := newWorker(config, stopAt, scratch)
 	w.cleanup.Go(func() { w.warnIf(scratch.clearDead(), "cannot clear a dead worker's files") })
 	err = w.serve(ctx, access)
 	w.cleanup.Wait()
-	w.runners.shutDown()
+	w.warnIf(w.runners.Close(), "the guard process ended badly")
 	w.warnIf(scratch.remove(), "cannot remove the scratch directory")
 	return err
 }
 
-func newWorker(config Config, stopAt time.Time, scratch string) *worker {
-	w := &worker{Config: config, stopAt: stopAt, ledger: newLedger()}
+func newWorker(config Config, stopAt time.Time, scratch *scratch) *worker {
+	w := &worker{Config: config, stopAt: stopAt, held: newHeldLeases(), runners: runner.NewSet(config.Slots, config.Solvers), scratch: scratch}
 	w.queue = newQueue(config.Slots, config.IdleExit, w.work)
-	w.runners = &runners{
-		solvers: inworker.NewSet(config.Solvers),
-		scratch: scratch,
-		maxIdle: idleRunnersPerSlot * config.Slots,
-		log:     config.Log,
-	}
 	w.studies = &studies{
-		cache:   &cache{dir: scratch, download: w.download, files: map[string]*cachedFile{}},
+		cache:   &cache{dir: scratch.path, download: w.download, files: map[string]*cachedFile{}},
 		runners: w.runners,
 		known:   map[uint64]*study{},
 		cleanup: &w.cleanup,
@@ -130,14 +124,14 @@ func (w *worker) awaitEnd(ctx context.Context, disconnected <-chan struct{}) {
 
 // leave interrupts the pulls and hands in their results. No step waits without a limit.
 func (w *worker) leave(disconnected <-chan struct{}) {
-	w.ledger.leave()
+	w.held.leave()
 	select {
 	case <-w.queue.close():
 	case <-time.After(w.timing.stop):
 		w.Log.Warn("some pulls ignore the interruption")
 	}
 	select {
-	case <-w.ledger.settled:
+	case <-w.held.settled:
 	case <-disconnected:
 	case <-time.After(w.timing.handIn):
 		w.Log.Warn("some results were not acknowledged; their pulls will run again")

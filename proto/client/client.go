@@ -13,6 +13,7 @@ import (
 	"google.golang.org/grpc/credentials"
 	"google.golang.org/grpc/keepalive"
 
+	"github.com/jackpot-search/jackpot/internal/protocol"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -50,9 +51,9 @@ func Dial(access Access) (*Client, error) {
 		grpc.WithNoProxy(),
 		grpc.WithStaticStreamWindowSize(streamWindow),
 		grpc.WithStaticConnWindowSize(connectionWindow),
-		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: 15 * time.Second, Timeout: 15 * time.Second}),
+		grpc.WithKeepaliveParams(keepalive.ClientParameters{Time: protocol.ClientPingSeconds * time.Second, Timeout: protocol.ClientPingSeconds * time.Second}),
 		grpc.WithConnectParams(grpc.ConnectParams{
-			Backoff:           backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 2, Jitter: 0.2, MaxDelay: time.Second},
+			Backoff:           backoff.Config{BaseDelay: 50 * time.Millisecond, Multiplier: 2, Jitter: 0.2, MaxDelay: protocol.RetrySeconds * time.Second},
 			MinConnectTimeout: 10 * time.Second,
 		}),
 	)

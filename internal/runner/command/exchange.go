@@ -27,7 +27,6 @@ type exchange struct {
 	// since is when the resident came to the first open request, began when the batch did, and
 	// overdue when the batch should have ended.
 	since, began, overdue time.Time
-	idleness              idleness
 	// exit is set once the resident has ended.
 	exit *process.Exit
 
@@ -52,7 +51,9 @@ var errUnasked = errors.New("the resident printed more lines than it had request
 
 // run ends when no request is open and none may follow, or when the resident has ended.
 func (e *exchange) run(ctx context.Context) (err error) {
-	defer func() { e.last = e.trace() }()
+	if e.results.Trace != nil {
+		defer func() { *e.results.Trace = e.trace() }()
+	}
 	if _, unasked := e.resident.nextLine(); unasked {
 		return e.abort(errUnasked)
 	}
@@ -67,7 +68,7 @@ func (e *exchange) run(ctx context.Context) (err error) {
 		if e.resident.answered && e.pace*time.Duration(e.sent-e.settled-1) > workAhead/4 {
 			e.resident.Doze()
 		}
-		e.resident.Pump(e.patience())
+		e.resident.Pump(e.pollTime())
 		if err = e.takeAnswers(); err == nil && e.exit == nil && e.settled == before {
 			err = e.watch(ctx)
 		} else if e.exit == nil && (err != nil || ctx.Err() != nil || !e.results.More()) {
@@ -130,7 +131,8 @@ func (e *exchange) takeAnswers() error {
 }
 
 // settle records the first open pull by its answer.
-func (e *exchange) settle(line []byte, parsed answer, duration time.Duration, hints ...string) error {
+func (e *exchange) settle(line []byte, parsed answer, duration time.Duration) error {
+	var hints []string
 	reading, err := parsed.read()
 	if err != nil {
 		return e.fail(err, duration)
@@ -156,7 +158,8 @@ func (e *exchange) settle(line []byte, parsed answer, duration time.Duration, hi
 }
 
 // fail records the first open pull as an error.
-func (e *exchange) fail(cause error, duration time.Duration, hints ...string) error {
+func (e *exchange) fail(cause error, duration time.Duration) error {
+	var hints []string
 	if err := e.resident.dir.CheckSpace(); err != nil {
 		return err
 	}
@@ -189,8 +192,8 @@ func (e *exchange) end(stop func() process.Exit) {
 	}
 }
 
-func (e *exchange) trace() Trace {
-	return Trace{
+func (e *exchange) trace() pull.Trace {
+	return pull.Trace{
 		Command: e.resident.invocation.String(),
 		Line:    output.Printable(e.line),
 		Why:     e.why,

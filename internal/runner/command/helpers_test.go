@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackpot-search/jackpot/internal/runner/idle"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -29,7 +30,7 @@ var none = math.NaN()
 type bench struct {
 	testing.TB
 	ctx   context.Context
-	guard *Guard
+	host  *Host
 	task  pull.Task
 	best  *float64
 	given *pull.Incumbent
@@ -37,12 +38,12 @@ type bench struct {
 
 // newBench takes inputs as pairs of name and text. One that starts with "#!" has the run bit.
 func newBench(t testing.TB, inputs ...string) *bench {
-	guard, err := StartGuard()
-	if err != nil {
-		t.Fatal(err)
-	}
-	b := &bench{TB: t, ctx: t.Context(), guard: guard, task: pull.Task{Goal: jackpotv1.Goal_GOAL_MINIMIZE, Scratch: t.TempDir()}}
-	t.Cleanup(func() { _ = guard.Close() })
+	host := NewHost(&idle.Pool{Limit: 100})
+	b := &bench{TB: t, ctx: t.Context(), host: host, task: pull.Task{Goal: jackpotv1.Goal_GOAL_MINIMIZE, Scratch: t.TempDir()}}
+	t.Cleanup(func() {
+		host.pool.Close()
+		_ = host.Close()
+	})
 	for i := 0; i < len(inputs); i += 2 {
 		b.task.Inputs = append(b.task.Inputs, pull.Input{Name: inputs[i], Path: b.file(inputs[i+1]), Executable: strings.HasPrefix(inputs[i+1], "#!")})
 	}
@@ -60,15 +61,10 @@ func (b *bench) file(text string) string {
 func (b *bench) runner(arm *jackpotv1.Arm) pull.Runner {
 	task := b.task
 	task.Arm = arm
-	runner, err := New(task, b.guard)
+	runner, err := b.host.New(task)
 	if err != nil {
 		b.Fatal(err)
 	}
-	b.Cleanup(func() {
-		if err := runner.Close(); err != nil {
-			b.Error(err)
-		}
-	})
 	return runner
 }
 

@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/jackpot-search/jackpot/internal/runner/idle"
 	"github.com/jackpot-search/jackpot/internal/runner/process"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/runner/workdir"
@@ -25,8 +26,10 @@ import (
 type launcher struct {
 	task   pull.Task
 	recipe recipe
-	guard  *Guard
-	pool   *pool
+	guard  *process.Guard
+	pool   *idle.Pool
+	// inherited is the part of the worker's environment that solvers get.
+	inherited []string
 	// programs remembers where PATH led.
 	programs map[string]string
 	hinted   map[string]bool
@@ -36,8 +39,29 @@ func (l *launcher) timeout() time.Duration {
 	return spec.Duration(l.task.Arm.GetTimeoutSeconds())
 }
 
-// furnish puts the inputs, the incumbent and the templates into a directory.
-func furnish(dir *workdir.Dir, given *pull.Incumbent, templates map[string]string) error {
+// idleDir is a directory in the pool.
+type idleDir struct{ *workdir.Dir }
+
+func (d idleDir) Close() error { return d.Remove() }
+
+func (l *launcher) takeDir() (*workdir.Dir, error) {
+	if dir, found := idle.Take(l.pool, l.task.Study, func(idleDir) bool { return true }); found {
+		return dir.Dir, nil
+	}
+	return workdir.New(l.task.Scratch, l.task.Inputs)
+}
+
+// returnDir keeps a directory for the next pull, unless an escaped process may still write there.
+func (l *launcher) returnDir(dir *workdir.Dir, escaped bool) {
+	if escaped || dir.Sweep() != nil {
+		_ = dir.Remove() // The scratch directory goes as a whole in the end.
+		return
+	}
+	l.pool.Put(l.task.Study, idleDir{dir})
+}
+
+// prepareDir puts the inputs, the incumbent and the templates into a directory.
+func prepareDir(dir *workdir.Dir, given *pull.Incumbent, templates map[string]string) error {
 	incumbent := pull.Input{Name: spec.IncumbentPath}
 	if given != nil {
 		incumbent.Path = given.Path
@@ -70,7 +94,7 @@ func (l *launcher) start(launch process.Spec) (*process.Process, error) {
 	if launch.Path, err = l.find(launch.Args[0], launch.Env); err != nil {
 		return nil, &pull.Refusal{Cause: err}
 	}
-	child, err := l.guard.processes.Start(launch)
+	child, err := l.guard.Start(launch)
 	if err != nil {
 		return nil, explainStart(launch, err)
 	}
@@ -78,8 +102,8 @@ func (l *launcher) start(launch process.Spec) (*process.Process, error) {
 }
 
 func (l *launcher) environment(own []string, dir string) []string {
-	all := make([]string, 0, len(l.pool.inherited)+len(own)+1)
-	for _, variable := range l.pool.inherited {
+	all := make([]string, 0, len(l.inherited)+len(own)+1)
+	for _, variable := range l.inherited {
 		name, _, _ := strings.Cut(variable, "=")
 		if _, overridden := l.task.Arm.GetEnv()[name]; !overridden {
 			all = append(all, variable)

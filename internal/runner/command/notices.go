@@ -29,8 +29,6 @@ const (
 	hintUnmeasured  = "a constraint's pattern matched nothing in the output, so the pull counts as no solution"
 	hintCheckFailed = "the check turned down a solution before the arm had any value. If that is unexpected, see its output"
 
-	hintResidentSilent = "the resident has never answered in time. It must print one JSON line for each request and flush it " +
-		"(in Python, print(..., flush=True)); if it is only slow, set a longer timeout"
 	hintResidentNoSolution = `the resident beat the best but sent no "solution", so its answer is kept in place of one`
 )
 
@@ -71,15 +69,9 @@ func (r *commandRunner) diagnose(a *attempt) {
 }
 
 // notify reports a pull's error, and each hint that this runner has not given yet.
-func (l *launcher) notify(results *pull.Results, outcome jackpotv1.Outcome, hints []string, trace func() Trace) {
-	const mostCommandBytes = 4 << 10
-	send := func(kind jackpotv1.NoticeKind, text string, shown Trace) {
-		if len(shown.Command) > mostCommandBytes {
-			shown.Command = shown.Command[:mostCommandBytes] + "…"
-		}
-		results.Notify(&jackpotv1.Notice{
-			Kind: kind, Text: strings.ToValidUTF8(text, "?"), Command: strings.ToValidUTF8(shown.Command, "?"), Output: shown.Output,
-		})
+func (l *launcher) notify(results *pull.Results, outcome jackpotv1.Outcome, hints []string, trace func() pull.Trace) {
+	send := func(kind jackpotv1.NoticeKind, text string, shown pull.Trace) {
+		results.Notify(&jackpotv1.Notice{Kind: kind, Text: text, Command: shown.Command, Output: shown.Output})
 	}
 	failed := outcome == jackpotv1.Outcome_OUTCOME_ERROR
 	if failed {
@@ -91,7 +83,7 @@ func (l *launcher) notify(results *pull.Results, outcome jackpotv1.Outcome, hint
 			continue
 		}
 		l.hinted[hint] = true
-		var shown Trace
+		var shown pull.Trace
 		if !failed { // Otherwise the error has just shown it.
 			shown = trace()
 		}

@@ -19,9 +19,7 @@ type resident struct {
 	invocation Invocation
 	// identity covers all that went into its start, and family the same but for the best.
 	identity, family string
-	// user is the runner that asked it last. It ends when that one is closed.
-	user *residentRunner
-	dir  *workdir.Dir
+	dir              *workdir.Dir
 
 	stdout, stderr output.Tail
 	// unread is its output that has not been taken as lines, of which the first searched bytes
@@ -56,10 +54,11 @@ func (r *resident) nextLine() ([]byte, bool) {
 	}
 }
 
-// retire ends an idle resident by ending its input.
-func (r *resident) retire() process.Exit {
-	const courtesy = 500 * time.Millisecond
+// Close ends an idle resident by ending its input.
+func (r *resident) Close() error {
+	const exitTime = 500 * time.Millisecond
 	r.CloseStdin()
-	r.Await(context.Background(), courtesy)
-	return r.Finish()
+	r.Await(context.Background(), exitTime)
+	r.Finish()
+	return r.dir.Remove()
 }

@@ -79,14 +79,12 @@ func TestAFaultCostsOnePullAndTheResidentIsRestarted(t *testing.T) {
 		{"echo oops >&2; exit 3", "[stderr]\noops", 0},
 		{"echo loading", "not a JSON answer", 0},
 		{"sleep 600", "within the timeout", 2},
-		{"sleep 600", "neither answered nor used the processor", 0},
 		{"head -c 70000000 /dev/zero; sleep 600", "limit of 64 MiB", 600},
 	} {
 		t.Run(c.says, func(t *testing.T) {
 			t.Parallel()
 			b := newBench(t)
 			runner := b.runner(&arm{Resident: answering(fmt.Sprintf("if test $seed = 5; then %s; fi; %s", c.fault, echoSeed)), TimeoutSeconds: c.timeout})
-			runner.(*residentRunner).idlePatience /= 5
 			results := b.run(runner, 1, 2, 3, 4, 5, 6, 7)
 			if got := results.Report.GetOutcomes(); !slices.Equal(got, []jackpotv1.Outcome{ok, ok, ok, ok, failed}) {
 				t.Fatalf("got %v", results.Report)
@@ -95,16 +93,6 @@ func TestAFaultCostsOnePullAndTheResidentIsRestarted(t *testing.T) {
 			b.want(b.run(runner, 6, 7), 1, ok, 7)
 		})
 	}
-}
-
-func TestAResidentThatDoesNotFlushIsFoundOut(t *testing.T) {
-	t.Parallel()
-	b := newBench(t)
-	runner := b.runner(&arm{Resident: `sed 's/.*/{"value":1}/'`})
-	runner.(*residentRunner).idlePatience /= 25
-	results := b.run(runner, 1)
-	b.want(results, 0, failed, none)
-	b.says(results, hintResidentSilent)
 }
 
 func TestAResidentsStartIsNotHeldToItsTimeout(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/jackpot-search/jackpot/internal/runner/idle"
 	"github.com/jackpot-search/jackpot/internal/runner/output"
 	"github.com/jackpot-search/jackpot/internal/runner/process"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
@@ -18,17 +19,13 @@ type residentRunner struct {
 	family       string
 	seedInParams bool
 	// pace is a recent pull's duration, and window how many requests may be open at once.
-	pace   time.Duration
-	window int
-	// idlePatience is how long a resident without a timeout may neither answer nor compute.
-	idlePatience time.Duration
-	hadAnswer    bool
-	last         Trace
+	pace      time.Duration
+	window    int
+	hadAnswer bool
 }
 
 func newResidentRunner(l *launcher) *residentRunner {
-	l.pool = l.guard.join(l.task)
-	r := &residentRunner{launcher: l, window: 1, idlePatience: firstIdlePatience}
+	r := &residentRunner{launcher: l, window: 1}
 	r.family = r.identify(nil)
 	for _, text := range l.task.Arm.GetParams() {
 		r.seedInParams = r.seedInParams || strings.Contains(text, "{"+spec.SeedPlaceholder+"}")
@@ -36,25 +33,18 @@ func newResidentRunner(l *launcher) *residentRunner {
 	return r
 }
 
-func (r *residentRunner) Close() error {
-	r.pool.dismiss(func(idle *resident) bool { return idle.user == r })
-	return r.guard.leave(r.pool)
-}
-
-func (r *residentRunner) LastTrace() Trace { return r.last }
-
 func (r *residentRunner) Run(ctx context.Context, batch pull.Batch, results *pull.Results) error {
 	for seeds := batch.Seeds; len(seeds) > 0 && ctx.Err() == nil && results.More(); {
-		asked, err := r.engage(batch.Given)
+		asked, err := r.acquireResident(batch.Given)
 		if err != nil {
 			return err
 		}
 		talk := newExchange(r, asked, seeds, bestOf(batch.Given), results)
 		err = talk.run(ctx)
 		if talk.exit == nil {
-			r.pool.returnResident(asked)
+			r.pool.Put(r.task.Study, asked)
 		} else {
-			r.pool.returnDir(asked.dir, talk.exit.Escaped)
+			r.returnDir(asked.dir, talk.exit.Escaped)
 		}
 		if err != nil {
 			return err
@@ -73,49 +63,51 @@ func (r *residentRunner) identify(given *pull.Incumbent) string {
 	return fmt.Sprintf("%q %d", r.recipe.invoke(values), r.task.Arm.GetMemoryBytes())
 }
 
-// engage finds or starts a resident, with its inputs and the incumbent in order.
-func (r *residentRunner) engage(given *pull.Incumbent) (*resident, error) {
+// acquireResident finds or starts a resident, with its inputs and the incumbent in order.
+func (r *residentRunner) acquireResident(given *pull.Incumbent) (*resident, error) {
 	identity := r.family
 	if given != nil {
 		identity = r.identify(given)
-		r.pool.dismiss(func(idle *resident) bool { return idle.family == r.family && idle.identity != identity })
+		r.pool.Drop(func(study uint64, thing any) bool {
+			old, isResident := thing.(*resident)
+			return isResident && study == r.task.Study && old.family == r.family && old.identity != identity
+		})
 	}
 	for {
-		idle, found := r.pool.takeResident(func(idle *resident) bool { return idle.identity == identity })
+		kept, found := idle.Take(r.pool, r.task.Study, func(kept *resident) bool { return kept.identity == identity })
 		if !found {
 			return r.startResident(identity, given)
 		}
-		if idle.Pump(0); idle.Exited() { // Between pulls, that costs none.
-			r.pool.returnDir(idle.dir, idle.Finish().Escaped)
+		if kept.Pump(0); kept.Exited() { // An exit between two pulls is no error.
+			r.returnDir(kept.dir, kept.Finish().Escaped)
 			continue
 		}
-		idle.user = r
-		if err := furnish(idle.dir, given, nil); err != nil {
-			r.pool.returnResident(idle)
+		if err := prepareDir(kept.dir, given, nil); err != nil {
+			r.pool.Put(r.task.Study, kept)
 			return nil, err
 		}
-		return idle, nil
+		return kept, nil
 	}
 }
 
 func (r *residentRunner) startResident(identity string, given *pull.Incumbent) (*resident, error) {
-	dir, err := r.pool.takeDir()
+	dir, err := r.takeDir()
 	if err != nil {
 		return nil, fmt.Errorf("make the resident's directory: %w", err)
 	}
 	started := &resident{
 		invocation: r.recipe.invoke(r.recipe.values(0, bestOf(given))),
-		identity:   identity, family: r.family, user: r, dir: dir,
+		identity:   identity, family: r.family, dir: dir,
 		stdout: output.Tail{Keep: output.ExcerptBytes}, stderr: output.Tail{Keep: output.ExcerptBytes},
 	}
-	if err = furnish(dir, given, started.invocation.Templates); err == nil {
+	if err = prepareDir(dir, given, started.invocation.Templates); err == nil {
 		started.Process, err = r.start(process.Spec{
 			Args: started.invocation.Words, Env: started.invocation.Env, Dir: dir.Path,
 			Talks: true, Stdout: started, Stderr: &started.stderr,
 		})
 	}
 	if err != nil {
-		r.pool.returnDir(dir, false)
+		r.returnDir(dir, false)
 		return nil, err
 	}
 	started.CapMemory(r.task.Arm.GetMemoryBytes())

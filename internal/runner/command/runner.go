@@ -19,7 +19,6 @@ type commandRunner struct {
 	*launcher
 	rules    *output.Rules
 	hadValue bool
-	last     Trace
 }
 
 // attempt is one pull of a command, from its start to its verdict.
@@ -48,11 +47,8 @@ func newCommandRunner(l *launcher) (pull.Runner, error) {
 	if err != nil {
 		return nil, &pull.Refusal{Cause: err}
 	}
-	l.pool = l.guard.join(l.task)
 	return &commandRunner{launcher: l, rules: rules}, nil
 }
-
-func (r *commandRunner) Close() error { return r.guard.leave(r.pool) }
 
 func (r *commandRunner) Run(ctx context.Context, batch pull.Batch, results *pull.Results) error {
 	var a *attempt
@@ -65,24 +61,24 @@ func (r *commandRunner) Run(ctx context.Context, batch pull.Batch, results *pull
 			return err
 		}
 	}
-	if a != nil {
-		r.last = a.trace()
+	if a != nil && results.Trace != nil {
+		*results.Trace = a.trace()
 	}
 	return nil
 }
 
 func (r *commandRunner) pull(ctx context.Context, a *attempt, given *pull.Incumbent, results *pull.Results) (err error) {
 	_, a.hasBest = results.Best()
-	if a.dir, err = r.pool.takeDir(); err != nil {
+	if a.dir, err = r.takeDir(); err != nil {
 		return fmt.Errorf("make the pull's directory: %w", err)
 	}
 	defer func() {
-		r.pool.returnDir(a.dir, a.exit.Escaped)
+		r.returnDir(a.dir, a.exit.Escaped)
 		if a.capture != nil {
 			a.capture.Close()
 		}
 	}()
-	if err := furnish(a.dir, given, a.Templates); err != nil {
+	if err := prepareDir(a.dir, given, a.Templates); err != nil {
 		return err
 	}
 
@@ -169,8 +165,6 @@ func (r *commandRunner) keepSolution(a *attempt) (*pull.Solution, error) {
 	return output.Keep(content, size, r.task.Scratch)
 }
 
-func (r *commandRunner) LastTrace() Trace { return r.last }
-
 func (a *attempt) valueOnStdout() bool { return a.ObjectiveFrom == "" || a.ObjectiveFrom == "stdout" }
 
 func (a *attempt) result(duration time.Duration) pull.Result {
@@ -195,8 +189,8 @@ func outcomeOf(interrupted, failed, hasValue bool) jackpotv1.Outcome {
 	}
 }
 
-func (a *attempt) trace() Trace {
-	return Trace{
+func (a *attempt) trace() pull.Trace {
+	return pull.Trace{
 		Command: a.String(),
 		Line:    a.reading.Line,
 		Why:     a.reading.Why,

@@ -154,8 +154,8 @@ func TestOnlyTheBestSolutionIsKept(t *testing.T) {
 	if results = b.run(runner, 3); results.Solution != nil {
 		t.Error("kept a solution that only equals the best")
 	}
-	if left, _ := os.ReadDir(b.task.Scratch); len(left) != 1 {
-		t.Errorf("scratch has %v; want the pull's directory alone", left)
+	if left, _ := os.ReadDir(b.task.Scratch); len(left) != 2 {
+		t.Errorf("scratch has %v; want the directories of the pull alone", left)
 	}
 }
 

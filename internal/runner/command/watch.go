@@ -14,18 +14,10 @@ const (
 	// timeouts, and at least leastStartup.
 	startupTimeouts = 10
 	leastStartup    = 10 * time.Second
-
-	firstIdlePatience = 5 * time.Second
 )
 
-// idleness is the last look at a silent resident.
-type idleness struct {
-	since time.Time
-	process.Activity
-}
-
-// patience is how long to wait for output before the next look at the resident.
-func (e *exchange) patience() time.Duration {
+// pollTime is how long to wait for output before the next look at the resident.
+func (e *exchange) pollTime() time.Duration {
 	switch {
 	case !e.resident.answered && e.resident.HasUnread():
 		return 2 * time.Millisecond // The first pull's clock starts when this changes.
@@ -56,8 +48,6 @@ func (e *exchange) watch(ctx context.Context) error {
 		return e.interrupt(fmt.Errorf("the resident did not read its first request within %v", startup))
 	case e.timeout() > 0 && time.Since(e.since) >= e.timeout():
 		return e.interrupt(fmt.Errorf("the resident did not answer within the timeout of %v", e.timeout()))
-	case e.timeout() == 0 && e.isIdle(starting):
-		return e.afterIdling()
 	}
 	return nil
 }
@@ -83,51 +73,9 @@ func (e *exchange) interrupt(cause error) error {
 	e.end(e.resident.Interrupt)
 	line, found := e.resident.nextLine()
 	if parsed, err := parseAnswer(line, e.seeds[e.settled]); found && err == nil {
-		return e.settle(line, parsed, time.Since(e.since), e.silenceHints()...)
+		return e.settle(line, parsed, time.Since(e.since))
 	}
-	return e.fail(cause, time.Since(e.since), e.silenceHints()...)
-}
-
-func (e *exchange) silenceHints() []string {
-	if e.hadAnswer {
-		return nil
-	}
-	return []string{hintResidentSilent}
-}
-
-// isIdle reports a resident that has used next to no processor time for all of the patience.
-func (e *exchange) isIdle(starting bool) bool {
-	const firstLook, idleShare = 250 * time.Millisecond, 200
-	silentSince, patience := e.since, max(e.idlePatience, 20*e.pace)
-	if starting {
-		silentSince, patience = e.began, max(patience, leastStartup)
-	}
-	if e.idleness.since.Before(silentSince) {
-		if time.Since(silentSince) > firstLook { // Quick answers are spared the cost of looking.
-			e.idleness = idleness{time.Now(), e.resident.Activity()}
-		}
-		return false
-	}
-	if time.Since(e.idleness.since) < patience {
-		return false
-	}
-	earlier := e.idleness
-	e.idleness = idleness{time.Now(), e.resident.Activity()}
-	return !e.idleness.Waiting && (e.idleness.CPU-earlier.CPU).Abs() <= patience/idleShare
-}
-
-// afterIdling ends the resident's input. An answer that was stuck in its buffer then comes out at
-// once. Otherwise it may be waiting for something, and the next one gets longer.
-func (e *exchange) afterIdling() error {
-	const stuckPatience = time.Second
-	duration := time.Since(e.since)
-	e.end(e.resident.retire)
-	if _, found := e.resident.nextLine(); found {
-		e.idlePatience = stuckPatience
-		return e.fail(errors.New("the resident's answer came only when its input ended: it must flush stdout after each answer"), duration, e.silenceHints()...)
-	}
-	e.idlePatience = 2 * max(e.idlePatience, firstIdlePatience)
-	return e.fail(errors.New("the resident neither answered nor used the processor for a long time; if it has to wait, set a timeout"), duration, e.silenceHints()...)
+	return e.fail(cause, time.Since(e.since))
 }
 
 // windDown lets the requests that were sent ahead be answered after the batch should have ended.

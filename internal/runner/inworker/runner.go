@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"math"
 	"runtime/debug"
-	"strings"
 	"time"
 
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
@@ -113,21 +112,9 @@ func (r *runner) add(results *pull.Results, finding finding, interrupted bool, d
 	results.Add(result, solution)
 }
 
-func (r *runner) Close() error { return nil }
-
 func addError(results *pull.Results, duration time.Duration, text, output string) {
-	results.Notify(&jackpotv1.Notice{
-		Kind:   jackpotv1.NoticeKind_NOTICE_KIND_ERROR,
-		Text:   noticeText(text),
-		Output: noticeText(output),
-	})
+	results.Notify(&jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_ERROR, Text: text, Output: output})
 	results.Add(pull.Result{Outcome: jackpotv1.Outcome_OUTCOME_ERROR, Duration: duration}, nil)
-}
-
-// noticeText makes any text short and valid UTF-8, without which a report could not be sent.
-func noticeText(text string) string {
-	const maxBytes = 4096
-	return strings.ToValidUTF8(text[:min(len(text), maxBytes)], "\uFFFD")
 }
 
 // stopwatch times consecutive pulls with one reading of the monotonic clock each.

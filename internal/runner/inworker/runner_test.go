@@ -36,7 +36,6 @@ func newRunner(t testing.TB, set *inworker.Set, task pull.Task) pull.Runner {
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(func() { runner.Close() })
 	return runner
 }
 
@@ -102,7 +101,7 @@ func TestFirstBestToBeatFollowsTheGoal(t *testing.T) {
 
 func TestErrorsAndPanicsEndTheBatchWithANotice(t *testing.T) {
 	for want, fail := range map[string]func() error{
-		"bad \uFFFD input":      func() error { return errors.New("bad \xff input") },
+		"bad input":             func() error { return errors.New("bad input") },
 		"panicked: out of luck": func() error { panic("out of luck") },
 	} {
 		results := run(t.Context(), t, funcRunner(t, pull.Task{}, func(_ context.Context, p solver.Pull) (solver.Answer, error) {

@@ -19,8 +19,8 @@ import (
 // Set is the solvers of one worker. It is safe for concurrent use.
 type Set struct {
 	extra    map[string]solver.Func
-	projects shelf[rcpspmax.Instance]
-	formulas shelf[maxsat.Formula]
+	projects instanceCache[rcpspmax.Instance]
+	formulas instanceCache[maxsat.Formula]
 }
 
 // NewSet returns the built-in solvers together with a program's own, which need other names.

@@ -18,14 +18,11 @@ type Runner interface {
 	// An error is the worker's fault, not the arm's, and the pull that met it is not added. A
 	// *Refusal says that this worker can never start the arm; any other is worth another try.
 	Run(ctx context.Context, batch Batch, results *Results) error
-
-	// Close stops what the runner keeps alive and removes its files.
-	Close() error
 }
 
 // Task is an arm with all that it needs on this machine.
 type Task struct {
-	// Study sets apart the studies of one worker, which share no process and no directory.
+	// Study is the same for tasks that may share processes and directories. They have the same inputs.
 	Study uint64
 	// Arm has its grid expanded into params.
 	Arm    *jackpotv1.Arm
@@ -66,6 +63,18 @@ type Result struct {
 	HasValue bool
 	Duration time.Duration
 	Proof    jackpotv1.Proof
+}
+
+// Trace is what a pull of a command or a resident showed beyond its result.
+type Trace struct {
+	// Command is the command line, quoted for a shell.
+	Command string
+	// Line is the line of output that the value came from.
+	Line string
+	// Why says why there is no value.
+	Why string
+	// Output is the end of stdout and stderr.
+	Output string
 }
 
 // Solution is a pull's solution: in memory, or in a file under Task.Scratch that the receiver owns.

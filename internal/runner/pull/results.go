@@ -14,6 +14,8 @@ type Results struct {
 	Report *jackpotv1.Report
 	// Solution is nil where no pull beat the best.
 	Solution *Solution
+	// Trace, where the caller has set it, is filled for the last pull.
+	Trace *Trace
 
 	lease     *jackpotv1.Lease
 	goal      jackpotv1.Goal

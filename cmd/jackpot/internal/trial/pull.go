@@ -5,7 +5,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/jackpot-search/jackpot/internal/runner/command"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -26,14 +25,13 @@ type Pull struct {
 	Err     error
 
 	pull.Result
-	command.Trace
+	pull.Trace
 	Notices []*jackpotv1.Notice
 	// SameValues is how many seeds all gave the value, where none that was tried gave another.
 	SameValues int
 
 	// outOfTime is set where the pull took as long as the whole study may.
 	outOfTime bool
-	runner    pull.Runner
 	solution  *pull.Solution
 }
 
@@ -44,20 +42,14 @@ func (p *Pull) Beats(other *Pull, goal jackpotv1.Goal) bool {
 
 func (t *trial) try(ctx context.Context, arm spec.Arm, given *pull.Incumbent, leads bool) *Pull {
 	p := &Pull{Arm: arm, Leads: leads, Given: given}
-	task, kind := t.task, spec.KindOf(arm.Def)
-	task.Arm = arm.Def
+	kind := spec.KindOf(arm.Def)
 	switch {
 	case kind == spec.External:
 		p.Skipped = "your own program runs this arm, through ask and tell"
 	case arm.Improver && given == nil:
 		p.Skipped = "it builds on the best, and no other arm gave one; see --best and --incumbent"
-	case kind == spec.Solver:
-		p.runner, p.Err = t.solvers.New(task)
-	default:
-		p.runner, p.Err = command.New(task, t.guard)
 	}
-	if p.Skipped != "" || p.Err != nil {
-		p.runner = nil
+	if p.Skipped != "" {
 		return p
 	}
 
@@ -69,9 +61,7 @@ func (t *trial) try(ctx context.Context, arm spec.Arm, given *pull.Incumbent, le
 	}
 	p.Result, p.Notices, p.solution = resultOf(results.Report), results.Report.GetNotices(), results.Solution
 	p.outOfTime = p.Outcome == jackpotv1.Outcome_OUTCOME_INTERRUPTED && ctx.Err() == nil
-	if tracer, traces := p.runner.(command.Tracer); traces {
-		p.Trace = tracer.LastTrace()
-	}
+	p.Trace = *results.Trace
 	// Built-in solvers use their seed, and an improver may well hand back what it was given.
 	if t.CompareSeeds && kind != spec.Solver && !arm.Improver && p.HasValue && p.Proof == jackpotv1.Proof_PROOF_UNSPECIFIED {
 		p.SameValues = t.countSameValues(ctx, p)
@@ -91,7 +81,10 @@ func (t *trial) runOnce(ctx context.Context, p *Pull, seed int32) (*pull.Results
 		lease.Best = &p.Given.Value
 	}
 	results := pull.NewResults(t.task.Goal, lease)
-	return results, p.runner.Run(ctx, pull.Batch{Seeds: lease.GetSeeds(), Given: p.Given}, results)
+	results.Trace = new(pull.Trace)
+	task := t.task
+	task.Arm = p.Arm.Def
+	return results, t.runners.Run(ctx, task, pull.Batch{Seeds: lease.GetSeeds(), Given: p.Given}, results)
 }
 
 func resultOf(report *jackpotv1.Report) pull.Result {

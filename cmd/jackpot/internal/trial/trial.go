@@ -5,7 +5,6 @@ package trial
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -13,8 +12,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
-	"github.com/jackpot-search/jackpot/internal/runner/command"
-	"github.com/jackpot-search/jackpot/internal/runner/inworker"
+	"github.com/jackpot-search/jackpot/internal/runner"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/runner/workdir"
 	"github.com/jackpot-search/jackpot/internal/spec"
@@ -41,8 +39,7 @@ type Config struct {
 type trial struct {
 	Config
 	task    pull.Task
-	guard   *command.Guard
-	solvers *inworker.Set
+	runners *runner.Set
 	// best is the best pull so far that has a solution.
 	best *Pull
 }
@@ -55,14 +52,11 @@ func Run(ctx context.Context, config Config, tried func(*Pull)) error {
 		return err
 	}
 	defer func() { _ = workdir.RemoveAll(scratch) }() // The pulls' results stand without it.
-	t := &trial{Config: config, task: pull.Task{Goal: config.Spec.GetGoal(), Scratch: scratch}, solvers: inworker.NewSet(nil)}
+	t := &trial{Config: config, task: pull.Task{Goal: config.Spec.GetGoal(), Scratch: scratch}, runners: runner.NewSet(config.Slots, nil)}
+	defer t.runners.Close()
 	for _, file := range config.Spec.GetFiles() {
 		t.task.Inputs = append(t.task.Inputs, pull.Input{Name: file.GetPath(), Path: config.Sources[file.GetPath()], Executable: file.GetExecutable()})
 	}
-	if t.guard, err = command.StartGuard(); err != nil {
-		return err
-	}
-	defer t.guard.Close()
 
 	t.tryAll(ctx, slices.DeleteFunc(slices.Clone(t.Arms), isImprover), nil, tried)
 	improvers := slices.DeleteFunc(slices.Clone(t.Arms), func(arm spec.Arm) bool { return !isImprover(arm) })
@@ -96,23 +90,8 @@ func (t *trial) tryAll(ctx context.Context, arms []spec.Arm, given *pull.Incumbe
 			inOrder <- run
 		}
 	}()
-	// A family's runners stay open together, so that they share their inputs and residents.
-	var open []io.Closer
-	closeAll := func() {
-		for _, runner := range open {
-			_ = runner.Close() // The scratch directory goes as a whole.
-		}
-		open = nil
-	}
-	defer closeAll()
 	for await := range inOrder {
 		done := await()
-		if done.Leads {
-			closeAll()
-		}
-		if done.runner != nil {
-			open = append(open, done.runner)
-		}
 		t.rank(done)
 		tried(done)
 	}

@@ -11,14 +11,14 @@ import (
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 )
 
-// shelf shares parsed instances between runners. It keeps none alive that no runner uses.
-type shelf[T any] struct {
+// instanceCache shares parsed instances between runners. It keeps none alive that no runner uses.
+type instanceCache[T any] struct {
 	// mutex is held while parsing, so that slots which start together parse their instance once.
 	mutex  sync.Mutex
 	parsed map[string]weak.Pointer[T]
 }
 
-func (s *shelf[T]) get(input pull.Input, read func(io.Reader) (*T, error)) (*T, error) {
+func (s *instanceCache[T]) get(input pull.Input, read func(io.Reader) (*T, error)) (*T, error) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	if instance := s.parsed[input.Path].Value(); instance != nil {

@@ -18,9 +18,9 @@ type leaseKey struct {
 
 func keyOf(id *jackpotv1.LeaseID) leaseKey { return leaseKey{id.GetStudy(), id.GetNumber()} }
 
-// ledger holds each lease from its arrival until its report is acknowledged. It stands between the
-// slots and the stream, and makes neither wait for the other.
-type ledger struct {
+// heldLeases has each lease from its arrival until its report is acknowledged. Slots put reports in
+// and the stream takes them out, so neither waits for the other.
+type heldLeases struct {
 	// changed is ready when take may have something new.
 	changed chan struct{}
 	// settled is closed once the worker is leaving and holds nothing.
@@ -33,13 +33,13 @@ type ledger struct {
 	roundTrip time.Duration
 }
 
-func newLedger() *ledger {
-	return &ledger{changed: make(chan struct{}, 1), settled: make(chan struct{}), held: map[leaseKey]*report{}}
+func newHeldLeases() *heldLeases {
+	return &heldLeases{changed: make(chan struct{}, 1), settled: make(chan struct{}), held: map[leaseKey]*report{}}
 }
 
-// open reports whether a lease is new and has to be reported on. Those that arrive once the ledger
-// is settled go back with the stream's end.
-func (l *ledger) open(id *jackpotv1.LeaseID) bool {
+// open reports whether a lease is new and has to be reported on. Those that arrive after settled
+// is closed are returned by closing the stream.
+func (l *heldLeases) open(id *jackpotv1.LeaseID) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if _, repeated := l.held[keyOf(id)]; repeated || l.isSettled() {
@@ -49,18 +49,18 @@ func (l *ledger) open(id *jackpotv1.LeaseID) bool {
 	return true
 }
 
-// file ends an open lease.
-func (l *ledger) file(report *report) {
+// finish ends an open lease with its report.
+func (l *heldLeases) finish(report *report) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	report.filedAt = time.Now()
+	report.finishedAt = time.Now()
 	l.held[report.key] = report
 	l.unsent = append(l.unsent, report)
 	signal(l.changed)
 }
 
 // take returns the reports that this stream has not had yet, and the state to send with them.
-func (l *ledger) take() (reports []*report, roundTrip time.Duration, leaving bool) {
+func (l *heldLeases) take() (reports []*report, roundTrip time.Duration, leaving bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	reports, l.unsent = l.unsent, nil
@@ -68,7 +68,7 @@ func (l *ledger) take() (reports []*report, roundTrip time.Duration, leaving boo
 }
 
 // restart is for a new stream: it lists the held leases, and has take return every report again.
-func (l *ledger) restart() []*jackpotv1.LeaseID {
+func (l *heldLeases) restart() []*jackpotv1.LeaseID {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	held := make([]*jackpotv1.LeaseID, 0, len(l.held))
@@ -80,12 +80,12 @@ func (l *ledger) restart() []*jackpotv1.LeaseID {
 			l.unsent = append(l.unsent, report)
 		}
 	}
-	slices.SortFunc(l.unsent, func(a, b *report) int { return a.filedAt.Compare(b.filedAt) })
+	slices.SortFunc(l.unsent, func(a, b *report) int { return a.finishedAt.Compare(b.finishedAt) })
 	signal(l.changed)
 	return held
 }
 
-func (l *ledger) acknowledge(id *jackpotv1.LeaseID) {
+func (l *heldLeases) acknowledge(id *jackpotv1.LeaseID) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	report := l.held[keyOf(id)]
@@ -95,7 +95,7 @@ func (l *ledger) acknowledge(id *jackpotv1.LeaseID) {
 	report.upload.Remove()
 	delete(l.held, report.key)
 	if !report.delayed && report.upload == nil {
-		l.sampleRoundTrip(time.Since(report.filedAt))
+		l.sampleRoundTrip(time.Since(report.finishedAt))
 	}
 	if l.isSettled() {
 		close(l.settled)
@@ -103,7 +103,7 @@ func (l *ledger) acknowledge(id *jackpotv1.LeaseID) {
 }
 
 // sampleRoundTrip follows a rise faster than a fall, since a lease too few idles a slot.
-func (l *ledger) sampleRoundTrip(sample time.Duration) {
+func (l *heldLeases) sampleRoundTrip(sample time.Duration) {
 	step := min(sample, maxRoundTrip) - l.roundTrip
 	switch {
 	case l.roundTrip == 0:
@@ -116,7 +116,7 @@ func (l *ledger) sampleRoundTrip(sample time.Duration) {
 }
 
 // leave is called once, before pulls are interrupted: their reports must not draw new leases.
-func (l *ledger) leave() {
+func (l *heldLeases) leave() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.leaving = true
@@ -126,4 +126,4 @@ func (l *ledger) leave() {
 	}
 }
 
-func (l *ledger) isSettled() bool { return l.leaving && len(l.held) == 0 }
+func (l *heldLeases) isSettled() bool { return l.leaving && len(l.held) == 0 }
