@@ -9,9 +9,7 @@ import (
 	"sync"
 	"time"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/server/internal/fleet"
 	"github.com/jackpot-search/jackpot/server/internal/metrics"
 	"github.com/jackpot-search/jackpot/store"
@@ -27,59 +25,67 @@ const (
 
 // coordinator is the state that the services share.
 type coordinator struct {
-	store   *store.Store
-	log     *slog.Logger
-	metrics *metrics.Metrics
-	offline bool
-	only    string
+	store    *store.Store
+	log      *slog.Logger
+	metrics  *metrics.Metrics
+	offline  bool
+	only     string
+	clock    func() time.Time
+	onUnload func()
 
 	kicked  chan struct{} // there is something to commit
 	closing chan struct{} // calls should end
 	quit    chan struct{} // the loop should end
 	stopped chan error
 
-	mu       sync.Mutex
-	fleet    *fleet.Fleet
-	byName   map[string]*entry
-	byID     map[uint64]*entry
-	files    fileTable
-	round    *round
-	now      float64
-	lastLook time.Time
+	mu    sync.Mutex
+	fleet *fleet.Fleet
+	registry
+	files      fileTable
+	round      *round
+	lastStored uint64 // the number of the newest round on disk
+	now        float64
+	lastLook   time.Time
 	// failure is why the store cannot be written just now; failed is closed while it is set.
 	failure error
 	failed  chan struct{}
+	// refusal is why a worker's solution last found no room. Small commits may still fit then.
+	refusal   error
+	refusedAt float64
 }
 
 // round is what one commit stores, and what waits for it.
 type round struct {
-	batch store.Batch
-	done  chan struct{}
+	number uint64
+	batch  store.Batch
+	// inline are the files that it stores, which are read from memory until then.
+	inline []*file
+	done   chan struct{}
 }
 
-func newRound() *round { return &round{done: make(chan struct{})} }
+func newRound(number uint64) *round { return &round{number: number, done: make(chan struct{})} }
 
 func newCoordinator(database *store.Store, config Config) (*coordinator, error) {
 	serves := func(name string) bool { return !config.Offline && (config.Only == "" || name == config.Only) }
 	c := &coordinator{
 		store: database, log: config.Log, metrics: metrics.New(), offline: config.Offline, only: config.Only,
+		clock: config.Clock, onUnload: config.OnUnload, lastLook: config.Clock(),
 		kicked: make(chan struct{}, 1), closing: make(chan struct{}), quit: make(chan struct{}), stopped: make(chan error, 1),
-		fleet:  fleet.New(fleet.Config{LocalWorker: config.LocalWorker, Serves: serves}),
-		byName: map[string]*entry{}, byID: map[uint64]*entry{}, round: newRound(), failed: make(chan struct{}),
+		fleet:    fleet.New(fleet.Config{LocalWorker: config.LocalWorker, Serves: serves}),
+		registry: newRegistry(), round: newRound(1), failed: make(chan struct{}),
 	}
 	if err := errors.Join(c.loadFiles(), c.loadStudies()); err != nil {
 		return nil, err
 	}
-	c.lastLook = time.Now()
 	return c, nil
 }
 
 // lock takes the lock and reads the clock, which stands still while the store fails.
 func (c *coordinator) lock() {
 	c.mu.Lock()
-	now := time.Now()
+	now := c.clock()
 	if c.failure == nil {
-		c.now += min(now.Sub(c.lastLook), longestStep).Seconds()
+		c.now += max(0, min(now.Sub(c.lastLook), longestStep)).Seconds()
 		c.fleet.SetTime(c.now)
 	}
 	c.lastLook = now
@@ -100,32 +106,54 @@ func (c *coordinator) kick() {
 	}
 }
 
-// transact is change, but returns only once all that the function saw or did is stored. Reads go
-// through it too, so that nobody is told of a best that a crash could still take back.
+// transact is change, but returns only once all that the function saw or did is stored.
 func (c *coordinator) transact(ctx context.Context, do func() error) error {
-	var done, failed chan struct{}
-	err := c.change(func() error {
-		if c.failure != nil {
-			return c.failure
+	for {
+		stored, err := c.await(ctx, func() error {
+			if c.failure != nil {
+				return c.failure
+			}
+			return do()
+		})
+		if stored || err != nil {
+			return err
 		}
+		do = func() error { return nil } // The next turn reports the failure, unless it has passed.
+	}
+}
+
+// read is transact for a function that changes nothing. The wait keeps anybody from hearing of a
+// best that a crash could take back. While the store fails there is none, and explain says so.
+func (c *coordinator) read(ctx context.Context, look func() error) error {
+	for {
+		marked := false
+		stored, err := c.await(ctx, func() error {
+			marked = c.failure != nil
+			return look()
+		})
+		if stored || marked || err != nil {
+			return err
+		}
+	}
+}
+
+// await runs a function under the lock, and waits until its round is stored or the store fails.
+func (c *coordinator) await(ctx context.Context, do func() error) (stored bool, err error) {
+	var done, failed chan struct{}
+	err = c.change(func() error {
 		done, failed = c.round.done, c.failed
 		return do()
 	})
 	if err != nil {
-		return statusOf(err)
+		return false, statusOf(err)
 	}
 	select {
 	case <-done:
-		return nil
-	case <-ctx.Done():
-		return statusOf(ctx.Err())
+		return true, nil
 	case <-failed:
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		if c.failure == nil {
-			return status.Error(codes.Unavailable, "the store could not be written for a moment")
-		}
-		return statusOf(c.failure)
+		return false, nil
+	case <-ctx.Done():
+		return false, statusOf(ctx.Err())
 	}
 }
 
@@ -145,6 +173,9 @@ func (c *coordinator) run() {
 			chores, last = c.sweepFiles, true
 		}
 		if err := c.commit(chores); err != nil || last {
+			if c.offline {
+				err = nil // Each call that wrote has had the error, and those that only read are not concerned.
+			}
 			c.stopped <- errors.Join(err, c.store.Close())
 			return
 		}
@@ -174,9 +205,13 @@ func (c *coordinator) commit(chores func()) error {
 	}
 	output := c.fleet.Flush()
 	entries := c.record(output.Changes)
+	unloaded := c.unloadEnded()
 	current := c.round
-	c.round = newRound()
+	c.round = newRound(current.number + 1)
 	c.mu.Unlock()
+	if unloaded && c.onUnload != nil {
+		c.onUnload()
+	}
 
 	if err := c.persist(&current.batch); err != nil {
 		return err
@@ -188,18 +223,24 @@ func (c *coordinator) commit(chores func()) error {
 		delivery.To.Deliver(delivery.Messages...)
 	}
 	close(current.done)
+	if current.batch.Empty() {
+		return nil
+	}
 
-	if len(entries) > 0 {
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		for _, e := range entries {
-			e.markStored(c.log)
-		}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.lastStored = current.number
+	for _, e := range entries {
+		e.markStored(c.log)
+	}
+	for _, file := range current.inline {
+		file.content = nil
 	}
 	return nil
 }
 
-// persist tries until the batch is stored, since a full disk may be cleared at any moment.
+// persist tries until the batch is stored, since a full disk may be cleared at any moment. After a
+// permanent failure it only waits for the close, while reads go on.
 func (c *coordinator) persist(batch *store.Batch) error {
 	if !batch.Empty() {
 		defer c.metrics.TimeCommit(time.Now())
@@ -213,11 +254,15 @@ func (c *coordinator) persist(batch *store.Batch) error {
 			return nil
 		}
 		err = fmt.Errorf("%w: %w", errUnwritable, err)
-		if attempt == 0 {
+		var retry <-chan time.Time
+		if !store.Permanent(err) {
+			retry = time.After(retryPeriod)
+		}
+		if attempt == 0 || retry == nil {
 			c.setFailure(err)
 		}
 		select {
-		case <-time.After(retryPeriod):
+		case <-retry:
 		case <-c.quit:
 			return err
 		}
@@ -227,14 +272,35 @@ func (c *coordinator) persist(batch *store.Batch) error {
 func (c *coordinator) setFailure(err error) {
 	c.lock()
 	defer c.mu.Unlock()
-	c.failure = err
-	if err != nil {
-		close(c.failed)
-		c.log.Error("studies wait, and go on by themselves once the store can be written", "error", err)
-		return
+	if (err == nil) != (c.failure == nil) {
+		if err != nil {
+			close(c.failed)
+		} else {
+			c.failed = make(chan struct{})
+		}
 	}
-	c.failed = make(chan struct{})
-	c.log.Warn("the store can be written again")
+	switch c.failure = err; {
+	case err == nil:
+		c.log.Warn("the store can be written again")
+	case store.Permanent(err):
+		c.log.Error("no study can go on; results can still be read and backed up until the coordinator ends", "error", err)
+	default:
+		c.log.Error("studies wait, and go on by themselves once the store can be written", "error", err)
+	}
+}
+
+// storeFault is nil while results are being stored.
+func (c *coordinator) storeFault() *jackpotv1.StoreFault {
+	// A worker repeats a refused upload sooner than this.
+	const refusalSeconds = 20
+	cause := c.failure
+	if cause == nil && c.now < c.refusedAt+refusalSeconds {
+		cause = c.refusal
+	}
+	if cause == nil {
+		return nil
+	}
+	return &jackpotv1.StoreFault{Cause: cause.Error(), Permanent: store.Permanent(cause)}
 }
 
 // pause waits for a time or an event, unless the call or the coordinator ends first.

@@ -18,15 +18,16 @@ import (
 	"time"
 
 	"github.com/jackpot-search/jackpot/internal/access"
+	"github.com/jackpot-search/jackpot/internal/datadir"
 	"github.com/jackpot-search/jackpot/proto/client"
 	"github.com/jackpot-search/jackpot/server/internal/web"
 )
 
 // The dashboard's files in a coordinator's directory. Both hold the viewer token.
 const (
-	ViewerAccessFile = "viewer.access"
+	ViewerAccessFile = datadir.ViewerAccess
 	// DashboardFile forwards a browser to the dashboard, while that is served.
-	DashboardFile = "dashboard.html"
+	DashboardFile = datadir.Dashboard
 )
 
 const forwardHead = `<!doctype html><title>jackpot</title><meta http-equiv="refresh"`
@@ -49,7 +50,7 @@ func (s *Server) serveDashboard(config Config) error {
 	s.dashboard.forwardFile = filepath.Join(config.Dir, DashboardFile)
 	err := removeForwardFile(s.dashboard.forwardFile)
 	if config.Dashboard == "" {
-		return removeIfThere(filepath.Join(config.Dir, ViewerAccessFile)) // A file that is left is in nobody's way.
+		return removeIfThere(filepath.Join(config.Dir, ViewerAccessFile)) // The error above is ignored: a leftover page does no harm.
 	}
 	if err != nil {
 		return err
@@ -119,11 +120,11 @@ func (s *Server) admitsViewer(token string) bool {
 
 // close gives open pages a moment to take the final state.
 func (d *dashboard) close() error {
-	const patience = 300 * time.Millisecond
+	const timeout = 300 * time.Millisecond
 	if d.http == nil {
 		return nil
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
 	err := d.http.Shutdown(ctx)
 	if err != nil {

@@ -4,52 +4,57 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"maps"
-	"slices"
 
+	"github.com/jackpot-search/jackpot/internal/redact"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/store"
 )
 
 // dashboardSource implements web.Source.
 type dashboardSource struct{ *studyService }
 
+// GetStudy gives all arms, as no message limits them here, and hides the spec's env from viewers.
+func (s dashboardSource) GetStudy(ctx context.Context, request *jackpotv1.GetStudyRequest) (*jackpotv1.Study, error) {
+	described, err := s.describe(ctx, reference{request.GetName(), request.GetId()})
+	if err != nil {
+		return nil, err
+	}
+	described.Spec = redact.Spec(described.GetSpec())
+	return described.Study, nil
+}
+
+// Overview goes page by page, so that other calls get the lock in between.
 func (s dashboardSource) Overview(ctx context.Context) (studies []*jackpotv1.Study, workers []*jackpotv1.WorkerStatus, err error) {
-	err = s.transact(ctx, func() error {
-		for _, name := range slices.Sorted(maps.Keys(s.byName)) {
-			studies = append(studies, s.outline(s.byName[name]))
+	for request := (&jackpotv1.ListStudiesRequest{PageSize: largestPage}); ; {
+		page, err := s.ListStudies(ctx, request)
+		if err != nil {
+			return nil, nil, err
 		}
+		studies = append(studies, page.GetStudies()...)
+		if request.PageToken = page.GetNextPageToken(); request.GetPageToken() == "" {
+			break
+		}
+	}
+	err = s.read(ctx, func() error {
 		workers = s.fleet.Workers()
 		return nil
 	})
 	return studies, workers, err
 }
 
-// WriteAnswer holds the file from the moment that it looks it up, so a better one cannot sweep it away.
 func (s dashboardSource) WriteAnswer(ctx context.Context, study string, w io.Writer) error {
-	var hash string
-	var read *file
-	err := s.transact(ctx, func() error {
+	choose := func() (string, error) {
 		e, err := s.lookup(study)
 		if err != nil {
-			return err
+			return "", err
 		}
 		status := s.outline(e).GetStatus()
-		hash = cmp.Or(status.GetBest().GetSolutionSha256(), status.GetAnswerSha256())
-		if read = s.files.byHash[hash]; read == nil {
-			return store.ErrNoFile
+		return cmp.Or(status.GetBest().GetSolutionSha256(), status.GetAnswerSha256()), nil
+	}
+	return s.readFile(choose, func(chunk []byte) error {
+		if err := ctx.Err(); err != nil {
+			return err
 		}
-		read.readers++
-		return nil
-	})
-	if read != nil {
-		defer s.release(read)
-	}
-	if err != nil {
-		return err
-	}
-	return statusOf(s.store.ReadFile(hash, func(chunk []byte) error {
 		_, err := w.Write(chunk)
 		return err
-	}))
+	})
 }

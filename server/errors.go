@@ -36,7 +36,7 @@ func statusOf(err error) error {
 	switch {
 	case isConflict:
 		code = codes.FailedPrecondition
-	case errors.Is(err, store.ErrDamaged):
+	case errors.Is(err, store.ErrDamaged), errors.Is(err, store.ErrLost), errors.Is(err, errUnwritable) && store.Permanent(err):
 		code = codes.DataLoss
 	case errors.Is(err, store.ErrNoStudy), errors.Is(err, store.ErrNoFile):
 		code = codes.NotFound

@@ -1,7 +1,9 @@
 package server
 
 import (
+	"bytes"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/dustin/go-humanize"
@@ -30,55 +32,75 @@ func (s *fileService) UploadFile(stream uploadStream) error {
 		return err
 	}
 	ctx, expected := stream.Context(), first.GetSha256()
-	var known *jackpotv1.UploadFileResponse
-	err = s.transact(ctx, func() error {
+	isWorker := s.secrets.RoleOf(ctx) == access.Worker
+	blob := store.Blob{Hash: expected}
+	known := false
+	_ = s.change(func() error {
 		if file := s.files.byHash[expected]; file != nil {
-			known = &jackpotv1.UploadFileResponse{Sha256: expected, Size: file.size}
+			blob.Size, known = file.size, true
 			s.files.addUpload(expected, file.size, s.now)
 		}
 		return nil
 	})
-	if err != nil {
-		return err
-	}
-	if known != nil {
-		return stream.SendAndClose(known)
-	}
-
-	content := &upload{stream: stream, unread: first.GetData(), limit: spec.MaxFileBytes, size: int64(len(first.GetData()))}
-	if s.secrets.RoleOf(ctx) == access.Worker {
-		content.limit = spec.MaxSolutionBytes
-	}
-	blob, err := s.store.WriteBlob(content)
-	if err != nil {
-		return s.uploadFailed(err)
-	}
-	err = s.change(func() error {
-		if expected != "" && expected != blob.Hash {
-			s.round.batch.DropBlob(blob)
-			return invalid("the upload's SHA-256 is %s, not %s: did the file change?", blob.Hash, expected)
+	if !known {
+		content := &upload{stream: stream, unread: first.GetData(), limit: spec.MaxFileBytes, size: int64(len(first.GetData()))}
+		if isWorker {
+			content.limit = spec.MaxSolutionBytes
 		}
-		s.round.batch.NameBlob(blob)
-		s.files.addUpload(blob.Hash, blob.Size, s.now)
-		return nil
-	})
-	if err == nil {
-		err = s.stored(ctx)
+		if blob, err = s.receive(content, expected, isWorker); err != nil {
+			return err
+		}
 	}
-	if err != nil {
+	if err := s.stored(ctx); err != nil {
 		return err
 	}
 	return stream.SendAndClose(&jackpotv1.UploadFileResponse{Sha256: blob.Hash, Size: blob.Size})
 }
 
-// uploadFailed logs a failure of the store. Small commits may still fit on a disk that has no room
-// for a file, and then nothing else would tell why a study waits.
-func (s *fileService) uploadFailed(err error) error {
-	if _, ofStream := status.FromError(err); ofStream {
-		return err
+// receive puts an upload into the open round. A small one needs no commit of its own, so
+// thousands of inputs share a few.
+func (s *fileService) receive(content io.Reader, expected string, isWorker bool) (store.Blob, error) {
+	const smallBytes = 64 << 10
+	head, err := io.ReadAll(io.LimitReader(content, smallBytes))
+	blob, small := store.Blob{Hash: store.Hash(head), Size: int64(len(head))}, len(head) < smallBytes
+	if err == nil && !small {
+		blob, err = s.store.WriteBlob(io.MultiReader(bytes.NewReader(head), content))
 	}
-	s.log.Error("cannot store an uploaded file", "error", err)
-	return status.Errorf(codes.ResourceExhausted, "%v: %v", errUnwritable, err)
+	if _, ofStream := status.FromError(err); err != nil && ofStream {
+		return blob, err
+	}
+	return blob, s.change(func() error {
+		switch {
+		case err != nil:
+			return s.refuseUpload(err, isWorker)
+		case expected != "" && expected != blob.Hash:
+			s.round.batch.DropBlob(blob)
+			return invalid("the upload's SHA-256 is %s, not %s: did the file change?", blob.Hash, expected)
+		case small && s.failure != nil:
+			return statusOf(s.failure)
+		case small:
+			s.putFile(blob.Hash, head)
+		default:
+			s.round.batch.NameBlob(blob)
+			s.refusal = nil
+		}
+		s.files.addUpload(blob.Hash, blob.Size, s.now)
+		return nil
+	})
+}
+
+// refuseUpload notes a failure of the store. Small commits may still fit on a disk that has no
+// room for a file, and then nothing else would tell why a study waits.
+func (s *fileService) refuseUpload(cause error, isWorker bool) error {
+	s.log.Error("cannot store an uploaded file", "error", cause)
+	cause = fmt.Errorf("%w: %w", errUnwritable, cause)
+	if isWorker {
+		s.refusal, s.refusedAt = cause, s.now
+	}
+	if store.Permanent(cause) {
+		return statusOf(cause)
+	}
+	return status.Error(codes.ResourceExhausted, cause.Error())
 }
 
 // upload reads a stream's data.
@@ -109,30 +131,11 @@ func (s *fileService) DownloadFile(request *jackpotv1.DownloadFileRequest, strea
 	if err := spec.CheckHash(hash); err != nil {
 		return invalid("sha256: %v", err)
 	}
-	var read *file
-	err := s.change(func() error {
+	choose := func() (string, error) {
 		if isWorker && !s.fleet.LeaseUsesFile(hash) {
-			return status.Error(codes.PermissionDenied, "the worker token reads only the inputs and incumbents of open leases")
+			return "", status.Error(codes.PermissionDenied, "the worker token reads only the inputs and incumbents of open leases")
 		}
-		if read = s.files.byHash[hash]; read == nil {
-			return store.ErrNoFile
-		}
-		read.readers++
-		return nil
-	})
-	if err != nil {
-		return statusOf(err)
+		return hash, nil
 	}
-	defer s.release(read)
-	// Whoever knows a hash has it from an answer or a lease, so the file is on disk.
-	return statusOf(s.store.ReadFile(hash, func(chunk []byte) error {
-		return stream.Send(&jackpotv1.DownloadFileResponse{Data: chunk})
-	}))
-}
-
-// release ends one reader's hold on a file.
-func (c *coordinator) release(read *file) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	read.readers--
+	return s.readFile(choose, func(chunk []byte) error { return stream.Send(&jackpotv1.DownloadFileResponse{Data: chunk}) })
 }

@@ -1,6 +1,8 @@
 package server
 
 import (
+	"slices"
+
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
@@ -17,33 +19,43 @@ const (
 
 // fileTable mirrors the store's files, the open round's changes included.
 type fileTable struct {
-	byHash     map[string]*file
+	byHash map[string]*file
+	// unheld are the only files that a sweep looks at.
+	unheld     map[*file]bool
 	lastUpload float64
 	nextSweep  float64
 }
 
 type file struct {
-	size      int64
+	hash string
+	size int64
+	// content is set until a small file's round is stored.
+	content   []byte
 	unclaimed bool // it was uploaded for a study or a report that is still to come
-	readers   int
+	holders   int  // studies' outlines, and readers
 }
 
 func (c *coordinator) loadFiles() error {
 	stored, err := c.store.Files()
-	c.files = fileTable{byHash: map[string]*file{}, nextSweep: sweepSeconds}
+	c.files = fileTable{byHash: map[string]*file{}, unheld: map[*file]bool{}, nextSweep: sweepSeconds}
 	for _, blob := range stored {
-		c.files.byHash[blob.Hash] = &file{size: blob.Size}
+		c.files.add(blob.Hash, blob.Size)
 	}
 	return err
 }
 
 func (t *fileTable) has(hash string) bool { return t.byHash[hash] != nil }
 
-func (t *fileTable) addUpload(hash string, size int64, now float64) {
+func (t *fileTable) add(hash string, size int64) *file {
 	if !t.has(hash) {
-		t.byHash[hash] = &file{size: size}
+		added := &file{hash: hash, size: size}
+		t.byHash[hash], t.unheld[added] = added, true
 	}
-	t.byHash[hash].unclaimed, t.lastUpload = true, now
+	return t.byHash[hash]
+}
+
+func (t *fileTable) addUpload(hash string, size int64, now float64) {
+	t.add(hash, size).unclaimed, t.lastUpload = true, now
 }
 
 // claim leaves a file to live only as long as a study refers to it.
@@ -53,30 +65,86 @@ func (t *fileTable) claim(hash string) {
 	}
 }
 
+// exchange lets go of some files, and holds and returns those of the hashes that exist.
+func (t *fileTable) exchange(release []*file, hashes []string) (held []*file) {
+	for _, hash := range hashes {
+		if file := t.byHash[hash]; file != nil {
+			file.holders++
+			delete(t.unheld, file)
+			held = append(held, file)
+		}
+	}
+	for _, file := range release {
+		if file.holders--; file.holders == 0 {
+			t.unheld[file] = true
+		}
+	}
+	return held
+}
+
+func hashesOf(files []*file) []string {
+	hashes := make([]string, len(files))
+	for i, file := range files {
+		hashes[i] = file.hash
+	}
+	return hashes
+}
+
 func (c *coordinator) putFile(hash string, content []byte) {
 	if !c.files.has(hash) {
-		c.files.byHash[hash] = &file{size: int64(len(content))}
+		added := c.files.add(hash, int64(len(content)))
+		added.content, c.round.inline = content, append(c.round.inline, added)
 		c.round.batch.PutFile(hash, content)
 	}
+}
+
+// readFile hands over the file whose hash choose returns under the lock. It holds the file from
+// that moment, so a better solution cannot sweep it away.
+func (c *coordinator) readFile(choose func() (string, error), take func(chunk []byte) error) error {
+	var read file
+	var held []*file
+	err := c.change(func() error {
+		hash, err := choose()
+		if err != nil {
+			return err
+		}
+		if held = c.files.exchange(nil, []string{hash}); len(held) == 0 {
+			return store.ErrNoFile
+		}
+		read = *held[0]
+		return nil
+	})
+	if err != nil {
+		return statusOf(err)
+	}
+	defer func() {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.files.exchange(held, nil)
+	}()
+	if read.content != nil || read.size == 0 {
+		return statusOf(take(read.content))
+	}
+	return statusOf(c.store.ReadFile(read.hash, take))
 }
 
 // sweepFiles deletes the files that nothing refers to, such as beaten solutions.
 func (c *coordinator) sweepFiles() {
 	c.files.nextSweep = c.now + sweepSeconds
+	if c.offline && slices.ContainsFunc(c.names, func(name string) bool { return c.byName[name].dormant() }) {
+		return // Its solutions are unknown. The next coordinator sweeps.
+	}
 	needed := map[string]bool{}
-	for _, e := range c.byID {
-		for _, input := range e.record.GetSpec().GetFiles() {
-			needed[input.GetSha256()] = true
-		}
-		for _, hash := range e.solutions() {
+	for e := range c.loaded {
+		for _, hash := range e.study.Solutions() {
 			needed[hash] = true
 		}
 	}
-	for hash, file := range c.files.byHash {
-		awaited := file.unclaimed && c.now < c.files.lastUpload+uploadSeconds
-		if !needed[hash] && !awaited && file.readers == 0 {
-			delete(c.files.byHash, hash)
-			c.round.batch.DeleteFile(hash)
+	for file := range c.files.unheld {
+		if awaited := file.unclaimed && c.now < c.files.lastUpload+uploadSeconds; !needed[file.hash] && !awaited {
+			delete(c.files.byHash, file.hash)
+			delete(c.files.unheld, file)
+			c.round.batch.DeleteFile(file.hash)
 		}
 	}
 }

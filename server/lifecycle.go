@@ -4,12 +4,14 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
+	"slices"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
 	"github.com/jackpot-search/jackpot/internal/spec/policyspec"
+	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/server/study"
 	"github.com/jackpot-search/jackpot/store"
@@ -23,207 +25,301 @@ type studyService struct {
 	*coordinator
 }
 
-// withSpec validates a submitted study, stores its inline files, and runs a change that uses it.
-func (s *studyService) withSpec(ctx context.Context, submitted *jackpotv1.Study, change func() (*entry, error)) (*jackpotv1.Study, error) {
+// submission is a valid study from a client, with its inline files taken out of the spec.
+type submission struct {
+	name, requestID string
+	spec            *jackpotv1.StudySpec
+	inline          map[string][]byte
+}
+
+func newSubmission(submitted *jackpotv1.Study) (submission, error) {
 	if err := policyspec.Validate(submitted); err != nil {
-		return nil, statusOf(err)
+		return submission{}, statusOf(err)
 	}
-	inline := map[string][]byte{}
-	for _, file := range submitted.GetSpec().GetFiles() {
+	next := submission{name: submitted.GetName(), spec: submitted.GetSpec(), inline: map[string][]byte{}}
+	for _, file := range store.Inputs(next.spec) {
 		if file.Content != nil {
 			file.Sha256 = store.Hash(file.GetContent())
-			inline[file.GetSha256()], file.Content = file.GetContent(), nil
+			next.inline[file.GetSha256()], file.Content = file.GetContent(), nil
 		}
 	}
-	return s.answer(ctx, func() (*entry, error) {
-		for hash, content := range inline {
-			s.putFile(hash, content)
+	return next, nil
+}
+
+// admitFiles stores a submission's inline files, and checks that the others are there. The same
+// transaction must save the study, which keeps them from then on.
+func (c *coordinator) admitFiles(next submission) error {
+	for hash, content := range next.inline {
+		c.putFile(hash, content)
+	}
+	inputs := store.Inputs(next.spec)
+	if at := slices.IndexFunc(inputs, func(file *jackpotv1.File) bool { return !c.files.has(file.GetSha256()) }); at >= 0 {
+		return status.Errorf(codes.FailedPrecondition, "the input file %q has not been uploaded", inputs[at].GetPath())
+	}
+	for _, file := range inputs {
+		c.files.claim(file.GetSha256())
+	}
+	return nil
+}
+
+// modify runs a change in its name's turn, and describes the study that it returns. The change
+// gets the study of that name and its record, or nils.
+func (s *studyService) modify(ctx context.Context, name string, change func(*entry, *storev1.Study) (*entry, error)) (*jackpotv1.Study, error) {
+	var described description
+	err := s.inTurn(ctx, name, func() error {
+		e, err := s.current(ctx, name)
+		var record *storev1.Study
+		if err == nil && e != nil {
+			record, err = s.readRecord(ctx, reference{name: name})
 		}
-		for _, file := range submitted.GetSpec().GetFiles() {
-			if !s.files.has(file.GetSha256()) {
-				return nil, status.Errorf(codes.FailedPrecondition, "the input file %q has not been uploaded", file.GetPath())
-			}
-		}
-		e, err := change()
 		if err == nil {
-			for _, file := range submitted.GetSpec().GetFiles() {
-				s.files.claim(file.GetSha256())
+			e, err = change(e, record)
+		}
+		if err == nil {
+			described, err = s.describe(ctx, reference{name, formatID(e.id)})
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return fit(described.Study), nil
+}
+
+func (s *studyService) CreateStudy(ctx context.Context, request *jackpotv1.CreateStudyRequest) (*jackpotv1.Study, error) {
+	if len(request.GetRequestId()) > maxRequestIDBytes {
+		return nil, invalid("request_id is longer than %d bytes", maxRequestIDBytes)
+	}
+	next, err := newSubmission(request.GetStudy())
+	if err != nil {
+		return nil, err
+	}
+	next.requestID = request.GetRequestId()
+	return s.modify(ctx, next.name, func(old *entry, record *storev1.Study) (*entry, error) {
+		s.mu.Lock()
+		repeated := s.byRequest[next.requestID]
+		s.mu.Unlock()
+		switch {
+		case next.requestID != "" && record.GetRequestId() == next.requestID:
+			return old, nil
+		case repeated != nil && request.GetFresh():
+			return repeated, nil
+		case old == nil:
+			return s.create(ctx, next, func() {})
+		case request.GetFresh():
+			return s.create(ctx, next, func() { s.keepAside(old, record) })
+		case proto.Equal(record.GetSpec(), next.spec):
+			return old, nil
+		}
+		return nil, status.Errorf(codes.AlreadyExists, "study %q exists with another spec: update it, or create it fresh", next.name)
+	})
+}
+
+// create starts a study. It calls freeName in the same transaction, under the lock.
+func (c *coordinator) create(ctx context.Context, next submission, freeName func()) (*entry, error) {
+	// The seed is shown to users, and must survive a JSON reader that has only floats.
+	record, err := study.NewRecord(rand.Uint64(), next.name, next.spec, rand.Uint64N(1<<53))
+	if err != nil {
+		return nil, err
+	}
+	record.RequestId = next.requestID
+	created, err := c.newReplay(record)
+	if err != nil {
+		return nil, err
+	}
+	e := &entry{id: record.GetId(), settled: make(chan struct{})}
+	return e, c.transact(ctx, func() error {
+		if err := c.admitFiles(next); err != nil {
+			return err
+		}
+		freeName()
+		c.install(e, created)
+		c.register(e)
+		c.save(e)
+		c.log.Info("study created", "study", next.name, "arms", len(record.GetArms()))
+		return nil
+	})
+}
+
+// keepAside stops a study and renames it to NAME.1, NAME.2, ... It needs the record of an unloaded one.
+func (c *coordinator) keepAside(e *entry, record *storev1.Study) {
+	if e.running() {
+		c.fleet.Stop(e.id, c.offline)
+	}
+	name := e.record.GetName()
+	free := name
+	for number := 1; c.byName[free] != nil || c.turns[free] != nil; number++ {
+		free = fmt.Sprintf("%s.%d", name, number)
+	}
+	c.unregister(e)
+	e.record.Name = free
+	c.register(e)
+	if e.study != nil {
+		c.save(e)
+		return
+	}
+	record.Name = free
+	outline := store.OutlineOf(record, nil)
+	outline.Files = hashesOf(e.files)
+	c.round.batch.PutStudy(record, outline)
+}
+
+func (c *coordinator) remove(e *entry) {
+	c.unload(e)
+	c.unregister(e)
+	e.files = c.files.exchange(e.files, nil)
+	c.round.batch.DeleteStudy(e.id)
+	e.announceEnd()
+}
+
+// startOver replaces a loaded study that has ended without a value. It keeps the old one where a
+// pull ran properly, since hours without a solution, or a proof that there is none, are results too.
+func (c *coordinator) startOver(ctx context.Context, e *entry, next submission) (*entry, error) {
+	return c.create(ctx, next, func() {
+		if e.study.Brief().GetCounts().GetNoSolution() > 0 {
+			c.keepAside(e, nil)
+		} else {
+			c.remove(e)
+		}
+	})
+}
+
+func (s *studyService) UpdateStudy(ctx context.Context, request *jackpotv1.UpdateStudyRequest) (*jackpotv1.Study, error) {
+	next, err := newSubmission(request.GetStudy())
+	if err != nil {
+		return nil, err
+	}
+	return s.modify(ctx, next.name, func(e *entry, record *storev1.Study) (*entry, error) {
+		if e == nil {
+			return nil, errNoStudy(next.name)
+		}
+		if proto.Equal(record.GetSpec(), next.spec) {
+			return e, nil
+		}
+		next.requestID = record.GetRequestId()
+		return s.update(ctx, e, next)
+	})
+}
+
+func (c *coordinator) update(ctx context.Context, e *entry, next submission) (*entry, error) {
+	revision, err := study.NewRevision(next.spec)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.load(ctx, e); err != nil {
+		return nil, err
+	}
+	var revised *storev1.Study
+	revise := func() (err error) {
+		revised, err = e.study.Revise(revision)
+		if err == nil && e.running() && (revised == nil || !keepsAnArm(e.record, revised)) {
+			return status.Errorf(codes.FailedPrecondition, "study %q is running, with another problem or other arms", next.name)
+		}
+		return err
+	}
+	if err := c.transact(ctx, revise); err != nil {
+		return nil, err
+	}
+	if revised == nil {
+		return c.startOver(ctx, e, next)
+	}
+	rebuilt, err := c.replay(ctx, revised)
+	if err != nil {
+		return nil, err
+	}
+	return e, c.transact(ctx, func() error {
+		// Results that came during the replay may forbid the change.
+		if err := revise(); err != nil {
+			return err
+		}
+		if err := rebuilt.takeOver(ctx, e); err != nil {
+			return err
+		}
+		if err := c.admitFiles(next); err != nil {
+			return err
+		}
+		c.install(e, rebuilt)
+		c.save(e)
+		return nil
+	})
+}
+
+// keepsAnArm is false where a revision drops every arm. That is how another portfolio of the same
+// name looks where neither has input files.
+func keepsAnArm(old, revised *storev1.Study) bool {
+	for i, arm := range old.GetArms() {
+		if arm.GetDropped() == nil && revised.GetArms()[i].GetDropped() == nil {
+			return true
+		}
+	}
+	return false
+}
+
+func (s *studyService) ResumeStudy(ctx context.Context, request *jackpotv1.ResumeStudyRequest) (*jackpotv1.Study, error) {
+	return s.modify(ctx, request.GetName(), func(e *entry, record *storev1.Study) (*entry, error) {
+		if e == nil {
+			return nil, errNoStudy(request.GetName())
+		}
+		if record.GetFinalStatus().GetState() == jackpotv1.State_STATE_FINISHED {
+			return e, nil
+		}
+		if err := s.load(ctx, e); err != nil {
+			return nil, err
+		}
+		neverWorked := false
+		err := s.transact(ctx, func() error {
+			if neverWorked = e.study.NeverWorked(); !neverWorked {
+				s.fleet.Resume(e.id)
 			}
+			return nil
+		})
+		if neverWorked && err == nil {
+			return s.startOver(ctx, e, submission{name: record.GetName(), requestID: record.GetRequestId(), spec: record.GetSpec()})
 		}
 		return e, err
 	})
 }
 
-// answer runs a change, and describes the study that it returns.
-func (s *studyService) answer(ctx context.Context, change func() (*entry, error)) (described *jackpotv1.Study, err error) {
-	err = s.transact(ctx, func() error {
-		e, err := change()
-		if err == nil {
-			described = s.describe(e)
-		}
-		return err
-	})
-	return described, err
-}
-
-func (s *studyService) CreateStudy(ctx context.Context, request *jackpotv1.CreateStudyRequest) (*jackpotv1.Study, error) {
-	name, studySpec, requestID := request.GetStudy().GetName(), request.GetStudy().GetSpec(), request.GetRequestId()
-	if len(requestID) > maxRequestIDBytes {
-		return nil, invalid("request_id is longer than %d bytes", maxRequestIDBytes)
-	}
-	return s.withSpec(ctx, request.GetStudy(), func() (*entry, error) {
-		for _, e := range s.byID {
-			if requestID != "" && e.record.GetRequestId() == requestID && (e.record.GetName() == name || request.GetFresh()) {
-				return e, nil
-			}
-		}
-		old := s.byName[name]
-		switch {
-		case old == nil:
-		case request.GetFresh():
-			s.shelve(old)
-		case proto.Equal(old.record.GetSpec(), studySpec):
-			return old, nil
-		default:
-			return nil, status.Errorf(codes.AlreadyExists, "study %q exists with another spec: update it, or create it fresh", name)
-		}
-		return s.create(name, studySpec, requestID)
-	})
-}
-
-func (c *coordinator) create(name string, studySpec *jackpotv1.StudySpec, requestID string) (*entry, error) {
-	// The seed is shown to users, and must survive a JSON reader that has only floats.
-	record, err := study.NewRecord(rand.Uint64(), name, studySpec, rand.Uint64N(1<<53))
-	if err != nil {
-		return nil, err
-	}
-	record.RequestId = requestID
-	created, err := study.New(study.Config{Record: record, Summarize: true})
-	if err != nil {
-		return nil, err
-	}
-	e := c.register(record)
-	e.study = created
-	c.fleet.Add(created)
-	c.save(e)
-	c.log.Info("study created", "study", name, "arms", len(record.GetArms()))
-	return e, nil
-}
-
-// shelve stops a study and frees its name.
-func (c *coordinator) shelve(e *entry) {
-	if e.running() {
-		c.fleet.Stop(e.record.GetId(), c.offline)
-	}
-	name := e.record.GetName()
-	for number := 1; c.byName[e.record.GetName()] != nil; number++ {
-		e.record.Name = fmt.Sprintf("%s.%d", name, number)
-	}
-	delete(c.byName, name)
-	c.byName[e.record.GetName()] = e
-	c.save(e)
-}
-
-func (c *coordinator) remove(e *entry) {
-	c.fleet.Remove(e.record.GetId())
-	delete(c.byName, e.record.GetName())
-	delete(c.byID, e.record.GetId())
-	c.round.batch.DeleteStudy(e.record.GetId())
-	e.settle()
-}
-
-// startOver replaces a study that has no value. It keeps the old one where a pull ran properly,
-// since hours without a solution, or a proof that there is none, are results too.
-func (c *coordinator) startOver(e *entry, studySpec *jackpotv1.StudySpec) (*entry, error) {
-	name, requestID := e.record.GetName(), e.record.GetRequestId()
-	if e.study.Brief().GetCounts().GetNoSolution() > 0 {
-		e.record.RequestId = ""
-		c.shelve(e)
-	} else {
-		c.remove(e)
-	}
-	return c.create(name, studySpec, requestID)
-}
-
-func (s *studyService) UpdateStudy(ctx context.Context, request *jackpotv1.UpdateStudyRequest) (*jackpotv1.Study, error) {
-	studySpec := request.GetStudy().GetSpec()
-	return s.withSpec(ctx, request.GetStudy(), func() (*entry, error) {
-		e, err := s.lookup(request.GetStudy().GetName())
-		if err != nil || proto.Equal(e.record.GetSpec(), studySpec) {
-			return e, err
-		}
-		if err := s.load(e); err != nil {
-			return nil, err
-		}
-		revision, err := study.NewRevision(studySpec)
-		if err != nil {
-			return nil, err
-		}
-		record, err := e.study.Revise(revision)
-		if err != nil {
-			return nil, err
-		}
-		if record == nil {
-			return s.startOver(e, studySpec)
-		}
-		if err := s.rebuild(e, record); err != nil {
-			return nil, err
-		}
-		s.save(e)
-		return e, nil
-	})
-}
-
-func (s *studyService) ResumeStudy(ctx context.Context, request *jackpotv1.ResumeStudyRequest) (*jackpotv1.Study, error) {
-	return s.answer(ctx, func() (*entry, error) {
-		e, err := s.lookup(request.GetName())
-		if err != nil || e.study == nil && e.record.GetFinalStatus().GetState() == jackpotv1.State_STATE_FINISHED {
-			return e, err
-		}
-		if err := s.load(e); err != nil {
-			return nil, err
-		}
-		if e.study.NeverWorked() {
-			return s.startOver(e, e.record.GetSpec())
-		}
-		s.fleet.Resume(e.record.GetId())
-		return e, nil
-	})
-}
-
 func (s *studyService) StopStudy(ctx context.Context, request *jackpotv1.StopStudyRequest) (*jackpotv1.Study, error) {
-	var stopping *entry
-	for {
-		var settled chan struct{}
-		described, err := s.answer(ctx, func() (e *entry, err error) {
-			if e, err = s.lookup(request.GetName()); err != nil {
-				return nil, err
+	wanted := reference{request.GetName(), request.GetId()}
+	record, err := s.readRecord(ctx, wanted)
+	if err != nil {
+		return nil, err
+	}
+	wanted.id = formatID(record.GetId())
+	for first := true; ; first = false {
+		var ended chan struct{}
+		err := s.transact(ctx, func() error {
+			e, err := s.find(wanted)
+			if err == nil && first && e.running() {
+				s.fleet.Stop(e.id, s.offline)
 			}
-			if stopping == nil && e.running() {
-				stopping = e
-				s.fleet.Stop(e.record.GetId(), s.offline)
+			if err == nil && e.running() && !e.study.Open() { // Another client may have resumed it.
+				ended = e.settled
 			}
-			if e == stopping && e.running() && !e.study.Open() { // Another client may have resumed it.
-				settled = e.settled
-			}
-			return e, nil
+			return err
 		})
-		if err != nil || settled == nil {
-			return described, err
+		if err != nil {
+			return nil, err
 		}
-		if err := s.pause(ctx, retryPeriod, settled); err != nil {
+		if ended == nil {
+			return s.GetStudy(ctx, &jackpotv1.GetStudyRequest{Name: wanted.name, Id: wanted.id})
+		}
+		if err := s.pause(ctx, retryPeriod, ended); err != nil {
 			return nil, err
 		}
 	}
 }
 
 func (s *studyService) DeleteStudy(ctx context.Context, request *jackpotv1.DeleteStudyRequest) (*jackpotv1.DeleteStudyResponse, error) {
-	return &jackpotv1.DeleteStudyResponse{}, s.transact(ctx, func() error {
-		e, err := s.lookup(request.GetName())
-		if err == nil {
-			s.remove(e)
-			s.sweepFiles()
-		}
-		return err
+	return &jackpotv1.DeleteStudyResponse{}, s.inTurn(ctx, request.GetName(), func() error {
+		return s.transact(ctx, func() error {
+			e, err := s.lookup(request.GetName())
+			if err == nil {
+				s.remove(e)
+				s.sweepFiles()
+			}
+			return err
+		})
 	})
 }

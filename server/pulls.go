@@ -35,19 +35,12 @@ func (s *studyService) ListPulls(ctx context.Context, request *jackpotv1.ListPul
 	if err != nil {
 		return nil, err
 	}
-	var id uint64
-	page := pullPage{ListPullsResponse: &jackpotv1.ListPullsResponse{}, size: size}
-	err = s.transact(ctx, func() error {
-		e, err := s.lookup(request.GetStudy())
-		if err == nil {
-			id, page.seeds, page.arms = e.record.GetId(), study.NewSeeds(e.record.GetSeed()), e.record.GetArms()
-			page.ChosenKeys = chosenKeys(e.record)
-		}
-		return err
-	})
+	record, err := s.readRecord(ctx, reference{name: request.GetStudy()})
 	if err != nil {
 		return nil, err
 	}
+	id := record.GetId()
+	page := pullPage{ListPullsResponse: &jackpotv1.ListPullsResponse{ChosenKeys: chosenKeys(record)}, size: size, seeds: study.NewSeeds(record.GetSeed()), arms: record.GetArms()}
 	at := position{study: id}
 	if token := request.GetPageToken(); token != "" {
 		if _, err := fmt.Sscanf(token, positionFormat, &at.study, &at.block, &at.pull); err != nil || at.study != id || at.pull < 0 {

@@ -1,10 +1,10 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"io"
-	"maps"
 	"slices"
 	"strconv"
 	"time"
@@ -15,6 +15,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/server/study"
 )
 
 const (
@@ -24,7 +25,11 @@ const (
 )
 
 func (s *studyService) GetStudy(ctx context.Context, request *jackpotv1.GetStudyRequest) (*jackpotv1.Study, error) {
-	return s.answer(ctx, func() (*entry, error) { return s.lookup(request.GetName()) })
+	described, err := s.describe(ctx, reference{request.GetName(), request.GetId()})
+	if err != nil {
+		return nil, err
+	}
+	return fit(described.Study), nil
 }
 
 func (s *studyService) ListStudies(ctx context.Context, request *jackpotv1.ListStudiesRequest) (*jackpotv1.ListStudiesResponse, error) {
@@ -32,21 +37,36 @@ func (s *studyService) ListStudies(ctx context.Context, request *jackpotv1.ListS
 	if err != nil {
 		return nil, err
 	}
-	page := &jackpotv1.ListStudiesResponse{}
-	return page, s.transact(ctx, func() error {
-		names := slices.Sorted(maps.Keys(s.byName))
-		start, _ := slices.BinarySearch(names, request.GetPageToken())
-		bytes := 0
-		for _, name := range names[start:] {
-			if len(page.Studies) == size || bytes > pageBytes {
-				page.NextPageToken = name
-				break
+	for {
+		var outlines []*jackpotv1.Study
+		var dormant []string
+		err := s.read(ctx, func() error {
+			start, _ := slices.BinarySearch(s.names, request.GetPageToken())
+			outlines, dormant = nil, nil
+			// The one after the page gives the next token.
+			for i, name := range s.names[start:min(start+size+1, len(s.names))] {
+				outlines = append(outlines, s.outline(s.byName[name]))
+				if i < size && s.byName[name].dormant() {
+					dormant = append(dormant, name)
+				}
 			}
-			outline := s.outline(s.byName[name])
-			page.Studies, bytes = append(page.Studies, outline), bytes+proto.Size(outline)
+			return nil
+		})
+		if err == nil {
+			err = s.loadDormant(ctx, dormant...)
 		}
-		return nil
-	})
+		if err != nil {
+			return nil, err
+		}
+		if len(dormant) == 0 {
+			length := min(size, len(outlines), 1+len(firstThatFit(outlines, pageBytes)))
+			page := &jackpotv1.ListStudiesResponse{Studies: outlines[:length]}
+			if length < len(outlines) {
+				page.NextPageToken = outlines[length].GetName()
+			}
+			return page, nil
+		}
+	}
 }
 
 func (s *studyService) ListWorkers(ctx context.Context, request *jackpotv1.ListWorkersRequest) (*jackpotv1.ListWorkersResponse, error) {
@@ -61,7 +81,7 @@ func (s *studyService) ListWorkers(ctx context.Context, request *jackpotv1.ListW
 		}
 	}
 	page := &jackpotv1.ListWorkersResponse{}
-	return page, s.transact(ctx, func() error {
+	return page, s.read(ctx, func() error {
 		workers := s.fleet.Workers()
 		page.Workers = workers[min(int(start), len(workers)):]
 		if len(page.Workers) > size {
@@ -72,81 +92,62 @@ func (s *studyService) ListWorkers(ctx context.Context, request *jackpotv1.ListW
 }
 
 func (s *studyService) ForecastStudy(ctx context.Context, request *jackpotv1.ForecastStudyRequest) (forecast *jackpotv1.Forecast, err error) {
-	err = s.transact(ctx, func() error {
-		e, err := s.lookupLoaded(request.GetName())
-		if err != nil {
-			return err
-		}
-		if forecast, err = e.study.Forecast(request.GetFurther()); err != nil {
+	estimate := func(from *study.Study) (err error) {
+		if forecast, err = from.Forecast(request.GetFurther()); err != nil {
 			return invalid("%v", err)
 		}
 		return nil
-	})
-	return forecast, err
+	}
+	record, err := s.inspect(ctx, reference{name: request.GetName()}, func(e *entry) error { return estimate(e.study) })
+	if err != nil || record.GetFinalStatus() == nil {
+		return forecast, err
+	}
+	replayed, err := s.replay(ctx, record)
+	if err == nil {
+		err = estimate(replayed.Study)
+	}
+	return forecast, statusOf(err)
 }
 
 func (s *studyService) GetCharts(ctx context.Context, request *jackpotv1.GetChartsRequest) (charts *jackpotv1.Charts, err error) {
-	err = s.transact(ctx, func() error {
-		e, err := s.lookup(request.GetName())
-		if err != nil {
-			return err
-		}
-		if charts = e.record.GetFinalCharts(); e.study != nil {
-			charts = e.study.Charts()
-		}
+	record, err := s.inspect(ctx, reference{name: request.GetName()}, func(e *entry) error {
+		charts = e.study.Charts()
 		return nil
 	})
-	return charts, err
+	return cmp.Or(record.GetFinalCharts(), charts), err
 }
 
 // WatchStudy reads the newest status each time that it has sent one, so nothing queues up for a
 // slow reader.
 func (s *studyService) WatchStudy(request *jackpotv1.WatchStudyRequest, stream grpc.ServerStreamingServer[jackpotv1.Study]) error {
 	const period, periodPerArm = 200 * time.Millisecond, 50 * time.Microsecond
+	wanted := reference{request.GetName(), request.GetId()}
 	var sent *jackpotv1.Study
-	var ending error
+	var closing error
 	for {
-		latest, settled, err := s.look(stream.Context(), request.GetName(), sent)
+		latest, err := s.describe(stream.Context(), wanted)
 		if err != nil {
 			return err
 		}
-		if !proto.Equal(latest, sent) {
-			if err := stream.Send(latest); err != nil {
+		wanted.id, latest.Spec = latest.GetId(), nil
+		wait := period + time.Duration(len(latest.GetStatus().GetArms()))*periodPerArm
+		if !proto.Equal(fit(latest.Study), sent) {
+			if err := stream.Send(latest.Study); err != nil {
 				return err
 			}
-			sent = latest
+			sent = latest.Study
 		}
-		if latest.GetStatus().GetState() != jackpotv1.State_STATE_RUNNING {
+		switch fault := latest.GetStoreFault(); {
+		case latest.GetStatus().GetState() != jackpotv1.State_STATE_RUNNING:
 			return nil
-		}
-		if ending != nil {
-			return ending
+		case fault.GetPermanent():
+			return status.Error(codes.DataLoss, fault.GetCause())
+		case closing != nil:
+			return closing
 		}
 		// On closing there is one more look, in case the study has just ended.
-		ending = s.pause(stream.Context(), period+time.Duration(len(latest.GetStatus().GetArms()))*periodPerArm, settled)
+		closing = s.pause(stream.Context(), wait, latest.ended)
 	}
-}
-
-// look returns a study without its spec. While the store fails, that is the last one with the cause.
-func (s *studyService) look(ctx context.Context, name string, last *jackpotv1.Study) (*jackpotv1.Study, <-chan struct{}, error) {
-	var settled chan struct{}
-	latest, err := s.answer(ctx, func() (*entry, error) {
-		e, err := s.lookup(name)
-		if err == nil {
-			settled = e.settled
-		}
-		return e, err
-	})
-	if status.Code(err) == codes.Unavailable && last != nil {
-		stuck := proto.CloneOf(last)
-		stuck.Status.Message = "waiting: " + status.Convert(err).Message()
-		return stuck, nil, nil
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	latest.Spec = nil
-	return latest, settled, nil
 }
 
 func (s *studyService) Backup(_ *jackpotv1.BackupRequest, stream grpc.ServerStreamingServer[jackpotv1.BackupResponse]) error {

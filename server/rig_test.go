@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"context"
 	"io"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"go.uber.org/goleak"
 	"google.golang.org/grpc/codes"
@@ -23,6 +25,8 @@ type rig struct {
 	ctx    context.Context
 	config Config
 	server *Server
+	// skipped is how far the coordinator's clock is ahead, in nanoseconds.
+	skipped atomic.Int64
 }
 
 func newRig(t *testing.T) *rig { return startRig(t, Config{Dir: t.TempDir()}) }
@@ -30,6 +34,7 @@ func newRig(t *testing.T) *rig { return startRig(t, Config{Dir: t.TempDir()}) }
 func startRig(t *testing.T, config Config) *rig {
 	t.Helper()
 	r := &rig{t: t, ctx: t.Context(), config: config}
+	config.Clock = func() time.Time { return time.Now().Add(time.Duration(r.skipped.Load())) }
 	r.server = get(Start(config))(t)
 	t.Cleanup(func() { _ = r.server.Close() })
 	r.Client = r.dial(r.server.ClientAccess())
@@ -126,9 +131,12 @@ func (r *rig) download(hash string) ([]byte, error) {
 // skip moves the coordinator's clock, and commits what follows from that.
 func (r *rig) skip(seconds float64) {
 	c := r.server.coordinator
+	for range int(seconds / longestStep.Seconds()) {
+		r.skipped.Add(int64(longestStep))
+		c.lock()
+		c.mu.Unlock()
+	}
 	get(0, c.transact(r.ctx, func() error {
-		c.now += seconds
-		c.fleet.SetTime(c.now)
 		c.tick()
 		return nil
 	}))(r.t)

@@ -27,6 +27,8 @@ import (
 	"google.golang.org/grpc/reflection"
 
 	"github.com/jackpot-search/jackpot/internal/access"
+	"github.com/jackpot-search/jackpot/internal/datadir"
+	"github.com/jackpot-search/jackpot/internal/protocol"
 	"github.com/jackpot-search/jackpot/proto/client"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/store"
@@ -34,10 +36,10 @@ import (
 
 // The files in a coordinator's directory.
 const (
-	ClientAccessFile = "client.access"
-	WorkerAccessFile = "worker.access"
-	SecretsFile      = "coordinator.secrets"
-	StoreFile        = store.FileName
+	ClientAccessFile = datadir.ClientAccess
+	WorkerAccessFile = datadir.WorkerAccess
+	SecretsFile      = datadir.Secrets
+	StoreFile        = datadir.Store
 )
 
 // Errors of Start.
@@ -70,6 +72,10 @@ type Config struct {
 	RotateTokens bool
 	// Log may be nil.
 	Log *slog.Logger
+	// Clock gives the time that budgets and deadlines follow. The default is time.Now.
+	Clock func() time.Time
+	// OnUnload, where set, is called when ended studies have left memory. It must not block.
+	OnUnload func()
 }
 
 // Server is a running coordinator.
@@ -80,21 +86,21 @@ type Server struct {
 	grpc        *grpc.Server
 	dashboard   dashboard
 	address     string
-	// ballast is never touched, so it takes no memory. It keeps the collector from running every few
-	// megabytes while the heap is small, which would cost a third of the calls a second.
-	ballast   []byte
-	closeOnce sync.Once
-	closeErr  error
+	closeOnce   sync.Once
+	closeErr    error
 }
 
 // Start opens the store, replays its running studies, listens, and writes the access files.
 func Start(config Config) (*Server, error) {
 	config.Log = cmp.Or(config.Log, slog.New(slog.DiscardHandler))
+	if config.Clock == nil {
+		config.Clock = time.Now
+	}
 	database, err := store.Open(config.Dir, store.Options{Visit: config.Offline})
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{ballast: make([]byte, 32<<20)}
+	s := &Server{}
 	if s.coordinator, err = newCoordinator(database, config); err != nil {
 		return nil, errors.Join(err, database.Close())
 	}
@@ -162,7 +168,7 @@ func (s *Server) listen(name, address string) (net.Listener, error) {
 	return listener, nil
 }
 
-// identify settles the address that others dial, and makes a certificate for it.
+// identify decides the address that others dial, and makes a certificate for it.
 func (s *Server) identify(config Config, bound *net.TCPAddr) error {
 	machine, err := os.Hostname()
 	if err != nil {
@@ -185,10 +191,10 @@ func (s *Server) identify(config Config, bound *net.TCPAddr) error {
 
 func (s *Server) newGRPCServer() *grpc.Server {
 	const window, streamWorkers = 4 << 20, 64
-	server := grpc.NewServer(append(s.secrets.Guard(),
+	server := grpc.NewServer(append(s.secrets.Interceptors(),
 		grpc.Creds(credentials.NewTLS(s.tls)),
-		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: 5 * time.Second, PermitWithoutStream: true}),
-		grpc.KeepaliveParams(keepalive.ServerParameters{Time: time.Minute, Timeout: time.Minute}),
+		grpc.KeepaliveEnforcementPolicy(keepalive.EnforcementPolicy{MinTime: protocol.MinPingSeconds * time.Second, PermitWithoutStream: true}),
+		grpc.KeepaliveParams(keepalive.ServerParameters{Time: protocol.ServerPingSeconds * time.Second, Timeout: protocol.ServerPingSeconds * time.Second}),
 		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 		// TLS buffers reads already, and thousands of workers would each pin a second buffer.
 		grpc.ReadBufferSize(0),
@@ -219,9 +225,9 @@ func (s *Server) Close() error {
 	s.closeOnce.Do(func() {
 		close(s.coordinator.closing)
 		if s.grpc != nil {
-			impatience := time.AfterFunc(time.Second, s.grpc.Stop)
+			force := time.AfterFunc(time.Second, s.grpc.Stop)
 			s.grpc.GracefulStop()
-			impatience.Stop()
+			force.Stop()
 		}
 		s.closeErr = errors.Join(s.dashboard.close(), s.coordinator.stop())
 	})

@@ -69,6 +69,7 @@ func TestChangeBeforeAnyValueStartsOverAndKeepsWhatRanProperly(t *testing.T) {
 	r.create(study)
 	for _, result := range []*pb.Result{{Error: "a typo"}, {Proved: true, Solution: []byte("UNSAT")}} {
 		r.tell(&pb.TellRequest{Study: "s", Lease: r.ask("s").GetLease(), Results: []*pb.Result{result}})
+		get(r.Studies.StopStudy(r.ctx, &pb.StopStudyRequest{Name: "s"}))(t)
 		study.Spec.Arms[0].Params = map[string]string{"after": result.GetError()}
 		get(r.Studies.UpdateStudy(r.ctx, &pb.UpdateStudyRequest{Study: study}))(t)
 	}

@@ -132,7 +132,7 @@ func TestWorkerOfAnotherProtocolIsToldSo(t *testing.T) {
 	hello := helloFrom("future")
 	hello.Protocol++
 	_, err := newRig(t).attach(hello).Recv()
-	if status.Code(err) != codes.FailedPrecondition || !strings.Contains(err.Error(), "protocol version 2") {
+	if status.Code(err) != codes.FailedPrecondition || !strings.Contains(err.Error(), "run the same jackpot on both") {
 		t.Fatal(err)
 	}
 }

@@ -13,7 +13,7 @@ func BenchmarkCommit(b *testing.B) {
 		b.Run(fmt.Sprint(pulls, "-pulls"), func(b *testing.B) {
 			s := open(b, b.TempDir())
 			var first Batch
-			first.PutStudy(&storev1.Study{Id: 1})
+			putEmpty(&first, 1)
 			must.Succeed(b, s.Commit(&first))
 			events := []*storev1.Event{results(1, pulls)}
 			for b.Loop() {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
@@ -35,8 +36,8 @@ func (s *Store) Damaged(cause any) error {
 	return fmt.Errorf("%s %w (%v); it is left as it is: restore a backup, or use another --dir", s.path, ErrDamaged, cause)
 }
 
-// guard turns the panics and memory faults with which bbolt meets a damaged file into errors.
-func (s *Store) guard(use func() error) (err error) {
+// catchDamage turns the panics and memory faults with which bbolt meets a damaged file into errors.
+func (s *Store) catchDamage(use func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
@@ -46,19 +47,20 @@ func (s *Store) guard(use func() error) (err error) {
 	return use()
 }
 
-// check verifies the format and the records.
+// check verifies the records.
 func (s *Store) check(blobsToo bool) error {
 	return s.view(func(tx *bolt.Tx) error {
-		for _, check := range []func(*bolt.Tx) error{s.checkFormat, s.checkLogs} {
-			if err := check(tx); err != nil {
-				return err
-			}
+		if err := s.checkLogs(tx); err != nil {
+			return err
 		}
-		sealed := [][]byte{studiesBucket}
+		if outlines := tx.Bucket(outlinesBucket); outlines != nil && outlines.Stats().KeyN != tx.Bucket(studiesBucket).Stats().KeyN {
+			return s.Damaged("a part of a study is missing")
+		}
+		buckets := [][]byte{studiesBucket}
 		if blobsToo {
-			sealed = append(sealed, blobsBucket)
+			buckets = append(buckets, blobsBucket)
 		}
-		for _, name := range sealed {
+		for _, name := range buckets {
 			if _, err := s.checkRecords(tx.Bucket(name)); err != nil {
 				return err
 			}
@@ -67,22 +69,26 @@ func (s *Store) check(blobsToo bool) error {
 	})
 }
 
-func (s *Store) checkFormat(tx *bolt.Tx) error {
-	if meta := tx.Bucket(metaBucket); meta != nil {
-		found, err := strconv.Atoi(string(meta.Get(formatKey)))
-		if err != nil || found < 1 {
+// readFormat refuses a format that is newer than this release's, or that lacks a bucket.
+func (s *Store) readFormat() (found int, err error) {
+	err = s.view(func(tx *bolt.Tx) error {
+		if meta := tx.Bucket(metaBucket); meta != nil {
+			found, _ = strconv.Atoi(string(meta.Get(formatKey))) // It stays 0 on an error.
+		}
+		if found < 1 {
 			return s.Damaged("it names no format")
 		}
 		if found > format {
 			return fmt.Errorf("%s has format %d, and this jackpot reads up to format %d: use a newer jackpot", s.path, found, format)
 		}
-	}
-	for _, name := range allBuckets {
-		if tx.Bucket(name) == nil {
-			return s.Damaged(fmt.Sprintf("it has no bucket %q", name))
+		for _, name := range allBuckets {
+			if wanted := found > 1 || !bytes.Equal(name, outlinesBucket); wanted != (tx.Bucket(name) != nil) {
+				return s.Damaged(fmt.Sprintf("its bucket %q does not fit format %d", name, found))
+			}
 		}
-	}
-	return nil
+		return nil
+	})
+	return found, err
 }
 
 // checkLogs makes sure that studies and logs come in pairs, and that no log has lost a block.

@@ -113,8 +113,8 @@ func (c *claim) renew() error {
 	if err != nil {
 		return err
 	}
-	if named, err := os.Stat(c.file.Name()); err != nil || !os.SameFile(held, named) {
-		return fmt.Errorf("%s was removed or taken over by another host", filepath.Dir(c.file.Name()))
+	if named, err := os.Stat(c.file.Name()); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(held, named) {
+		return fmt.Errorf("%s %w", filepath.Dir(c.file.Name()), ErrLost)
 	}
 	started := time.Now()
 	if err := unix.Utimes(c.file.Name(), nil); err != nil { // nil asks for the file server's own time.

@@ -22,10 +22,8 @@ const (
 
 var native = binary.NativeEndian
 
-// checkPages verifies the structure of the file before bbolt follows it. bbolt would take an empty
-// file for a new one, answer a bad header by silently dropping the last commit, and meet a bad
-// pointer with an endless loop or, in its own check, a fault that cannot be caught.
-func (s *Store) checkPages() error {
+// checkUnopened is checkPages for a file that another process may be writing.
+func (s *Store) checkUnopened(whole bool) error {
 	file, err := os.Open(s.path)
 	if err != nil {
 		return err
@@ -34,6 +32,19 @@ func (s *Store) checkPages() error {
 	if errors.Is(unix.Flock(int(file.Fd()), unix.LOCK_SH|unix.LOCK_NB), unix.EWOULDBLOCK) {
 		return fmt.Errorf("%s %w", s.path, ErrInUse)
 	}
+	return s.checkPages(whole)
+}
+
+// checkPages verifies the structure of the file before bbolt follows it. bbolt would take an empty
+// file for a new one, answer a bad header by silently dropping the last commit, and meet a bad
+// pointer with an endless loop or, in its own check, a fault that cannot be caught. Unless whole
+// is set, it skips the studies' records and logs and the files' contents, which are the bulk.
+func (s *Store) checkPages(whole bool) error {
+	file, err := os.Open(s.path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
 	info, err := file.Stat()
 	if err != nil {
 		return err
@@ -45,9 +56,9 @@ func (s *Store) checkPages() error {
 	if err != nil {
 		return fmt.Errorf("map %s: %w", s.path, err)
 	}
-	// An offset that leads out of bounds panics, which guard reports as damage too.
-	return errors.Join(s.guard(func() error {
-		if err := (&pageWalk{data: data}).all(); err != nil {
+	// An offset that leads out of bounds panics, which catchDamage reports as damage too.
+	return errors.Join(s.catchDamage(func() error {
+		if err := (&pageWalk{data: data, whole: whole}).all(); err != nil {
 			return s.Damaged(err)
 		}
 		return nil
@@ -62,6 +73,7 @@ var (
 // pageWalk accounts for every page exactly once: as a header, as free, or in the tree.
 type pageWalk struct {
 	data     []byte
+	whole    bool
 	pageSize uint64
 	seen     []bool
 	unseen   uint64
@@ -88,8 +100,8 @@ func (w *pageWalk) all() error {
 		return errTruncated
 	}
 	w.seen = make([]bool, w.unseen)
-	whole := w.mark(0) && w.mark(1) && w.freelist(native.Uint64(newest[freelistAt:])) && w.subtree(native.Uint64(newest[rootAt:]), nil)
-	if !whole || w.unseen != 0 {
+	fits := w.mark(0) && w.mark(1) && w.freelist(native.Uint64(newest[freelistAt:])) && w.subtree(native.Uint64(newest[rootAt:]), nil)
+	if !fits || w.whole && w.unseen != 0 {
 		return errStructure
 	}
 	return nil
@@ -160,7 +172,7 @@ func (w *pageWalk) node(page, firstKey []byte) bool {
 		case leafPage:
 			entry, keyBytes := element[native.Uint32(element[4:]):], native.Uint32(element[8:])
 			key = entry[:keyBytes]
-			if value := entry[keyBytes:][:native.Uint32(element[12:])]; native.Uint32(element)&bucketElement != 0 && !w.bucket(value) {
+			if value := entry[keyBytes:][:native.Uint32(element[12:])]; native.Uint32(element)&bucketElement != 0 && !w.bucket(key, value) {
 				return false
 			}
 		}
@@ -171,7 +183,10 @@ func (w *pageWalk) node(page, firstKey []byte) bool {
 	return kind == leafPage || kind == branchPage && count > 0
 }
 
-func (w *pageWalk) bucket(value []byte) bool {
+func (w *pageWalk) bucket(name, value []byte) bool {
+	if !w.whole && (bytes.Equal(name, studiesBucket) || bytes.Equal(name, logsBucket) || bytes.Equal(name, blobsBucket)) {
+		return true
+	}
 	if root := native.Uint64(value); root != 0 {
 		return w.subtree(root, nil)
 	}

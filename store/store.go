@@ -13,17 +13,20 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+	"sync"
 	"time"
 
 	bolt "go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
+
+	"github.com/jackpot-search/jackpot/internal/datadir"
 )
 
 // FileName is the database's name in its directory.
-const FileName = "jackpot.db"
+const FileName = datadir.Store
 
 // format changes, with a migration, whenever an older release could misread what is stored.
-const format = 1
+const format = 2
 
 var (
 	// ErrInUse says that another process holds the store.
@@ -32,16 +35,19 @@ var (
 	ErrNoStore = errors.New("has no store")
 	// ErrDamaged says that stored bytes are not those that were written.
 	ErrDamaged = errors.New("is damaged")
+	// ErrLost says that an open store's file is no longer this process's to write.
+	ErrLost = errors.New("was removed, moved or taken over by another host")
 )
 
 var (
-	metaBucket    = []byte("meta")    // formatKey -> decimal text, with no checksum in any format; its sequence counts batches
-	studiesBucket = []byte("studies") // study id -> storev1.Study
-	logsBucket    = []byte("logs")    // study id -> a bucket of block number -> storev1.Block
-	filesBucket   = []byte("files")   // SHA-256 in hex -> blob number and size; its sequence counts them
-	blobsBucket   = []byte("blobs")   // blob number and chunk number -> bytes
-	formatKey     = []byte("format")
-	allBuckets    = [][]byte{metaBucket, studiesBucket, logsBucket, filesBucket, blobsBucket}
+	metaBucket     = []byte("meta")     // formatKey -> decimal text, with no checksum in any format; its sequence counts batches
+	studiesBucket  = []byte("studies")  // study id -> storev1.Study
+	outlinesBucket = []byte("outlines") // study id -> storev1.Outline; since format 2
+	logsBucket     = []byte("logs")     // study id -> a bucket of block number -> storev1.Block
+	filesBucket    = []byte("files")    // SHA-256 in hex -> blob number and size; its sequence counts them
+	blobsBucket    = []byte("blobs")    // blob number and chunk number -> bytes
+	formatKey      = []byte("format")
+	allBuckets     = [][]byte{metaBucket, studiesBucket, logsBucket, filesBucket, blobsBucket, outlinesBucket}
 )
 
 // Store is safe for concurrent use.
@@ -49,16 +55,20 @@ type Store struct {
 	db    *bolt.DB
 	path  string
 	claim *claim
+	file  fs.FileInfo
+	// checked checks the whole store, once. Nothing is written before it has passed.
+	checked func() error
 }
 
 // Options say how to open a store.
 type Options struct {
 	// Visit is for a short command: it creates nothing, does not wait for another holder, and
-	// leaves the contents of files to be checked when they are read.
+	// checks only what it reads until it first writes.
 	Visit bool
 }
 
-// Open opens or creates the store of a directory, and checks it. A store that it refuses is not changed.
+// Open opens or creates the store of a directory, checks it, and converts an older format.
+// A store that it refuses is not changed.
 func Open(dir string, options Options) (*Store, error) {
 	s := &Store{path: filepath.Join(dir, FileName)}
 	wait := time.Second // A short command may hold it just now.
@@ -86,10 +96,10 @@ func (s *Store) open(wait time.Duration, options Options) error {
 			return fmt.Errorf("create %s: %w", s.path, err)
 		}
 	}
-	if err := s.checkPages(); err != nil {
+	if err := s.checkUnopened(!options.Visit); err != nil {
 		return err
 	}
-	err := s.guard(func() (err error) {
+	err := s.catchDamage(func() (err error) {
 		s.db, err = bolt.Open(s.path, 0o600, &bolt.Options{Timeout: wait, FreelistType: bolt.FreelistMapType})
 		return err
 	})
@@ -100,7 +110,30 @@ func (s *Store) open(wait time.Duration, options Options) error {
 		return err
 	}
 	s.db.AllocSize = 4 << 20
-	if err := s.check(!options.Visit); err != nil || options.Visit {
+	if s.file, err = os.Stat(s.path); err != nil {
+		return err
+	}
+	found, err := s.readFormat()
+	if err != nil {
+		return err
+	}
+	s.checked = sync.OnceValue(func() error {
+		if options.Visit {
+			if err := s.checkPages(true); err != nil {
+				return err
+			}
+		}
+		return s.check(!options.Visit)
+	})
+	if found < format {
+		if err := s.migrate(); err != nil {
+			return err
+		}
+	}
+	if options.Visit {
+		return nil
+	}
+	if err := s.checked(); err != nil {
 		return err
 	}
 	return s.dropUnnamedBlobs()
@@ -150,7 +183,23 @@ func (s *Store) Close() error {
 // Snapshot returns a consistent copy of the database, as a file without a name. Copying to disk
 // first keeps the transaction short, however slowly the copy is read.
 func (s *Store) Snapshot() (*os.File, error) {
-	snapshot, err := os.CreateTemp(filepath.Dir(s.path), "backup-")
+	if err := s.checked(); err != nil {
+		return nil, err
+	}
+	snapshot, err := s.copyInto(filepath.Dir(s.path))
+	if err == nil {
+		return snapshot, nil
+	}
+	// A backup is needed most when the store's own directory is full or gone.
+	snapshot, tempErr := s.copyInto(os.TempDir())
+	if tempErr != nil {
+		return nil, fmt.Errorf("a backup starts with a copy beside the store, or else in TMPDIR: %w", errors.Join(err, tempErr))
+	}
+	return snapshot, nil
+}
+
+func (s *Store) copyInto(dir string) (*os.File, error) {
+	snapshot, err := os.CreateTemp(dir, "backup-")
 	if err != nil {
 		return nil, err
 	}
@@ -162,20 +211,27 @@ func (s *Store) Snapshot() (*os.File, error) {
 		_, err = snapshot.Seek(0, 0)
 	}
 	if err != nil {
-		return nil, fmt.Errorf("a backup starts with a copy beside the store: %w", errors.Join(err, snapshot.Close()))
+		return nil, errors.Join(err, snapshot.Close())
 	}
 	return snapshot, nil
 }
 
 func (s *Store) view(read func(*bolt.Tx) error) error {
-	return s.guard(func() error { return s.db.View(read) })
+	return s.catchDamage(func() error { return s.db.View(read) })
 }
 
 func (s *Store) update(write func(*bolt.Tx) error) error {
+	if err := s.checked(); err != nil {
+		return err
+	}
+	// Writes to a deleted file would succeed, and be lost at the exit.
+	if named, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(named, s.file) {
+		return fmt.Errorf("%s %w", s.path, ErrLost)
+	}
 	if err := s.claim.confirm(); err != nil {
 		return err
 	}
-	return s.guard(func() error { return s.db.Update(write) })
+	return s.catchDamage(func() error { return s.db.Update(write) })
 }
 
 // keyOf packs numbers so that keys sort as the numbers do.

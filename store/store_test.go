@@ -25,8 +25,13 @@ func open(t testing.TB, dir string) *Store {
 	t.Helper()
 	s, err := Open(dir, Options{})
 	must.Succeed(t, err)
-	t.Cleanup(func() { must.Succeed(t, errors.Join(s.check(true), s.Close(), s.checkPages())) })
+	t.Cleanup(func() { must.Succeed(t, errors.Join(s.check(true), s.Close(), s.checkPages(true))) })
 	return s
+}
+
+func putEmpty(batch *Batch, id uint64) {
+	record := &storev1.Study{Id: id, Name: "study"}
+	batch.PutStudy(record, OutlineOf(record, nil))
 }
 
 func noise(seed byte, size int) []byte {
@@ -54,11 +59,15 @@ func readFile(s *Store, hash string) (content []byte, err error) {
 
 // contents reads all of a store.
 func contents(s *Store) (all []byte, err error) {
-	records, err := s.Studies()
+	outlines, err := s.Outlines()
 	if err != nil {
 		return nil, err
 	}
-	for _, record := range records {
+	for _, outline := range outlines {
+		record, err := s.Study(outline.GetId())
+		if err != nil {
+			return nil, err
+		}
 		all, _ = proto.MarshalOptions{}.MarshalAppend(all, record)
 		for block, err := range s.Log(record.GetId(), 0) {
 			if err != nil {
@@ -85,7 +94,7 @@ func sample(t testing.TB) (file, all []byte) {
 	must.Succeed(t, err)
 	for id := range uint64(3) {
 		var batch Batch
-		batch.PutStudy(&storev1.Study{Id: id, Name: "study"})
+		putEmpty(&batch, id)
 		batch.PutFile(Hash(noise(byte(id), 6000)), noise(byte(id), 6000))
 		for number := range int64(20) {
 			batch.Append(id, []*storev1.Event{results(number, 40)})
@@ -163,10 +172,12 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	dir := t.TempDir()
 	s, err := Open(dir, Options{})
 	must.Succeed(t, err)
-	must.Succeed(t, s.update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("2")) }))
+	must.Succeed(t, s.update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("3")) }))
 	must.Succeed(t, s.Close())
-	if _, err := Open(dir, Options{}); err == nil || !strings.Contains(err.Error(), "has format 2") {
-		t.Fatal(err)
+	for _, options := range []Options{{}, {Visit: true}} {
+		if _, err := Open(dir, options); err == nil || !strings.Contains(err.Error(), "has format 3") {
+			t.Fatal(err)
+		}
 	}
 }
 
@@ -201,7 +212,7 @@ func TestAnotherHostsClaim(t *testing.T) {
 	s.claim.renewed = time.Now().Add(-claimLife)
 	s.claim.mu.Unlock()
 	var batch Batch
-	batch.PutStudy(&storev1.Study{Id: 1})
+	putEmpty(&batch, 1)
 	if err := s.Commit(&batch); err == nil {
 		t.Fatal("a holder wrote after losing its claim")
 	}
@@ -221,8 +232,8 @@ func TestUsersFilesBesideTheStoreAreNoClaims(t *testing.T) {
 func TestLogKeepsOrderAcrossBlocksAndCommits(t *testing.T) {
 	s := open(t, t.TempDir())
 	var batch Batch
-	batch.PutStudy(&storev1.Study{Id: 7})
-	batch.PutStudy(&storev1.Study{Id: 8})
+	putEmpty(&batch, 7)
+	putEmpty(&batch, 8)
 	batch.Append(7, []*storev1.Event{results(0, blockEntries), results(1, 0), results(2, blockEntries), results(3, 1)})
 	batch.Append(8, []*storev1.Event{results(99, 1)})
 	batch.Append(7, []*storev1.Event{results(4, 1)})
@@ -291,7 +302,7 @@ func TestUnfinishedUploadsLeaveNothing(t *testing.T) {
 func TestCommitOnAFullDiskStoresNothingAndCanBeRepeated(t *testing.T) {
 	s := open(t, t.TempDir())
 	var batch Batch
-	batch.PutStudy(&storev1.Study{Id: 1})
+	putEmpty(&batch, 1)
 	batch.Append(1, []*storev1.Event{results(1, blockEntries)})
 	s.db.MaxSize = 128 << 10
 	if err := s.Commit(&batch); err == nil {
@@ -314,7 +325,7 @@ func TestRepeatOfACommitThatLandedChangesNothing(t *testing.T) {
 	blob, err := s.WriteBlob(bytes.NewReader(content))
 	must.Succeed(t, err)
 	var batch Batch
-	batch.PutStudy(&storev1.Study{Id: 1})
+	putEmpty(&batch, 1)
 	batch.Append(1, []*storev1.Event{results(1, 1)})
 	batch.NameBlob(blob)
 	must.Succeed(t, s.Commit(&batch))
@@ -341,5 +352,81 @@ func TestSnapshotOpensAsAStore(t *testing.T) {
 	must.Succeed(t, err)
 	if openDamaged(t, copied, want) {
 		t.Fatal("the snapshot is refused")
+	}
+}
+
+func TestVisitReadsNoHistoryUntilItWrites(t *testing.T) {
+	file, _ := sample(t)
+	block, err := proto.Marshal(results(7, 40))
+	must.Succeed(t, err)
+	damaged, dir := bytes.ReplaceAll(file, block, make([]byte, len(block))), t.TempDir()
+	must.Succeed(t, os.WriteFile(filepath.Join(dir, FileName), damaged, 0o600))
+	s, err := Open(dir, Options{Visit: true})
+	must.Succeed(t, err)
+	defer s.Close()
+	_, err = s.Study(1)
+	must.Succeed(t, err)
+	var batch Batch
+	batch.DeleteStudy(1)
+	if _, readErr := contents(s); !errors.Is(readErr, ErrDamaged) || !errors.Is(s.Commit(&batch), ErrDamaged) {
+		t.Fatalf("a damaged log gives %v, or the store was written", readErr)
+	}
+}
+
+func TestRemovedStoreIsReadButNeverWritten(t *testing.T) {
+	dir := t.TempDir()
+	s, err := Open(dir, Options{})
+	must.Succeed(t, errors.Join(err, os.RemoveAll(dir)))
+	defer s.Close()
+	var batch Batch
+	putEmpty(&batch, 1)
+	if err := s.Commit(&batch); !Permanent(err) {
+		t.Fatal(err)
+	}
+	snapshot, err := s.Snapshot()
+	must.Succeed(t, errors.Join(err, snapshot.Close()))
+}
+
+func TestMigrationIsAllOrNothing(t *testing.T) {
+	dir := t.TempDir()
+	s, err := Open(dir, Options{})
+	must.Succeed(t, err)
+	old := &storev1.Study{
+		Id:   1,
+		Spec: &jackpotv1.StudySpec{Arms: []*jackpotv1.Arm{{Name: "a", Grid: []*jackpotv1.Axis{{Key: "k", Values: []string{"1", "2"}}}}}},
+		FinalStatus: &jackpotv1.StudyStatus{
+			Best: &jackpotv1.Best{SolutionSha256: "best"}, Arms: []*jackpotv1.ArmStatus{{Name: "a/k=1"}, {Name: "dropped"}},
+		},
+	}
+	var batch Batch
+	batch.PutStudy(old, nil)
+	putEmpty(&batch, 2)
+	batch.add(func(tx *bolt.Tx) error {
+		studies := tx.Bucket(studiesBucket)
+		return errors.Join(put(studies, keyOf(2), []byte("no record")), tx.DeleteBucket(outlinesBucket), tx.Bucket(metaBucket).Put(formatKey, []byte("1")))
+	})
+	must.Succeed(t, s.Commit(&batch))
+	if err := s.migrate(); !errors.Is(err, ErrDamaged) {
+		t.Fatal(err)
+	}
+	if found, err := s.readFormat(); found != 1 || err != nil {
+		t.Fatalf("a failed migration leaves format %d: %v", found, err)
+	}
+	must.Succeed(t, s.update(func(tx *bolt.Tx) error { return putMessage(tx.Bucket(studiesBucket), keyOf(2), &storev1.Study{Id: 2}) }))
+	must.Succeed(t, s.Close())
+
+	s, err = Open(dir, Options{Visit: true})
+	must.Succeed(t, err)
+	defer s.Close()
+	record, err := s.Study(1)
+	must.Succeed(t, err)
+	outlines, err := s.Outlines()
+	must.Succeed(t, err)
+	arms := record.GetFinalStatus().GetArms()
+	if !record.GetWideSeeds() || !record.GetFinalStatus().GetBest().GetConfirmed() || arms[0].GetFamily() != "a" || arms[1].GetFamily() != "dropped" {
+		t.Error(record)
+	}
+	if len(outlines) != 2 || outlines[0].GetFiles()[0] != "best" || outlines[1].GetFinalStatus() != nil {
+		t.Error(outlines)
 	}
 }

@@ -29,6 +29,11 @@ func (b *Batch) Empty() bool { return len(b.changes) == 0 }
 
 func (b *Batch) add(change func(*bolt.Tx) error) { b.changes = append(b.changes, change) }
 
+// Permanent reports whether a write that failed with this error would fail however often it is tried.
+func Permanent(err error) bool {
+	return errors.Is(err, ErrLost) || errors.Is(err, ErrDamaged) || errors.Is(err, ErrNoStudy) || errors.Is(err, proto.Error)
+}
+
 // Commit stores all of a batch or none. After an error, such as a full disk, it can be tried again
 // before any other batch.
 func (s *Store) Commit(batch *Batch) error {
@@ -56,29 +61,35 @@ func (b *Batch) apply(tx *bolt.Tx) error {
 	return nil
 }
 
-func marshal(message proto.Message) ([]byte, error) {
-	return proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(make([]byte, 0, proto.Size(message)+crc32.Size), message)
+func putMessage(bucket *bolt.Bucket, key []byte, message proto.Message) error {
+	payload, err := proto.MarshalOptions{UseCachedSize: true}.MarshalAppend(make([]byte, 0, proto.Size(message)+crc32.Size), message)
+	if err != nil {
+		return err
+	}
+	return put(bucket, key, payload)
 }
 
-// PutStudy creates or replaces a study's record, as it is now.
-func (b *Batch) PutStudy(record *storev1.Study) {
-	key := keyOf(record.GetId())
-	payload, err := marshal(record)
+// PutStudy creates or replaces a study's record and outline. They must not change until the batch
+// is committed.
+func (b *Batch) PutStudy(record *storev1.Study, outline *storev1.Outline) {
 	b.add(func(tx *bolt.Tx) error {
-		if err != nil {
+		if _, err := tx.Bucket(logsBucket).CreateBucketIfNotExists(keyOf(record.GetId())); err != nil {
 			return err
 		}
-		if _, err := tx.Bucket(logsBucket).CreateBucketIfNotExists(key); err != nil {
-			return err
-		}
-		return put(tx.Bucket(studiesBucket), key, payload)
+		return putStudy(tx, record, outline)
 	})
 }
 
-// DeleteStudy removes a study's record and log.
+func putStudy(tx *bolt.Tx, record *storev1.Study, outline *storev1.Outline) error {
+	key := keyOf(record.GetId())
+	return errors.Join(putMessage(tx.Bucket(studiesBucket), key, record), putMessage(tx.Bucket(outlinesBucket), key, outline))
+}
+
+// DeleteStudy removes a study's record, outline and log.
 func (b *Batch) DeleteStudy(id uint64) {
+	key := keyOf(id)
 	b.add(func(tx *bolt.Tx) error {
-		return errors.Join(tx.Bucket(studiesBucket).Delete(keyOf(id)), tx.Bucket(logsBucket).DeleteBucket(keyOf(id)))
+		return errors.Join(tx.Bucket(studiesBucket).Delete(key), tx.Bucket(outlinesBucket).Delete(key), tx.Bucket(logsBucket).DeleteBucket(key))
 	})
 }
 
@@ -105,11 +116,7 @@ func (b *Batch) appendBlock(id uint64, block *storev1.Block) {
 		if err != nil {
 			return err
 		}
-		payload, err := marshal(block)
-		if err != nil {
-			return err
-		}
-		return put(log, keyOf(number-1), payload)
+		return putMessage(log, keyOf(number-1), block)
 	})
 }
 
@@ -124,16 +131,15 @@ func (s *Store) unmarshal(key, value []byte, message proto.Message) error {
 	return nil
 }
 
-// Studies returns every study's record.
-func (s *Store) Studies() ([]*storev1.Study, error) {
-	var records []*storev1.Study
-	err := s.view(func(tx *bolt.Tx) error {
-		return tx.Bucket(studiesBucket).ForEach(func(key, value []byte) error {
-			records = append(records, &storev1.Study{})
-			return s.unmarshal(key, value, records[len(records)-1])
-		})
+// Study returns a study's record.
+func (s *Store) Study(id uint64) (*storev1.Study, error) {
+	record, key := &storev1.Study{}, keyOf(id)
+	return record, s.view(func(tx *bolt.Tx) error {
+		if tx.Bucket(outlinesBucket).Get(key) == nil {
+			return ErrNoStudy
+		}
+		return s.unmarshal(key, tx.Bucket(studiesBucket).Get(key), record)
 	})
-	return records, err
 }
 
 // Log yields a study's blocks, which count from 0, from the given one to the last. An error ends it.

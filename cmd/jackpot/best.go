@@ -57,6 +57,9 @@ func (o *bestOptions) show(cmd *cobra.Command, connection *coordinator.Connectio
 	if study, err = connection.Save(cmd.Context(), study, files); err != nil {
 		return err
 	}
+	if fault := study.GetStoreFault(); fault != nil {
+		note(cmd, "The newest results are not saved: %s.", fault.GetCause())
+	}
 	status := study.GetStatus()
 	switch best := files.Pull(study); {
 	case best != nil:

@@ -55,6 +55,8 @@ func (r *result) deliver(cmd *cobra.Command, connection *coordinator.Connection,
 func outcome(study *jackpotv1.Study) error {
 	status := study.GetStatus()
 	switch {
+	case study.GetStoreFault() != nil:
+		return &exitError{exitFailed, fmt.Errorf("study %s is cut short, and its newest results are not saved: %s", study.GetName(), study.GetStoreFault().GetCause())}
 	case status.GetState() == jackpotv1.State_STATE_FAILED:
 		return &exitError{exitFailed, fmt.Errorf("study %s failed: %s", study.GetName(), status.GetMessage())}
 	case status.GetState() != jackpotv1.State_STATE_FINISHED:
@@ -84,9 +86,12 @@ func (r *result) follow(cmd *cobra.Command, connection *coordinator.Connection, 
 	}
 	name := study.GetName()
 	live := view.StartLive(terminal.NewRegion(cmd.ErrOrStderr()), study)
-	study, err = connection.Follow(cmd.Context(), name, live)
+	study, err = connection.Follow(cmd.Context(), study, live)
 	live.Close()
 	if err == nil {
+		if study.GetName() != name {
+			note(cmd, "A fresh study has taken the name %s. This one was stopped, and is kept as %s.", name, study.GetName())
+		}
 		return r.deliver(cmd, connection, study)
 	}
 	if cmd.Context().Err() != nil {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -76,6 +78,7 @@ func (r *localRun) execute(cmd *cobra.Command, path string) error {
 	// The worker gets no log: its troubles reach the live view as the study's notices.
 	r.server.Log = slog.New(slog.NewTextHandler(r.region, &slog.HandlerOptions{Level: slog.LevelWarn}))
 
+	tuneMemory(cmd.Context(), &r.server)
 	host, err := server.Start(r.server)
 	if errors.Is(err, server.ErrInUse) {
 		return fmt.Errorf("%w\nUse another --dir or, if `jackpot serve` runs there, `jackpot submit --wait`", err)
@@ -157,7 +160,6 @@ func resumeAdvice(fresh bool) string {
 // work runs the worker until the study ends, and stops the study at a signal. The worker outlives
 // the signal, to hand in what its solvers had found.
 func (r *localRun) work(interrupt context.Context, connection *coordinator.Connection, study *jackpotv1.Study) (*jackpotv1.Study, error) {
-	name := study.GetName()
 	working, stopWorking := context.WithCancel(context.WithoutCancel(interrupt))
 	defer stopWorking()
 	workerDone := make(chan error, 1)
@@ -176,16 +178,45 @@ func (r *localRun) work(interrupt context.Context, connection *coordinator.Conne
 	defer stopFollowing()
 	defer context.AfterFunc(interrupt, stopFollowing)()
 
-	study, err := connection.Follow(following, name, live)
-	if err != nil && interrupt.Err() != nil {
+	watcher := &storeWatcher{Watcher: live, giveUp: stopFollowing}
+	latest, err := connection.Follow(following, study, watcher)
+	if err != nil && interrupt.Err() != nil && watcher.timer == nil {
 		live.Wait("stopping the solvers; a second Ctrl-C exits at once")
-		if study, err = connection.Studies.StopStudy(working, &jackpotv1.StopStudyRequest{Name: name}); err == nil {
-			live.Update(study)
+		if latest, err = connection.Stop(working, study); err == nil {
+			live.Update(latest)
 		}
 	}
 	stopWorking()
 	if workerErr := <-workerDone; workerErr != nil && err != nil {
 		return nil, workerErr
 	}
-	return study, err
+	if err == nil && !coordinator.Running(latest) {
+		return latest, nil
+	}
+	// Where the store is at fault, what the coordinator has in memory is the result.
+	unsaved, readErr := connection.Refresh(context.WithoutCancel(interrupt), study)
+	if readErr == nil && (unsaved.GetStoreFault() != nil || watcher.timer != nil) {
+		return unsaved, nil
+	}
+	return nil, cmp.Or(err, readErr)
+}
+
+// storeWatcher gives up on a study whose store has not been writable for a while.
+type storeWatcher struct {
+	coordinator.Watcher
+	giveUp func()
+	// timer runs while the store fails.
+	timer *time.Timer
+}
+
+func (w *storeWatcher) Update(study *jackpotv1.Study) {
+	const timeout = 30 * time.Second
+	w.Watcher.Update(study)
+	switch faulty := study.GetStoreFault() != nil; {
+	case faulty && w.timer == nil:
+		w.timer = time.AfterFunc(timeout, w.giveUp)
+	case !faulty && w.timer != nil:
+		w.timer.Stop()
+		w.timer = nil
+	}
 }

@@ -24,6 +24,7 @@ has client.access can run commands on every worker.`,
 		PreRun:  outliveReaders,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			config.Log = logs.logger(cmd)
+			tuneMemory(cmd.Context(), &config)
 			host, err := server.Start(config)
 			if err != nil {
 				return err

@@ -47,6 +47,9 @@ func (s *submission) load(cmd *cobra.Command, path string) (err error) {
 	if s.folio, err = portfolio.Load(path, ownFiles(cmd)...); err != nil {
 		return usageError(err)
 	}
+	if s.folio.StartSource != "" && output.Same(s.out, s.folio.StartSource) {
+		return usageError(fmt.Errorf("--out %s is the study's start; name another file", s.out))
+	}
 	if s.swept = s.shippedOut(); s.swept == "" {
 		return nil
 	}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/bmatcuk/doublestar/v4"
 
+	"github.com/jackpot-search/jackpot/internal/datadir"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/proto/client"
-	"github.com/jackpot-search/jackpot/server"
 )
 
 // Links between folders, and groups in a glob, can each make a search exponential.
@@ -121,15 +121,15 @@ func (g *gatherer) isExcluded(path string) bool {
 
 func holdsTokens(file string) bool {
 	name := filepath.Base(file)
-	return strings.HasPrefix(name, server.StoreFile) || name == server.SecretsFile || filepath.Ext(name) == ".access"
+	return strings.HasPrefix(name, datadir.Store) || name == datadir.Secrets || filepath.Ext(name) == ".access"
 }
 
 // forwardsToDashboard tells the coordinator's page, which holds a token, from a user's of that name.
 func forwardsToDashboard(file string) bool {
-	if filepath.Base(file) != server.DashboardFile {
+	if filepath.Base(file) != datadir.Dashboard {
 		return false
 	}
-	_, err := os.Lstat(filepath.Join(filepath.Dir(file), server.ViewerAccessFile))
+	_, err := os.Lstat(filepath.Join(filepath.Dir(file), datadir.ViewerAccess))
 	return err == nil
 }
 
@@ -137,7 +137,7 @@ func forwardsToDashboard(file string) bool {
 func isCredential(file string, info fs.FileInfo) bool {
 	const largestAccessFile = 16 << 10
 	target, _ := realPath(file) // Hashing reports a file that cannot be read.
-	if name := filepath.Base(target); name == server.SecretsFile || name == server.StoreFile || forwardsToDashboard(target) {
+	if name := filepath.Base(target); name == datadir.Secrets || name == datadir.Store || forwardsToDashboard(target) {
 		return true
 	}
 	if info.Size() > largestAccessFile {

@@ -68,7 +68,7 @@ func TestCoordinatorWaitsOutAFullDisk(t *testing.T) {
 	open()
 	disk.AwaitStderr(noSpace)
 	watch.AwaitStderr(noSpace)
-	s.Expect(1, "status").Says(noSpace)
+	s.Expect(0, "status").Prints("not saved", noSpace)
 	// A coordinator that took the results as stored would hand out further pulls.
 	time.Sleep(time.Second)
 	s.checkStarts(2)
@@ -77,6 +77,25 @@ func TestCoordinatorWaitsOutAFullDisk(t *testing.T) {
 	watch.Wait().Expect(0)
 	s.finishCleanly(20)
 	s.checkStarts(20)
+}
+
+func TestRunOnAFullDiskAnswersAndEndsAtASignal(t *testing.T) {
+	s := newScene(t, "time: 1h", `pass all; answer; printf '%500000s' '' >> solution.txt`)
+	open := s.gate("all")
+	run := s.startOnSmallDisk("run", "p.yaml", "--dir", "disk", "--slots", "1", "--out", "best.txt")
+	s.awaitNotes("started", 1)
+	s.Write("client.access", s.Read(filepath.Join(run.path, "client.access")))
+	run.fill(0)
+	open()
+	run.AwaitStderr(noSpace)
+
+	s.Expect(0, "best", "--access", "client.access", "--out", "live.txt").Says("not saved")
+	s.checkSolution("live.txt")
+	s.Expect(0, "export", "--access", "client.access")
+	s.Expect(0, "backup", "--access", "client.access", "--out", "copy.db")
+	run.Signal(syscall.SIGTERM)
+	run.Wait().Expect(1).Says("not saved")
+	s.checkSolution("best.txt")
 }
 
 func TestSolutionWaitsForRoomOnTheCoordinator(t *testing.T) {

@@ -56,3 +56,20 @@ func TestBackupOfALiveStoreIsWholeAndResumes(t *testing.T) {
 		t.Errorf("a budget of %d ended with %v", budget, counted)
 	}
 }
+
+func TestRunWhoseStoreIsRemovedEndsAndWritesItsBest(t *testing.T) {
+	s := newScene(t, "time: 1h", "answer")
+	run := s.Start("run", "p.yaml", "--slots", "1", "--out", "best.txt")
+	s.awaitPulls(2)
+	must.Succeed(t, os.Rename(s.Path(".jackpot"), s.Path("moved")))
+	run.Wait().Expect(1).Says("was removed", "not saved")
+	s.checkSolution("best.txt")
+}
+
+// checkSolution fails unless a file holds what some solver answered.
+func (s *scene) checkSolution(name string) {
+	s.t.Helper()
+	if solution := strings.TrimSpace(s.Read(name)); !slices.Contains(s.journal("answered"), solution) {
+		s.t.Errorf("%s holds %.100q", name, solution)
+	}
+}

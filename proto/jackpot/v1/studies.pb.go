@@ -31,7 +31,13 @@ type Study struct {
 	// Output only.
 	Status *StudyStatus `protobuf:"bytes,3,opt,name=status,proto3" json:"status,omitempty"`
 	// Output only: it sets the study apart from earlier and later ones of the same name.
-	Id            string `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
+	Id string `protobuf:"bytes,4,opt,name=id,proto3" json:"id,omitempty"`
+	// Output only. Set where the message would pass 4 MiB, so that status.arms holds only the first
+	// arms: ListArms gives the others.
+	NextArmsToken string `protobuf:"bytes,5,opt,name=next_arms_token,json=nextArmsToken,proto3" json:"next_arms_token,omitempty"`
+	// Output only. Set while the coordinator cannot write its store. The status is then the one in
+	// its memory, whose newest results a crash would take back.
+	StoreFault    *StoreFault `protobuf:"bytes,6,opt,name=store_fault,json=storeFault,proto3" json:"store_fault,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -94,6 +100,75 @@ func (x *Study) GetId() string {
 	return ""
 }
 
+func (x *Study) GetNextArmsToken() string {
+	if x != nil {
+		return x.NextArmsToken
+	}
+	return ""
+}
+
+func (x *Study) GetStoreFault() *StoreFault {
+	if x != nil {
+		return x.StoreFault
+	}
+	return nil
+}
+
+// Why a store cannot be written.
+type StoreFault struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In words.
+	Cause string `protobuf:"bytes,1,opt,name=cause,proto3" json:"cause,omitempty"`
+	// True where waiting cannot help, as when the store was removed. A full disk may be cleared.
+	Permanent     bool `protobuf:"varint,2,opt,name=permanent,proto3" json:"permanent,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *StoreFault) Reset() {
+	*x = StoreFault{}
+	mi := &file_jackpot_v1_studies_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *StoreFault) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*StoreFault) ProtoMessage() {}
+
+func (x *StoreFault) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_studies_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use StoreFault.ProtoReflect.Descriptor instead.
+func (*StoreFault) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *StoreFault) GetCause() string {
+	if x != nil {
+		return x.Cause
+	}
+	return ""
+}
+
+func (x *StoreFault) GetPermanent() bool {
+	if x != nil {
+		return x.Permanent
+	}
+	return false
+}
+
 // The request of CreateStudy.
 type CreateStudyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -109,7 +184,7 @@ type CreateStudyRequest struct {
 
 func (x *CreateStudyRequest) Reset() {
 	*x = CreateStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[1]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -121,7 +196,7 @@ func (x *CreateStudyRequest) String() string {
 func (*CreateStudyRequest) ProtoMessage() {}
 
 func (x *CreateStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[1]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -134,7 +209,7 @@ func (x *CreateStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use CreateStudyRequest.ProtoReflect.Descriptor instead.
 func (*CreateStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{1}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *CreateStudyRequest) GetStudy() *Study {
@@ -162,14 +237,16 @@ func (x *CreateStudyRequest) GetRequestId() string {
 type GetStudyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The study's name.
-	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// A Study.id. Where it is set, it finds the study, whatever that is called by now.
+	Id            string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *GetStudyRequest) Reset() {
 	*x = GetStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[2]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -181,7 +258,7 @@ func (x *GetStudyRequest) String() string {
 func (*GetStudyRequest) ProtoMessage() {}
 
 func (x *GetStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[2]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -194,12 +271,120 @@ func (x *GetStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetStudyRequest.ProtoReflect.Descriptor instead.
 func (*GetStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{2}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *GetStudyRequest) GetName() string {
 	if x != nil {
 		return x.Name
+	}
+	return ""
+}
+
+func (x *GetStudyRequest) GetId() string {
+	if x != nil {
+		return x.Id
+	}
+	return ""
+}
+
+// The request of ListArms.
+type ListArmsRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// A Study.next_arms_token, or the previous page's next_page_token. It names the study too.
+	PageToken     string `protobuf:"bytes,1,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListArmsRequest) Reset() {
+	*x = ListArmsRequest{}
+	mi := &file_jackpot_v1_studies_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListArmsRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListArmsRequest) ProtoMessage() {}
+
+func (x *ListArmsRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_studies_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListArmsRequest.ProtoReflect.Descriptor instead.
+func (*ListArmsRequest) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ListArmsRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// A page of arms.
+type ListArmsResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The next of StudyStatus.arms.
+	Arms []*ArmStatus `protobuf:"bytes,1,rep,name=arms,proto3" json:"arms,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListArmsResponse) Reset() {
+	*x = ListArmsResponse{}
+	mi := &file_jackpot_v1_studies_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListArmsResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListArmsResponse) ProtoMessage() {}
+
+func (x *ListArmsResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_studies_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListArmsResponse.ProtoReflect.Descriptor instead.
+func (*ListArmsResponse) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ListArmsResponse) GetArms() []*ArmStatus {
+	if x != nil {
+		return x.Arms
+	}
+	return nil
+}
+
+func (x *ListArmsResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
 	}
 	return ""
 }
@@ -217,7 +402,7 @@ type ListStudiesRequest struct {
 
 func (x *ListStudiesRequest) Reset() {
 	*x = ListStudiesRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[3]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -229,7 +414,7 @@ func (x *ListStudiesRequest) String() string {
 func (*ListStudiesRequest) ProtoMessage() {}
 
 func (x *ListStudiesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[3]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -242,7 +427,7 @@ func (x *ListStudiesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListStudiesRequest.ProtoReflect.Descriptor instead.
 func (*ListStudiesRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{3}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListStudiesRequest) GetPageSize() int32 {
@@ -272,7 +457,7 @@ type ListStudiesResponse struct {
 
 func (x *ListStudiesResponse) Reset() {
 	*x = ListStudiesResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[4]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -284,7 +469,7 @@ func (x *ListStudiesResponse) String() string {
 func (*ListStudiesResponse) ProtoMessage() {}
 
 func (x *ListStudiesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[4]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -297,7 +482,7 @@ func (x *ListStudiesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListStudiesResponse.ProtoReflect.Descriptor instead.
 func (*ListStudiesResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{4}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListStudiesResponse) GetStudies() []*Study {
@@ -325,7 +510,7 @@ type UpdateStudyRequest struct {
 
 func (x *UpdateStudyRequest) Reset() {
 	*x = UpdateStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[5]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -337,7 +522,7 @@ func (x *UpdateStudyRequest) String() string {
 func (*UpdateStudyRequest) ProtoMessage() {}
 
 func (x *UpdateStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[5]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -350,7 +535,7 @@ func (x *UpdateStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateStudyRequest.ProtoReflect.Descriptor instead.
 func (*UpdateStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{5}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *UpdateStudyRequest) GetStudy() *Study {
@@ -364,14 +549,16 @@ func (x *UpdateStudyRequest) GetStudy() *Study {
 type StopStudyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The study's name.
-	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// As in GetStudyRequest.
+	Id            string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *StopStudyRequest) Reset() {
 	*x = StopStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[6]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -383,7 +570,7 @@ func (x *StopStudyRequest) String() string {
 func (*StopStudyRequest) ProtoMessage() {}
 
 func (x *StopStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[6]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -396,12 +583,19 @@ func (x *StopStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopStudyRequest.ProtoReflect.Descriptor instead.
 func (*StopStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{6}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *StopStudyRequest) GetName() string {
 	if x != nil {
 		return x.Name
+	}
+	return ""
+}
+
+func (x *StopStudyRequest) GetId() string {
+	if x != nil {
+		return x.Id
 	}
 	return ""
 }
@@ -417,7 +611,7 @@ type ResumeStudyRequest struct {
 
 func (x *ResumeStudyRequest) Reset() {
 	*x = ResumeStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[7]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -429,7 +623,7 @@ func (x *ResumeStudyRequest) String() string {
 func (*ResumeStudyRequest) ProtoMessage() {}
 
 func (x *ResumeStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[7]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -442,7 +636,7 @@ func (x *ResumeStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeStudyRequest.ProtoReflect.Descriptor instead.
 func (*ResumeStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{7}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *ResumeStudyRequest) GetName() string {
@@ -463,7 +657,7 @@ type DeleteStudyRequest struct {
 
 func (x *DeleteStudyRequest) Reset() {
 	*x = DeleteStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[8]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -475,7 +669,7 @@ func (x *DeleteStudyRequest) String() string {
 func (*DeleteStudyRequest) ProtoMessage() {}
 
 func (x *DeleteStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[8]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -488,7 +682,7 @@ func (x *DeleteStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteStudyRequest.ProtoReflect.Descriptor instead.
 func (*DeleteStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{8}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *DeleteStudyRequest) GetName() string {
@@ -507,7 +701,7 @@ type DeleteStudyResponse struct {
 
 func (x *DeleteStudyResponse) Reset() {
 	*x = DeleteStudyResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[9]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -519,7 +713,7 @@ func (x *DeleteStudyResponse) String() string {
 func (*DeleteStudyResponse) ProtoMessage() {}
 
 func (x *DeleteStudyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[9]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -532,21 +726,23 @@ func (x *DeleteStudyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteStudyResponse.ProtoReflect.Descriptor instead.
 func (*DeleteStudyResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{9}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{12}
 }
 
 // The request of WatchStudy.
 type WatchStudyRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The study's name.
-	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// As in GetStudyRequest.
+	Id            string `protobuf:"bytes,2,opt,name=id,proto3" json:"id,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *WatchStudyRequest) Reset() {
 	*x = WatchStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[10]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -558,7 +754,7 @@ func (x *WatchStudyRequest) String() string {
 func (*WatchStudyRequest) ProtoMessage() {}
 
 func (x *WatchStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[10]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -571,12 +767,19 @@ func (x *WatchStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchStudyRequest.ProtoReflect.Descriptor instead.
 func (*WatchStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{10}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *WatchStudyRequest) GetName() string {
 	if x != nil {
 		return x.Name
+	}
+	return ""
+}
+
+func (x *WatchStudyRequest) GetId() string {
+	if x != nil {
+		return x.Id
 	}
 	return ""
 }
@@ -596,7 +799,7 @@ type ListPullsRequest struct {
 
 func (x *ListPullsRequest) Reset() {
 	*x = ListPullsRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[11]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -608,7 +811,7 @@ func (x *ListPullsRequest) String() string {
 func (*ListPullsRequest) ProtoMessage() {}
 
 func (x *ListPullsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[11]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -621,7 +824,7 @@ func (x *ListPullsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPullsRequest.ProtoReflect.Descriptor instead.
 func (*ListPullsRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{11}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *ListPullsRequest) GetStudy() string {
@@ -672,7 +875,7 @@ type ListPullsResponse struct {
 
 func (x *ListPullsResponse) Reset() {
 	*x = ListPullsResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[12]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -684,7 +887,7 @@ func (x *ListPullsResponse) String() string {
 func (*ListPullsResponse) ProtoMessage() {}
 
 func (x *ListPullsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[12]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -697,7 +900,7 @@ func (x *ListPullsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPullsResponse.ProtoReflect.Descriptor instead.
 func (*ListPullsResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{12}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *ListPullsResponse) GetArmNames() []string {
@@ -782,7 +985,7 @@ type PullDetails struct {
 
 func (x *PullDetails) Reset() {
 	*x = PullDetails{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[13]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -794,7 +997,7 @@ func (x *PullDetails) String() string {
 func (*PullDetails) ProtoMessage() {}
 
 func (x *PullDetails) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[13]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -807,7 +1010,7 @@ func (x *PullDetails) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PullDetails.ProtoReflect.Descriptor instead.
 func (*PullDetails) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{13}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *PullDetails) GetFirst() int32 {
@@ -858,7 +1061,7 @@ type ForecastStudyRequest struct {
 
 func (x *ForecastStudyRequest) Reset() {
 	*x = ForecastStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -870,7 +1073,7 @@ func (x *ForecastStudyRequest) String() string {
 func (*ForecastStudyRequest) ProtoMessage() {}
 
 func (x *ForecastStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -883,7 +1086,7 @@ func (x *ForecastStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForecastStudyRequest.ProtoReflect.Descriptor instead.
 func (*ForecastStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{14}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ForecastStudyRequest) GetName() string {
@@ -911,7 +1114,7 @@ type GetChartsRequest struct {
 
 func (x *GetChartsRequest) Reset() {
 	*x = GetChartsRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -923,7 +1126,7 @@ func (x *GetChartsRequest) String() string {
 func (*GetChartsRequest) ProtoMessage() {}
 
 func (x *GetChartsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -936,7 +1139,7 @@ func (x *GetChartsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetChartsRequest.ProtoReflect.Descriptor instead.
 func (*GetChartsRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{15}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *GetChartsRequest) GetName() string {
@@ -959,7 +1162,7 @@ type ListWorkersRequest struct {
 
 func (x *ListWorkersRequest) Reset() {
 	*x = ListWorkersRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -971,7 +1174,7 @@ func (x *ListWorkersRequest) String() string {
 func (*ListWorkersRequest) ProtoMessage() {}
 
 func (x *ListWorkersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -984,7 +1187,7 @@ func (x *ListWorkersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkersRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkersRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{16}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ListWorkersRequest) GetPageSize() int32 {
@@ -1014,7 +1217,7 @@ type ListWorkersResponse struct {
 
 func (x *ListWorkersResponse) Reset() {
 	*x = ListWorkersResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1026,7 +1229,7 @@ func (x *ListWorkersResponse) String() string {
 func (*ListWorkersResponse) ProtoMessage() {}
 
 func (x *ListWorkersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1039,7 +1242,7 @@ func (x *ListWorkersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkersResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkersResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{17}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *ListWorkersResponse) GetWorkers() []*WorkerStatus {
@@ -1085,7 +1288,7 @@ type WorkerStatus struct {
 
 func (x *WorkerStatus) Reset() {
 	*x = WorkerStatus{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1097,7 +1300,7 @@ func (x *WorkerStatus) String() string {
 func (*WorkerStatus) ProtoMessage() {}
 
 func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1110,7 +1313,7 @@ func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerStatus.ProtoReflect.Descriptor instead.
 func (*WorkerStatus) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{18}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *WorkerStatus) GetName() string {
@@ -1192,7 +1395,7 @@ type BackupRequest struct {
 
 func (x *BackupRequest) Reset() {
 	*x = BackupRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[19]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1204,7 +1407,7 @@ func (x *BackupRequest) String() string {
 func (*BackupRequest) ProtoMessage() {}
 
 func (x *BackupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[19]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1217,7 +1420,7 @@ func (x *BackupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupRequest.ProtoReflect.Descriptor instead.
 func (*BackupRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{19}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{22}
 }
 
 // A part of a backup.
@@ -1231,7 +1434,7 @@ type BackupResponse struct {
 
 func (x *BackupResponse) Reset() {
 	*x = BackupResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[20]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1243,7 +1446,7 @@ func (x *BackupResponse) String() string {
 func (*BackupResponse) ProtoMessage() {}
 
 func (x *BackupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[20]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1256,7 +1459,7 @@ func (x *BackupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupResponse.ProtoReflect.Descriptor instead.
 func (*BackupResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{20}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *BackupResponse) GetData() []byte {
@@ -1271,19 +1474,33 @@ var File_jackpot_v1_studies_proto protoreflect.FileDescriptor
 const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\n" +
 	"\x18jackpot/v1/studies.proto\x12\n" +
-	"jackpot.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\"\x87\x01\n" +
+	"jackpot.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\"\xe8\x01\n" +
 	"\x05Study\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x04spec\x18\x02 \x01(\v2\x15.jackpot.v1.StudySpecR\x04spec\x12/\n" +
 	"\x06status\x18\x03 \x01(\v2\x17.jackpot.v1.StudyStatusR\x06status\x12\x0e\n" +
-	"\x02id\x18\x04 \x01(\tR\x02id\"r\n" +
+	"\x02id\x18\x04 \x01(\tR\x02id\x12&\n" +
+	"\x0fnext_arms_token\x18\x05 \x01(\tR\rnextArmsToken\x127\n" +
+	"\vstore_fault\x18\x06 \x01(\v2\x16.jackpot.v1.StoreFaultR\n" +
+	"storeFault\"@\n" +
+	"\n" +
+	"StoreFault\x12\x14\n" +
+	"\x05cause\x18\x01 \x01(\tR\x05cause\x12\x1c\n" +
+	"\tpermanent\x18\x02 \x01(\bR\tpermanent\"r\n" +
 	"\x12CreateStudyRequest\x12'\n" +
 	"\x05study\x18\x01 \x01(\v2\x11.jackpot.v1.StudyR\x05study\x12\x14\n" +
 	"\x05fresh\x18\x02 \x01(\bR\x05fresh\x12\x1d\n" +
 	"\n" +
-	"request_id\x18\x03 \x01(\tR\trequestId\"%\n" +
+	"request_id\x18\x03 \x01(\tR\trequestId\"5\n" +
 	"\x0fGetStudyRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"P\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"0\n" +
+	"\x0fListArmsRequest\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x01 \x01(\tR\tpageToken\"e\n" +
+	"\x10ListArmsResponse\x12)\n" +
+	"\x04arms\x18\x01 \x03(\v2\x15.jackpot.v1.ArmStatusR\x04arms\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"P\n" +
 	"\x12ListStudiesRequest\x12\x1b\n" +
 	"\tpage_size\x18\x01 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
@@ -1292,16 +1509,18 @@ const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\astudies\x18\x01 \x03(\v2\x11.jackpot.v1.StudyR\astudies\x12&\n" +
 	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"=\n" +
 	"\x12UpdateStudyRequest\x12'\n" +
-	"\x05study\x18\x01 \x01(\v2\x11.jackpot.v1.StudyR\x05study\"&\n" +
+	"\x05study\x18\x01 \x01(\v2\x11.jackpot.v1.StudyR\x05study\"6\n" +
 	"\x10StopStudyRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"(\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"(\n" +
 	"\x12ResumeStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"(\n" +
 	"\x12DeleteStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x15\n" +
-	"\x13DeleteStudyResponse\"'\n" +
+	"\x13DeleteStudyResponse\"7\n" +
 	"\x11WatchStudyRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"d\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"d\n" +
 	"\x10ListPullsRequest\x12\x14\n" +
 	"\x05study\x18\x01 \x01(\tR\x05study\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
@@ -1356,10 +1575,11 @@ const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\r_seconds_left\"\x0f\n" +
 	"\rBackupRequest\"$\n" +
 	"\x0eBackupResponse\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data2\x95\a\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data2\xdc\a\n" +
 	"\fStudyService\x12@\n" +
 	"\vCreateStudy\x12\x1e.jackpot.v1.CreateStudyRequest\x1a\x11.jackpot.v1.Study\x12:\n" +
-	"\bGetStudy\x12\x1b.jackpot.v1.GetStudyRequest\x1a\x11.jackpot.v1.Study\x12N\n" +
+	"\bGetStudy\x12\x1b.jackpot.v1.GetStudyRequest\x1a\x11.jackpot.v1.Study\x12E\n" +
+	"\bListArms\x12\x1b.jackpot.v1.ListArmsRequest\x1a\x1c.jackpot.v1.ListArmsResponse\x12N\n" +
 	"\vListStudies\x12\x1e.jackpot.v1.ListStudiesRequest\x1a\x1f.jackpot.v1.ListStudiesResponse\x12@\n" +
 	"\vUpdateStudy\x12\x1e.jackpot.v1.UpdateStudyRequest\x1a\x11.jackpot.v1.Study\x12<\n" +
 	"\tStopStudy\x12\x1c.jackpot.v1.StopStudyRequest\x1a\x11.jackpot.v1.Study\x12@\n" +
@@ -1385,81 +1605,89 @@ func file_jackpot_v1_studies_proto_rawDescGZIP() []byte {
 	return file_jackpot_v1_studies_proto_rawDescData
 }
 
-var file_jackpot_v1_studies_proto_msgTypes = make([]protoimpl.MessageInfo, 22)
+var file_jackpot_v1_studies_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
 var file_jackpot_v1_studies_proto_goTypes = []any{
 	(*Study)(nil),                // 0: jackpot.v1.Study
-	(*CreateStudyRequest)(nil),   // 1: jackpot.v1.CreateStudyRequest
-	(*GetStudyRequest)(nil),      // 2: jackpot.v1.GetStudyRequest
-	(*ListStudiesRequest)(nil),   // 3: jackpot.v1.ListStudiesRequest
-	(*ListStudiesResponse)(nil),  // 4: jackpot.v1.ListStudiesResponse
-	(*UpdateStudyRequest)(nil),   // 5: jackpot.v1.UpdateStudyRequest
-	(*StopStudyRequest)(nil),     // 6: jackpot.v1.StopStudyRequest
-	(*ResumeStudyRequest)(nil),   // 7: jackpot.v1.ResumeStudyRequest
-	(*DeleteStudyRequest)(nil),   // 8: jackpot.v1.DeleteStudyRequest
-	(*DeleteStudyResponse)(nil),  // 9: jackpot.v1.DeleteStudyResponse
-	(*WatchStudyRequest)(nil),    // 10: jackpot.v1.WatchStudyRequest
-	(*ListPullsRequest)(nil),     // 11: jackpot.v1.ListPullsRequest
-	(*ListPullsResponse)(nil),    // 12: jackpot.v1.ListPullsResponse
-	(*PullDetails)(nil),          // 13: jackpot.v1.PullDetails
-	(*ForecastStudyRequest)(nil), // 14: jackpot.v1.ForecastStudyRequest
-	(*GetChartsRequest)(nil),     // 15: jackpot.v1.GetChartsRequest
-	(*ListWorkersRequest)(nil),   // 16: jackpot.v1.ListWorkersRequest
-	(*ListWorkersResponse)(nil),  // 17: jackpot.v1.ListWorkersResponse
-	(*WorkerStatus)(nil),         // 18: jackpot.v1.WorkerStatus
-	(*BackupRequest)(nil),        // 19: jackpot.v1.BackupRequest
-	(*BackupResponse)(nil),       // 20: jackpot.v1.BackupResponse
-	nil,                          // 21: jackpot.v1.PullDetails.ChosenEntry
-	(*StudySpec)(nil),            // 22: jackpot.v1.StudySpec
-	(*StudyStatus)(nil),          // 23: jackpot.v1.StudyStatus
-	(Outcome)(0),                 // 24: jackpot.v1.Outcome
-	(*Curve)(nil),                // 25: jackpot.v1.Curve
-	(*Budget)(nil),               // 26: jackpot.v1.Budget
-	(*Forecast)(nil),             // 27: jackpot.v1.Forecast
-	(*Charts)(nil),               // 28: jackpot.v1.Charts
+	(*StoreFault)(nil),           // 1: jackpot.v1.StoreFault
+	(*CreateStudyRequest)(nil),   // 2: jackpot.v1.CreateStudyRequest
+	(*GetStudyRequest)(nil),      // 3: jackpot.v1.GetStudyRequest
+	(*ListArmsRequest)(nil),      // 4: jackpot.v1.ListArmsRequest
+	(*ListArmsResponse)(nil),     // 5: jackpot.v1.ListArmsResponse
+	(*ListStudiesRequest)(nil),   // 6: jackpot.v1.ListStudiesRequest
+	(*ListStudiesResponse)(nil),  // 7: jackpot.v1.ListStudiesResponse
+	(*UpdateStudyRequest)(nil),   // 8: jackpot.v1.UpdateStudyRequest
+	(*StopStudyRequest)(nil),     // 9: jackpot.v1.StopStudyRequest
+	(*ResumeStudyRequest)(nil),   // 10: jackpot.v1.ResumeStudyRequest
+	(*DeleteStudyRequest)(nil),   // 11: jackpot.v1.DeleteStudyRequest
+	(*DeleteStudyResponse)(nil),  // 12: jackpot.v1.DeleteStudyResponse
+	(*WatchStudyRequest)(nil),    // 13: jackpot.v1.WatchStudyRequest
+	(*ListPullsRequest)(nil),     // 14: jackpot.v1.ListPullsRequest
+	(*ListPullsResponse)(nil),    // 15: jackpot.v1.ListPullsResponse
+	(*PullDetails)(nil),          // 16: jackpot.v1.PullDetails
+	(*ForecastStudyRequest)(nil), // 17: jackpot.v1.ForecastStudyRequest
+	(*GetChartsRequest)(nil),     // 18: jackpot.v1.GetChartsRequest
+	(*ListWorkersRequest)(nil),   // 19: jackpot.v1.ListWorkersRequest
+	(*ListWorkersResponse)(nil),  // 20: jackpot.v1.ListWorkersResponse
+	(*WorkerStatus)(nil),         // 21: jackpot.v1.WorkerStatus
+	(*BackupRequest)(nil),        // 22: jackpot.v1.BackupRequest
+	(*BackupResponse)(nil),       // 23: jackpot.v1.BackupResponse
+	nil,                          // 24: jackpot.v1.PullDetails.ChosenEntry
+	(*StudySpec)(nil),            // 25: jackpot.v1.StudySpec
+	(*StudyStatus)(nil),          // 26: jackpot.v1.StudyStatus
+	(*ArmStatus)(nil),            // 27: jackpot.v1.ArmStatus
+	(Outcome)(0),                 // 28: jackpot.v1.Outcome
+	(*Curve)(nil),                // 29: jackpot.v1.Curve
+	(*Budget)(nil),               // 30: jackpot.v1.Budget
+	(*Forecast)(nil),             // 31: jackpot.v1.Forecast
+	(*Charts)(nil),               // 32: jackpot.v1.Charts
 }
 var file_jackpot_v1_studies_proto_depIdxs = []int32{
-	22, // 0: jackpot.v1.Study.spec:type_name -> jackpot.v1.StudySpec
-	23, // 1: jackpot.v1.Study.status:type_name -> jackpot.v1.StudyStatus
-	0,  // 2: jackpot.v1.CreateStudyRequest.study:type_name -> jackpot.v1.Study
-	0,  // 3: jackpot.v1.ListStudiesResponse.studies:type_name -> jackpot.v1.Study
-	0,  // 4: jackpot.v1.UpdateStudyRequest.study:type_name -> jackpot.v1.Study
-	24, // 5: jackpot.v1.ListPullsResponse.outcomes:type_name -> jackpot.v1.Outcome
-	13, // 6: jackpot.v1.ListPullsResponse.details:type_name -> jackpot.v1.PullDetails
-	21, // 7: jackpot.v1.PullDetails.chosen:type_name -> jackpot.v1.PullDetails.ChosenEntry
-	25, // 8: jackpot.v1.PullDetails.curve:type_name -> jackpot.v1.Curve
-	26, // 9: jackpot.v1.ForecastStudyRequest.further:type_name -> jackpot.v1.Budget
-	18, // 10: jackpot.v1.ListWorkersResponse.workers:type_name -> jackpot.v1.WorkerStatus
-	1,  // 11: jackpot.v1.StudyService.CreateStudy:input_type -> jackpot.v1.CreateStudyRequest
-	2,  // 12: jackpot.v1.StudyService.GetStudy:input_type -> jackpot.v1.GetStudyRequest
-	3,  // 13: jackpot.v1.StudyService.ListStudies:input_type -> jackpot.v1.ListStudiesRequest
-	5,  // 14: jackpot.v1.StudyService.UpdateStudy:input_type -> jackpot.v1.UpdateStudyRequest
-	6,  // 15: jackpot.v1.StudyService.StopStudy:input_type -> jackpot.v1.StopStudyRequest
-	7,  // 16: jackpot.v1.StudyService.ResumeStudy:input_type -> jackpot.v1.ResumeStudyRequest
-	8,  // 17: jackpot.v1.StudyService.DeleteStudy:input_type -> jackpot.v1.DeleteStudyRequest
-	10, // 18: jackpot.v1.StudyService.WatchStudy:input_type -> jackpot.v1.WatchStudyRequest
-	11, // 19: jackpot.v1.StudyService.ListPulls:input_type -> jackpot.v1.ListPullsRequest
-	14, // 20: jackpot.v1.StudyService.ForecastStudy:input_type -> jackpot.v1.ForecastStudyRequest
-	15, // 21: jackpot.v1.StudyService.GetCharts:input_type -> jackpot.v1.GetChartsRequest
-	16, // 22: jackpot.v1.StudyService.ListWorkers:input_type -> jackpot.v1.ListWorkersRequest
-	19, // 23: jackpot.v1.StudyService.Backup:input_type -> jackpot.v1.BackupRequest
-	0,  // 24: jackpot.v1.StudyService.CreateStudy:output_type -> jackpot.v1.Study
-	0,  // 25: jackpot.v1.StudyService.GetStudy:output_type -> jackpot.v1.Study
-	4,  // 26: jackpot.v1.StudyService.ListStudies:output_type -> jackpot.v1.ListStudiesResponse
-	0,  // 27: jackpot.v1.StudyService.UpdateStudy:output_type -> jackpot.v1.Study
-	0,  // 28: jackpot.v1.StudyService.StopStudy:output_type -> jackpot.v1.Study
-	0,  // 29: jackpot.v1.StudyService.ResumeStudy:output_type -> jackpot.v1.Study
-	9,  // 30: jackpot.v1.StudyService.DeleteStudy:output_type -> jackpot.v1.DeleteStudyResponse
-	0,  // 31: jackpot.v1.StudyService.WatchStudy:output_type -> jackpot.v1.Study
-	12, // 32: jackpot.v1.StudyService.ListPulls:output_type -> jackpot.v1.ListPullsResponse
-	27, // 33: jackpot.v1.StudyService.ForecastStudy:output_type -> jackpot.v1.Forecast
-	28, // 34: jackpot.v1.StudyService.GetCharts:output_type -> jackpot.v1.Charts
-	17, // 35: jackpot.v1.StudyService.ListWorkers:output_type -> jackpot.v1.ListWorkersResponse
-	20, // 36: jackpot.v1.StudyService.Backup:output_type -> jackpot.v1.BackupResponse
-	24, // [24:37] is the sub-list for method output_type
-	11, // [11:24] is the sub-list for method input_type
-	11, // [11:11] is the sub-list for extension type_name
-	11, // [11:11] is the sub-list for extension extendee
-	0,  // [0:11] is the sub-list for field type_name
+	25, // 0: jackpot.v1.Study.spec:type_name -> jackpot.v1.StudySpec
+	26, // 1: jackpot.v1.Study.status:type_name -> jackpot.v1.StudyStatus
+	1,  // 2: jackpot.v1.Study.store_fault:type_name -> jackpot.v1.StoreFault
+	0,  // 3: jackpot.v1.CreateStudyRequest.study:type_name -> jackpot.v1.Study
+	27, // 4: jackpot.v1.ListArmsResponse.arms:type_name -> jackpot.v1.ArmStatus
+	0,  // 5: jackpot.v1.ListStudiesResponse.studies:type_name -> jackpot.v1.Study
+	0,  // 6: jackpot.v1.UpdateStudyRequest.study:type_name -> jackpot.v1.Study
+	28, // 7: jackpot.v1.ListPullsResponse.outcomes:type_name -> jackpot.v1.Outcome
+	16, // 8: jackpot.v1.ListPullsResponse.details:type_name -> jackpot.v1.PullDetails
+	24, // 9: jackpot.v1.PullDetails.chosen:type_name -> jackpot.v1.PullDetails.ChosenEntry
+	29, // 10: jackpot.v1.PullDetails.curve:type_name -> jackpot.v1.Curve
+	30, // 11: jackpot.v1.ForecastStudyRequest.further:type_name -> jackpot.v1.Budget
+	21, // 12: jackpot.v1.ListWorkersResponse.workers:type_name -> jackpot.v1.WorkerStatus
+	2,  // 13: jackpot.v1.StudyService.CreateStudy:input_type -> jackpot.v1.CreateStudyRequest
+	3,  // 14: jackpot.v1.StudyService.GetStudy:input_type -> jackpot.v1.GetStudyRequest
+	4,  // 15: jackpot.v1.StudyService.ListArms:input_type -> jackpot.v1.ListArmsRequest
+	6,  // 16: jackpot.v1.StudyService.ListStudies:input_type -> jackpot.v1.ListStudiesRequest
+	8,  // 17: jackpot.v1.StudyService.UpdateStudy:input_type -> jackpot.v1.UpdateStudyRequest
+	9,  // 18: jackpot.v1.StudyService.StopStudy:input_type -> jackpot.v1.StopStudyRequest
+	10, // 19: jackpot.v1.StudyService.ResumeStudy:input_type -> jackpot.v1.ResumeStudyRequest
+	11, // 20: jackpot.v1.StudyService.DeleteStudy:input_type -> jackpot.v1.DeleteStudyRequest
+	13, // 21: jackpot.v1.StudyService.WatchStudy:input_type -> jackpot.v1.WatchStudyRequest
+	14, // 22: jackpot.v1.StudyService.ListPulls:input_type -> jackpot.v1.ListPullsRequest
+	17, // 23: jackpot.v1.StudyService.ForecastStudy:input_type -> jackpot.v1.ForecastStudyRequest
+	18, // 24: jackpot.v1.StudyService.GetCharts:input_type -> jackpot.v1.GetChartsRequest
+	19, // 25: jackpot.v1.StudyService.ListWorkers:input_type -> jackpot.v1.ListWorkersRequest
+	22, // 26: jackpot.v1.StudyService.Backup:input_type -> jackpot.v1.BackupRequest
+	0,  // 27: jackpot.v1.StudyService.CreateStudy:output_type -> jackpot.v1.Study
+	0,  // 28: jackpot.v1.StudyService.GetStudy:output_type -> jackpot.v1.Study
+	5,  // 29: jackpot.v1.StudyService.ListArms:output_type -> jackpot.v1.ListArmsResponse
+	7,  // 30: jackpot.v1.StudyService.ListStudies:output_type -> jackpot.v1.ListStudiesResponse
+	0,  // 31: jackpot.v1.StudyService.UpdateStudy:output_type -> jackpot.v1.Study
+	0,  // 32: jackpot.v1.StudyService.StopStudy:output_type -> jackpot.v1.Study
+	0,  // 33: jackpot.v1.StudyService.ResumeStudy:output_type -> jackpot.v1.Study
+	12, // 34: jackpot.v1.StudyService.DeleteStudy:output_type -> jackpot.v1.DeleteStudyResponse
+	0,  // 35: jackpot.v1.StudyService.WatchStudy:output_type -> jackpot.v1.Study
+	15, // 36: jackpot.v1.StudyService.ListPulls:output_type -> jackpot.v1.ListPullsResponse
+	31, // 37: jackpot.v1.StudyService.ForecastStudy:output_type -> jackpot.v1.Forecast
+	32, // 38: jackpot.v1.StudyService.GetCharts:output_type -> jackpot.v1.Charts
+	20, // 39: jackpot.v1.StudyService.ListWorkers:output_type -> jackpot.v1.ListWorkersResponse
+	23, // 40: jackpot.v1.StudyService.Backup:output_type -> jackpot.v1.BackupResponse
+	27, // [27:41] is the sub-list for method output_type
+	13, // [13:27] is the sub-list for method input_type
+	13, // [13:13] is the sub-list for extension type_name
+	13, // [13:13] is the sub-list for extension extendee
+	0,  // [0:13] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_v1_studies_proto_init() }
@@ -1470,14 +1698,14 @@ func file_jackpot_v1_studies_proto_init() {
 	file_jackpot_v1_charts_proto_init()
 	file_jackpot_v1_spec_proto_init()
 	file_jackpot_v1_status_proto_init()
-	file_jackpot_v1_studies_proto_msgTypes[18].OneofWrappers = []any{}
+	file_jackpot_v1_studies_proto_msgTypes[21].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_v1_studies_proto_rawDesc), len(file_jackpot_v1_studies_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   22,
+			NumMessages:   25,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

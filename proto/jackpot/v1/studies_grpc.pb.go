@@ -21,6 +21,7 @@ const _ = grpc.SupportPackageIsVersion9
 const (
 	StudyService_CreateStudy_FullMethodName   = "/jackpot.v1.StudyService/CreateStudy"
 	StudyService_GetStudy_FullMethodName      = "/jackpot.v1.StudyService/GetStudy"
+	StudyService_ListArms_FullMethodName      = "/jackpot.v1.StudyService/ListArms"
 	StudyService_ListStudies_FullMethodName   = "/jackpot.v1.StudyService/ListStudies"
 	StudyService_UpdateStudy_FullMethodName   = "/jackpot.v1.StudyService/UpdateStudy"
 	StudyService_StopStudy_FullMethodName     = "/jackpot.v1.StudyService/StopStudy"
@@ -40,19 +41,22 @@ const (
 //
 // Manages studies. Every call needs the client token, as "authorization: Bearer TOKEN" metadata,
 // and is safe to repeat. Any call may return UNAVAILABLE (try again) or DATA_LOSS (a damaged
-// store). A call that names a study returns NOT_FOUND where there is none.
+// or removed store). A call that names a study returns NOT_FOUND where there is none.
 type StudyServiceClient interface {
 	// Creates a study and starts it. Where one of that name has the same spec, it returns that one.
 	// ALREADY_EXISTS: the name has another spec. INVALID_ARGUMENT: a google.rpc.BadRequest detail
 	// names the field. FAILED_PRECONDITION: a file was not uploaded.
 	CreateStudy(ctx context.Context, in *CreateStudyRequest, opts ...grpc.CallOption) (*Study, error)
-	// Returns a study with its spec.
+	// Returns a study with its spec. The values of env are in the spec, and in no status.
 	GetStudy(ctx context.Context, in *GetStudyRequest, opts ...grpc.CallOption) (*Study, error)
+	// Lists the arms that did not fit into a Study: see Study.next_arms_token.
+	ListArms(ctx context.Context, in *ListArmsRequest, opts ...grpc.CallOption) (*ListArmsResponse, error)
 	// Lists studies by name, without their specs, arms, improvements and notices.
 	ListStudies(ctx context.Context, in *ListStudiesRequest, opts ...grpc.CallOption) (*ListStudiesResponse, error)
 	// Replaces the spec. A finished study runs on where the new budget allows; a stopped one stays
 	// stopped. FAILED_PRECONDITION: there is a value, and the goal, the seed, the files or an arm
-	// that gave a value would change. Before there is a value, such a change starts the study over.
+	// that gave a value would change. Before there is a value, such a change starts an ended study over.
+	// A running study refuses it, and also a spec that has none of its arms.
 	UpdateStudy(ctx context.Context, in *UpdateStudyRequest, opts ...grpc.CallOption) (*Study, error)
 	// Interrupts the running pulls, and returns once their results are stored.
 	StopStudy(ctx context.Context, in *StopStudyRequest, opts ...grpc.CallOption) (*Study, error)
@@ -61,7 +65,7 @@ type StudyServiceClient interface {
 	// Deletes a study with its history and the files that no other uses. Running pulls are cancelled.
 	DeleteStudy(ctx context.Context, in *DeleteStudyRequest, opts ...grpc.CallOption) (*DeleteStudyResponse, error)
 	// Sends the study, without its spec, now and as it changes, and closes once it no longer runs.
-	// A slow reader misses steps, never the last.
+	// A slow reader misses steps, never the last. It stays with one study when another takes its name.
 	WatchStudy(ctx context.Context, in *WatchStudyRequest, opts ...grpc.CallOption) (grpc.ServerStreamingClient[Study], error)
 	// Lists recorded pulls in the order in which they were stored.
 	ListPulls(ctx context.Context, in *ListPullsRequest, opts ...grpc.CallOption) (*ListPullsResponse, error)
@@ -97,6 +101,16 @@ func (c *studyServiceClient) GetStudy(ctx context.Context, in *GetStudyRequest, 
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(Study)
 	err := c.cc.Invoke(ctx, StudyService_GetStudy_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *studyServiceClient) ListArms(ctx context.Context, in *ListArmsRequest, opts ...grpc.CallOption) (*ListArmsResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListArmsResponse)
+	err := c.cc.Invoke(ctx, StudyService_ListArms_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -237,19 +251,22 @@ type StudyService_BackupClient = grpc.ServerStreamingClient[BackupResponse]
 //
 // Manages studies. Every call needs the client token, as "authorization: Bearer TOKEN" metadata,
 // and is safe to repeat. Any call may return UNAVAILABLE (try again) or DATA_LOSS (a damaged
-// store). A call that names a study returns NOT_FOUND where there is none.
+// or removed store). A call that names a study returns NOT_FOUND where there is none.
 type StudyServiceServer interface {
 	// Creates a study and starts it. Where one of that name has the same spec, it returns that one.
 	// ALREADY_EXISTS: the name has another spec. INVALID_ARGUMENT: a google.rpc.BadRequest detail
 	// names the field. FAILED_PRECONDITION: a file was not uploaded.
 	CreateStudy(context.Context, *CreateStudyRequest) (*Study, error)
-	// Returns a study with its spec.
+	// Returns a study with its spec. The values of env are in the spec, and in no status.
 	GetStudy(context.Context, *GetStudyRequest) (*Study, error)
+	// Lists the arms that did not fit into a Study: see Study.next_arms_token.
+	ListArms(context.Context, *ListArmsRequest) (*ListArmsResponse, error)
 	// Lists studies by name, without their specs, arms, improvements and notices.
 	ListStudies(context.Context, *ListStudiesRequest) (*ListStudiesResponse, error)
 	// Replaces the spec. A finished study runs on where the new budget allows; a stopped one stays
 	// stopped. FAILED_PRECONDITION: there is a value, and the goal, the seed, the files or an arm
-	// that gave a value would change. Before there is a value, such a change starts the study over.
+	// that gave a value would change. Before there is a value, such a change starts an ended study over.
+	// A running study refuses it, and also a spec that has none of its arms.
 	UpdateStudy(context.Context, *UpdateStudyRequest) (*Study, error)
 	// Interrupts the running pulls, and returns once their results are stored.
 	StopStudy(context.Context, *StopStudyRequest) (*Study, error)
@@ -258,7 +275,7 @@ type StudyServiceServer interface {
 	// Deletes a study with its history and the files that no other uses. Running pulls are cancelled.
 	DeleteStudy(context.Context, *DeleteStudyRequest) (*DeleteStudyResponse, error)
 	// Sends the study, without its spec, now and as it changes, and closes once it no longer runs.
-	// A slow reader misses steps, never the last.
+	// A slow reader misses steps, never the last. It stays with one study when another takes its name.
 	WatchStudy(*WatchStudyRequest, grpc.ServerStreamingServer[Study]) error
 	// Lists recorded pulls in the order in which they were stored.
 	ListPulls(context.Context, *ListPullsRequest) (*ListPullsResponse, error)
@@ -285,6 +302,9 @@ func (UnimplementedStudyServiceServer) CreateStudy(context.Context, *CreateStudy
 }
 func (UnimplementedStudyServiceServer) GetStudy(context.Context, *GetStudyRequest) (*Study, error) {
 	return nil, status.Error(codes.Unimplemented, "method GetStudy not implemented")
+}
+func (UnimplementedStudyServiceServer) ListArms(context.Context, *ListArmsRequest) (*ListArmsResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListArms not implemented")
 }
 func (UnimplementedStudyServiceServer) ListStudies(context.Context, *ListStudiesRequest) (*ListStudiesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListStudies not implemented")
@@ -372,6 +392,24 @@ func _StudyService_GetStudy_Handler(srv interface{}, ctx context.Context, dec fu
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(StudyServiceServer).GetStudy(ctx, req.(*GetStudyRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _StudyService_ListArms_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListArmsRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(StudyServiceServer).ListArms(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: StudyService_ListArms_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(StudyServiceServer).ListArms(ctx, req.(*ListArmsRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -574,6 +612,10 @@ var StudyService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "GetStudy",
 			Handler:    _StudyService_GetStudy_Handler,
+		},
+		{
+			MethodName: "ListArms",
+			Handler:    _StudyService_ListArms_Handler,
 		},
 		{
 			MethodName: "ListStudies",

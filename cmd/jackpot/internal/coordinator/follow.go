@@ -22,11 +22,12 @@ type Watcher interface {
 	Wait(reason string)
 }
 
-// Follow tells the watcher of each change, and returns the study once it no longer runs. It
-// outlasts a restart of the coordinator, even at another address or with other tokens.
-func (c *Connection) Follow(ctx context.Context, name string, watcher Watcher) (*jackpotv1.Study, error) {
+// Follow tells the watcher of each change, and returns the study once it no longer runs, or its
+// store is lost for good. It stays with that study when another takes its name, and outlasts a
+// restart of the coordinator, even at another address or with other tokens.
+func (c *Connection) Follow(ctx context.Context, followed *jackpotv1.Study, watcher Watcher) (*jackpotv1.Study, error) {
 	for {
-		study, err := c.watch(ctx, name, watcher)
+		study, err := c.watch(ctx, followed, watcher)
 		if status.Code(err) != codes.Unavailable && !errors.Is(err, io.EOF) {
 			return study, err
 		}
@@ -37,20 +38,23 @@ func (c *Connection) Follow(ctx context.Context, name string, watcher Watcher) (
 	}
 }
 
-func (c *Connection) watch(ctx context.Context, name string, watcher Watcher) (*jackpotv1.Study, error) {
+func (c *Connection) watch(ctx context.Context, followed *jackpotv1.Study, watcher Watcher) (*jackpotv1.Study, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stream, err := c.Studies.WatchStudy(ctx, &jackpotv1.WatchStudyRequest{Name: name})
+	stream, err := c.Studies.WatchStudy(ctx, &jackpotv1.WatchStudyRequest{Name: followed.GetName(), Id: followed.GetId()})
 	if err != nil {
 		return nil, err
 	}
 	for {
 		study, err := stream.Recv()
+		if err == nil {
+			err = c.addArms(ctx, study)
+		}
 		if err != nil {
 			return nil, err
 		}
 		watcher.Update(study)
-		if !Running(study) {
+		if !Running(study) || study.GetStoreFault().GetPermanent() {
 			return study, nil
 		}
 	}

@@ -62,5 +62,35 @@ func Running(study *jackpotv1.Study) bool {
 
 // Get returns a study with its spec.
 func (c *Connection) Get(ctx context.Context, name string) (*jackpotv1.Study, error) {
-	return c.Studies.GetStudy(ctx, &jackpotv1.GetStudyRequest{Name: name})
+	return c.Refresh(ctx, &jackpotv1.Study{Name: name})
+}
+
+// Refresh is Get for a study that was seen before, even where another has taken its name since.
+func (c *Connection) Refresh(ctx context.Context, study *jackpotv1.Study) (*jackpotv1.Study, error) {
+	study, err := c.Studies.GetStudy(ctx, &jackpotv1.GetStudyRequest{Name: study.GetName(), Id: study.GetId()})
+	if err != nil {
+		return nil, err
+	}
+	return study, c.addArms(ctx, study)
+}
+
+// Stop stops a study that was seen before, and returns it once its last results are stored.
+func (c *Connection) Stop(ctx context.Context, study *jackpotv1.Study) (*jackpotv1.Study, error) {
+	study, err := c.Studies.StopStudy(ctx, &jackpotv1.StopStudyRequest{Name: study.GetName(), Id: study.GetId()})
+	if err != nil {
+		return nil, err
+	}
+	return study, c.addArms(ctx, study)
+}
+
+// addArms fetches the arms that did not fit into a study's message.
+func (c *Connection) addArms(ctx context.Context, study *jackpotv1.Study) error {
+	for study.GetNextArmsToken() != "" {
+		page, err := c.Studies.ListArms(ctx, &jackpotv1.ListArmsRequest{PageToken: study.GetNextArmsToken()})
+		if err != nil {
+			return err
+		}
+		study.Status.Arms, study.NextArmsToken = append(study.Status.Arms, page.GetArms()...), page.GetNextPageToken()
+	}
+	return nil
 }

@@ -51,7 +51,7 @@ func (c *Connection) Save(ctx context.Context, study *jackpotv1.Study, files Fil
 		if status.Code(err) != codes.NotFound {
 			return study, err
 		}
-		newer, getErr := c.Get(ctx, study.GetName())
+		newer, getErr := c.Refresh(ctx, study)
 		if getErr != nil {
 			return study, getErr
 		}

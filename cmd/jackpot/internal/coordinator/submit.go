@@ -5,8 +5,10 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"os"
 
 	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 	"google.golang.org/genproto/googleapis/rpc/errdetails"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -14,9 +16,6 @@ import (
 	"github.com/jackpot-search/jackpot/internal/portfolio"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
-
-// parallelUploads lets small files share the coordinator's commits.
-const parallelUploads = 16
 
 // RefusedError is a portfolio that the coordinator will not run as it stands.
 type RefusedError struct{ error }
@@ -33,7 +32,8 @@ func (c *Connection) Submit(ctx context.Context, folio *portfolio.Portfolio, fre
 	if status.Code(err) == codes.AlreadyExists {
 		study, err = c.Studies.UpdateStudy(ctx, &jackpotv1.UpdateStudyRequest{Study: folio.Study})
 		if status.Code(err) == codes.FailedPrecondition {
-			return nil, &RefusedError{fmt.Errorf("%s: %s: undo that, or start over with --fresh", folio.Path, status.Convert(err).Message())}
+			return nil, &RefusedError{fmt.Errorf("%s: %s: undo that, or start over with --fresh, which stops the study and keeps it.\n"+
+				"If this portfolio is for another problem, give it a name of its own", folio.Path, status.Convert(err).Message())}
 		}
 	}
 	if status.Code(err) == codes.InvalidArgument {
@@ -43,23 +43,42 @@ func (c *Connection) Submit(ctx context.Context, folio *portfolio.Portfolio, fre
 		return nil, err
 	}
 	if state := study.GetStatus().GetState(); state == jackpotv1.State_STATE_STOPPED || state == jackpotv1.State_STATE_FAILED {
-		return c.Studies.ResumeStudy(ctx, &jackpotv1.ResumeStudyRequest{Name: study.GetName()})
+		if study, err = c.Studies.ResumeStudy(ctx, &jackpotv1.ResumeStudyRequest{Name: study.GetName()}); err != nil {
+			return nil, err
+		}
 	}
-	return study, nil
+	return study, c.addArms(ctx, study)
 }
 
+// uploadInputs sends many small files at once, so that they share the coordinator's commits, and
+// few large ones, so that neither side needs much memory.
 func (c *Connection) uploadInputs(ctx context.Context, folio *portfolio.Portfolio) error {
+	const bytesAtOnce, leastWeight, mostWeight = 16 << 20, 32 << 10, 1 << 20
 	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(parallelUploads)
-	for _, file := range folio.Study.GetSpec().GetFiles() {
+	room := semaphore.NewWeighted(bytesAtOnce)
+	upload := func(file *jackpotv1.File, source string) {
+		weight := int64(leastWeight)
+		if info, err := os.Stat(source); err == nil { // Upload reports the error.
+			weight = min(max(info.Size(), leastWeight), mostWeight)
+		}
+		err := room.Acquire(ctx, weight)
 		group.Go(func() error {
-			source := folio.Sources[file.GetPath()]
+			if err != nil {
+				return err
+			}
+			defer room.Release(weight)
 			hash, err := c.Upload(ctx, source)
 			if err == nil && hash != file.GetSha256() {
 				return fmt.Errorf("%s changed while it was being read; try again once it is complete", source)
 			}
 			return err
 		})
+	}
+	for _, file := range folio.Study.GetSpec().GetFiles() {
+		upload(file, folio.Sources[file.GetPath()])
+	}
+	if start := folio.Study.GetSpec().GetStart().GetSolution(); start != nil {
+		upload(start, folio.StartSource)
 	}
 	return group.Wait()
 }

@@ -143,6 +143,88 @@ func (x *Study) GetWideSeeds() bool {
 	return false
 }
 
+// What a coordinator reads of every study as it starts. It is written together with the Study.
+type Outline struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in Study.
+	Id uint64 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
+	// As in Study.
+	Name string `protobuf:"bytes,2,opt,name=name,proto3" json:"name,omitempty"`
+	// As in Study.
+	RequestId string `protobuf:"bytes,3,opt,name=request_id,json=requestId,proto3" json:"request_id,omitempty"`
+	// As in Study, but without its lists and the values of env.
+	FinalStatus *v1.StudyStatus `protobuf:"bytes,4,opt,name=final_status,json=finalStatus,proto3" json:"final_status,omitempty"`
+	// The hashes of its inputs and, once it has ended, of its solutions.
+	Files         []string `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Outline) Reset() {
+	*x = Outline{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Outline) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Outline) ProtoMessage() {}
+
+func (x *Outline) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Outline.ProtoReflect.Descriptor instead.
+func (*Outline) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Outline) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Outline) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Outline) GetRequestId() string {
+	if x != nil {
+		return x.RequestId
+	}
+	return ""
+}
+
+func (x *Outline) GetFinalStatus() *v1.StudyStatus {
+	if x != nil {
+		return x.FinalStatus
+	}
+	return nil
+}
+
+func (x *Outline) GetFiles() []string {
+	if x != nil {
+		return x.Files
+	}
+	return nil
+}
+
 // An arm's place in a study.
 type Arm struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -156,7 +238,7 @@ type Arm struct {
 
 func (x *Arm) Reset() {
 	*x = Arm{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[1]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -168,7 +250,7 @@ func (x *Arm) String() string {
 func (*Arm) ProtoMessage() {}
 
 func (x *Arm) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[1]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -181,7 +263,7 @@ func (x *Arm) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Arm.ProtoReflect.Descriptor instead.
 func (*Arm) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{1}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Arm) GetName() string {
@@ -209,7 +291,7 @@ type Block struct {
 
 func (x *Block) Reset() {
 	*x = Block{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[2]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -221,7 +303,7 @@ func (x *Block) String() string {
 func (*Block) ProtoMessage() {}
 
 func (x *Block) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[2]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -234,7 +316,7 @@ func (x *Block) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Block.ProtoReflect.Descriptor instead.
 func (*Block) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{2}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Block) GetEvents() []*Event {
@@ -277,7 +359,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[3]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -289,7 +371,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[3]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -302,7 +384,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{3}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Event) GetElapsedSeconds() float64 {
@@ -574,7 +656,7 @@ type Granted struct {
 
 func (x *Granted) Reset() {
 	*x = Granted{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[4]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -586,7 +668,7 @@ func (x *Granted) String() string {
 func (*Granted) ProtoMessage() {}
 
 func (x *Granted) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[4]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -599,7 +681,7 @@ func (x *Granted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Granted.ProtoReflect.Descriptor instead.
 func (*Granted) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{4}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Granted) GetNumber() int64 {
@@ -685,7 +767,7 @@ type Chosen struct {
 
 func (x *Chosen) Reset() {
 	*x = Chosen{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[5]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -697,7 +779,7 @@ func (x *Chosen) String() string {
 func (*Chosen) ProtoMessage() {}
 
 func (x *Chosen) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[5]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -710,7 +792,7 @@ func (x *Chosen) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chosen.ProtoReflect.Descriptor instead.
 func (*Chosen) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{5}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Chosen) GetPoint() []float64 {
@@ -758,7 +840,7 @@ type Closed struct {
 
 func (x *Closed) Reset() {
 	*x = Closed{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[6]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -770,7 +852,7 @@ func (x *Closed) String() string {
 func (*Closed) ProtoMessage() {}
 
 func (x *Closed) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[6]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -783,7 +865,7 @@ func (x *Closed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Closed.ProtoReflect.Descriptor instead.
 func (*Closed) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{6}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Closed) GetNumber() int64 {
@@ -878,7 +960,7 @@ type Lost struct {
 
 func (x *Lost) Reset() {
 	*x = Lost{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[7]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -890,7 +972,7 @@ func (x *Lost) String() string {
 func (*Lost) ProtoMessage() {}
 
 func (x *Lost) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[7]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -903,7 +985,7 @@ func (x *Lost) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lost.ProtoReflect.Descriptor instead.
 func (*Lost) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{7}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Lost) GetNumber() int64 {
@@ -942,7 +1024,7 @@ type Improved struct {
 
 func (x *Improved) Reset() {
 	*x = Improved{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[8]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -954,7 +1036,7 @@ func (x *Improved) String() string {
 func (*Improved) ProtoMessage() {}
 
 func (x *Improved) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[8]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -967,7 +1049,7 @@ func (x *Improved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Improved.ProtoReflect.Descriptor instead.
 func (*Improved) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{8}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Improved) GetBest() *v1.Best {
@@ -1004,7 +1086,7 @@ type Doubted struct {
 
 func (x *Doubted) Reset() {
 	*x = Doubted{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[9]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1016,7 +1098,7 @@ func (x *Doubted) String() string {
 func (*Doubted) ProtoMessage() {}
 
 func (x *Doubted) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[9]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1029,7 +1111,7 @@ func (x *Doubted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Doubted.ProtoReflect.Descriptor instead.
 func (*Doubted) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{9}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Doubted) GetImproved() *Improved {
@@ -1059,7 +1141,7 @@ type Stopped struct {
 
 func (x *Stopped) Reset() {
 	*x = Stopped{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[10]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1071,7 +1153,7 @@ func (x *Stopped) String() string {
 func (*Stopped) ProtoMessage() {}
 
 func (x *Stopped) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[10]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1084,7 +1166,7 @@ func (x *Stopped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stopped.ProtoReflect.Descriptor instead.
 func (*Stopped) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{10}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Stopped) GetNumber() int64 {
@@ -1114,7 +1196,7 @@ type Bounded struct {
 
 func (x *Bounded) Reset() {
 	*x = Bounded{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[11]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1126,7 +1208,7 @@ func (x *Bounded) String() string {
 func (*Bounded) ProtoMessage() {}
 
 func (x *Bounded) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[11]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1139,7 +1221,7 @@ func (x *Bounded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bounded.ProtoReflect.Descriptor instead.
 func (*Bounded) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{11}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Bounded) GetValue() float64 {
@@ -1167,7 +1249,7 @@ type Refuted struct {
 
 func (x *Refuted) Reset() {
 	*x = Refuted{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[12]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1179,7 +1261,7 @@ func (x *Refuted) String() string {
 func (*Refuted) ProtoMessage() {}
 
 func (x *Refuted) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[12]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1192,7 +1274,7 @@ func (x *Refuted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refuted.ProtoReflect.Descriptor instead.
 func (*Refuted) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{12}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Refuted) GetArm() int32 {
@@ -1215,7 +1297,7 @@ type Refunded struct {
 
 func (x *Refunded) Reset() {
 	*x = Refunded{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[13]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1227,7 +1309,7 @@ func (x *Refunded) String() string {
 func (*Refunded) ProtoMessage() {}
 
 func (x *Refunded) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[13]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1240,7 +1322,7 @@ func (x *Refunded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refunded.ProtoReflect.Descriptor instead.
 func (*Refunded) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{13}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Refunded) GetArm() int32 {
@@ -1274,7 +1356,7 @@ type Proved struct {
 
 func (x *Proved) Reset() {
 	*x = Proved{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[14]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1286,7 +1368,7 @@ func (x *Proved) String() string {
 func (*Proved) ProtoMessage() {}
 
 func (x *Proved) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[14]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1299,7 +1381,7 @@ func (x *Proved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proved.ProtoReflect.Descriptor instead.
 func (*Proved) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{14}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Proved) GetProof() v1.Proof {
@@ -1343,7 +1425,7 @@ type Aside struct {
 
 func (x *Aside) Reset() {
 	*x = Aside{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[15]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1355,7 +1437,7 @@ func (x *Aside) String() string {
 func (*Aside) ProtoMessage() {}
 
 func (x *Aside) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[15]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1368,7 +1450,7 @@ func (x *Aside) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Aside.ProtoReflect.Descriptor instead.
 func (*Aside) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{15}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Aside) GetArm() int32 {
@@ -1400,7 +1482,7 @@ type Phase struct {
 
 func (x *Phase) Reset() {
 	*x = Phase{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[16]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1412,7 +1494,7 @@ func (x *Phase) String() string {
 func (*Phase) ProtoMessage() {}
 
 func (x *Phase) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[16]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1425,7 +1507,7 @@ func (x *Phase) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Phase.ProtoReflect.Descriptor instead.
 func (*Phase) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{16}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Phase) GetState() v1.State {
@@ -1465,7 +1547,14 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\ffinal_status\x18\a \x01(\v2\x17.jackpot.v1.StudyStatusR\vfinalStatus\x125\n" +
 	"\ffinal_charts\x18\b \x01(\v2\x12.jackpot.v1.ChartsR\vfinalCharts\x12\x1d\n" +
 	"\n" +
-	"wide_seeds\x18\t \x01(\bR\twideSeeds\"D\n" +
+	"wide_seeds\x18\t \x01(\bR\twideSeeds\"\x9e\x01\n" +
+	"\aOutline\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
+	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n" +
+	"\n" +
+	"request_id\x18\x03 \x01(\tR\trequestId\x12:\n" +
+	"\ffinal_status\x18\x04 \x01(\v2\x17.jackpot.v1.StudyStatusR\vfinalStatus\x12\x14\n" +
+	"\x05files\x18\x05 \x03(\tR\x05files\"D\n" +
 	"\x03Arm\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\adropped\x18\x02 \x01(\v2\x0f.jackpot.v1.ArmR\adropped\"8\n" +
@@ -1569,73 +1658,75 @@ func file_jackpot_store_v1_store_proto_rawDescGZIP() []byte {
 	return file_jackpot_store_v1_store_proto_rawDescData
 }
 
-var file_jackpot_store_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 17)
+var file_jackpot_store_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
 var file_jackpot_store_v1_store_proto_goTypes = []any{
 	(*Study)(nil),          // 0: jackpot.store.v1.Study
-	(*Arm)(nil),            // 1: jackpot.store.v1.Arm
-	(*Block)(nil),          // 2: jackpot.store.v1.Block
-	(*Event)(nil),          // 3: jackpot.store.v1.Event
-	(*Granted)(nil),        // 4: jackpot.store.v1.Granted
-	(*Chosen)(nil),         // 5: jackpot.store.v1.Chosen
-	(*Closed)(nil),         // 6: jackpot.store.v1.Closed
-	(*Lost)(nil),           // 7: jackpot.store.v1.Lost
-	(*Improved)(nil),       // 8: jackpot.store.v1.Improved
-	(*Doubted)(nil),        // 9: jackpot.store.v1.Doubted
-	(*Stopped)(nil),        // 10: jackpot.store.v1.Stopped
-	(*Bounded)(nil),        // 11: jackpot.store.v1.Bounded
-	(*Refuted)(nil),        // 12: jackpot.store.v1.Refuted
-	(*Refunded)(nil),       // 13: jackpot.store.v1.Refunded
-	(*Proved)(nil),         // 14: jackpot.store.v1.Proved
-	(*Aside)(nil),          // 15: jackpot.store.v1.Aside
-	(*Phase)(nil),          // 16: jackpot.store.v1.Phase
-	(*v1.StudySpec)(nil),   // 17: jackpot.v1.StudySpec
-	(*v1.StudyStatus)(nil), // 18: jackpot.v1.StudyStatus
-	(*v1.Charts)(nil),      // 19: jackpot.v1.Charts
-	(*v1.Arm)(nil),         // 20: jackpot.v1.Arm
-	(*v1.Notice)(nil),      // 21: jackpot.v1.Notice
-	(*v1.Incumbent)(nil),   // 22: jackpot.v1.Incumbent
-	(v1.Outcome)(0),        // 23: jackpot.v1.Outcome
-	(*v1.Curve)(nil),       // 24: jackpot.v1.Curve
-	(*v1.Best)(nil),        // 25: jackpot.v1.Best
-	(v1.Proof)(0),          // 26: jackpot.v1.Proof
-	(v1.State)(0),          // 27: jackpot.v1.State
-	(v1.EndReason)(0),      // 28: jackpot.v1.EndReason
+	(*Outline)(nil),        // 1: jackpot.store.v1.Outline
+	(*Arm)(nil),            // 2: jackpot.store.v1.Arm
+	(*Block)(nil),          // 3: jackpot.store.v1.Block
+	(*Event)(nil),          // 4: jackpot.store.v1.Event
+	(*Granted)(nil),        // 5: jackpot.store.v1.Granted
+	(*Chosen)(nil),         // 6: jackpot.store.v1.Chosen
+	(*Closed)(nil),         // 7: jackpot.store.v1.Closed
+	(*Lost)(nil),           // 8: jackpot.store.v1.Lost
+	(*Improved)(nil),       // 9: jackpot.store.v1.Improved
+	(*Doubted)(nil),        // 10: jackpot.store.v1.Doubted
+	(*Stopped)(nil),        // 11: jackpot.store.v1.Stopped
+	(*Bounded)(nil),        // 12: jackpot.store.v1.Bounded
+	(*Refuted)(nil),        // 13: jackpot.store.v1.Refuted
+	(*Refunded)(nil),       // 14: jackpot.store.v1.Refunded
+	(*Proved)(nil),         // 15: jackpot.store.v1.Proved
+	(*Aside)(nil),          // 16: jackpot.store.v1.Aside
+	(*Phase)(nil),          // 17: jackpot.store.v1.Phase
+	(*v1.StudySpec)(nil),   // 18: jackpot.v1.StudySpec
+	(*v1.StudyStatus)(nil), // 19: jackpot.v1.StudyStatus
+	(*v1.Charts)(nil),      // 20: jackpot.v1.Charts
+	(*v1.Arm)(nil),         // 21: jackpot.v1.Arm
+	(*v1.Notice)(nil),      // 22: jackpot.v1.Notice
+	(*v1.Incumbent)(nil),   // 23: jackpot.v1.Incumbent
+	(v1.Outcome)(0),        // 24: jackpot.v1.Outcome
+	(*v1.Curve)(nil),       // 25: jackpot.v1.Curve
+	(*v1.Best)(nil),        // 26: jackpot.v1.Best
+	(v1.Proof)(0),          // 27: jackpot.v1.Proof
+	(v1.State)(0),          // 28: jackpot.v1.State
+	(v1.EndReason)(0),      // 29: jackpot.v1.EndReason
 }
 var file_jackpot_store_v1_store_proto_depIdxs = []int32{
-	17, // 0: jackpot.store.v1.Study.spec:type_name -> jackpot.v1.StudySpec
-	1,  // 1: jackpot.store.v1.Study.arms:type_name -> jackpot.store.v1.Arm
-	18, // 2: jackpot.store.v1.Study.final_status:type_name -> jackpot.v1.StudyStatus
-	19, // 3: jackpot.store.v1.Study.final_charts:type_name -> jackpot.v1.Charts
-	20, // 4: jackpot.store.v1.Arm.dropped:type_name -> jackpot.v1.Arm
-	3,  // 5: jackpot.store.v1.Block.events:type_name -> jackpot.store.v1.Event
-	4,  // 6: jackpot.store.v1.Event.granted:type_name -> jackpot.store.v1.Granted
-	6,  // 7: jackpot.store.v1.Event.closed:type_name -> jackpot.store.v1.Closed
-	7,  // 8: jackpot.store.v1.Event.lost:type_name -> jackpot.store.v1.Lost
-	8,  // 9: jackpot.store.v1.Event.improved:type_name -> jackpot.store.v1.Improved
-	14, // 10: jackpot.store.v1.Event.proved:type_name -> jackpot.store.v1.Proved
-	15, // 11: jackpot.store.v1.Event.aside:type_name -> jackpot.store.v1.Aside
-	21, // 12: jackpot.store.v1.Event.notice:type_name -> jackpot.v1.Notice
-	16, // 13: jackpot.store.v1.Event.phase:type_name -> jackpot.store.v1.Phase
-	9,  // 14: jackpot.store.v1.Event.doubted:type_name -> jackpot.store.v1.Doubted
-	10, // 15: jackpot.store.v1.Event.stopped:type_name -> jackpot.store.v1.Stopped
-	11, // 16: jackpot.store.v1.Event.bounded:type_name -> jackpot.store.v1.Bounded
-	12, // 17: jackpot.store.v1.Event.refuted:type_name -> jackpot.store.v1.Refuted
-	13, // 18: jackpot.store.v1.Event.refunded:type_name -> jackpot.store.v1.Refunded
-	22, // 19: jackpot.store.v1.Granted.given:type_name -> jackpot.v1.Incumbent
-	5,  // 20: jackpot.store.v1.Granted.chosen:type_name -> jackpot.store.v1.Chosen
-	23, // 21: jackpot.store.v1.Closed.outcomes:type_name -> jackpot.v1.Outcome
-	5,  // 22: jackpot.store.v1.Closed.chosen:type_name -> jackpot.store.v1.Chosen
-	24, // 23: jackpot.store.v1.Closed.curve:type_name -> jackpot.v1.Curve
-	25, // 24: jackpot.store.v1.Improved.best:type_name -> jackpot.v1.Best
-	8,  // 25: jackpot.store.v1.Doubted.improved:type_name -> jackpot.store.v1.Improved
-	26, // 26: jackpot.store.v1.Proved.proof:type_name -> jackpot.v1.Proof
-	27, // 27: jackpot.store.v1.Phase.state:type_name -> jackpot.v1.State
-	28, // 28: jackpot.store.v1.Phase.reason:type_name -> jackpot.v1.EndReason
-	29, // [29:29] is the sub-list for method output_type
-	29, // [29:29] is the sub-list for method input_type
-	29, // [29:29] is the sub-list for extension type_name
-	29, // [29:29] is the sub-list for extension extendee
-	0,  // [0:29] is the sub-list for field type_name
+	18, // 0: jackpot.store.v1.Study.spec:type_name -> jackpot.v1.StudySpec
+	2,  // 1: jackpot.store.v1.Study.arms:type_name -> jackpot.store.v1.Arm
+	19, // 2: jackpot.store.v1.Study.final_status:type_name -> jackpot.v1.StudyStatus
+	20, // 3: jackpot.store.v1.Study.final_charts:type_name -> jackpot.v1.Charts
+	19, // 4: jackpot.store.v1.Outline.final_status:type_name -> jackpot.v1.StudyStatus
+	21, // 5: jackpot.store.v1.Arm.dropped:type_name -> jackpot.v1.Arm
+	4,  // 6: jackpot.store.v1.Block.events:type_name -> jackpot.store.v1.Event
+	5,  // 7: jackpot.store.v1.Event.granted:type_name -> jackpot.store.v1.Granted
+	7,  // 8: jackpot.store.v1.Event.closed:type_name -> jackpot.store.v1.Closed
+	8,  // 9: jackpot.store.v1.Event.lost:type_name -> jackpot.store.v1.Lost
+	9,  // 10: jackpot.store.v1.Event.improved:type_name -> jackpot.store.v1.Improved
+	15, // 11: jackpot.store.v1.Event.proved:type_name -> jackpot.store.v1.Proved
+	16, // 12: jackpot.store.v1.Event.aside:type_name -> jackpot.store.v1.Aside
+	22, // 13: jackpot.store.v1.Event.notice:type_name -> jackpot.v1.Notice
+	17, // 14: jackpot.store.v1.Event.phase:type_name -> jackpot.store.v1.Phase
+	10, // 15: jackpot.store.v1.Event.doubted:type_name -> jackpot.store.v1.Doubted
+	11, // 16: jackpot.store.v1.Event.stopped:type_name -> jackpot.store.v1.Stopped
+	12, // 17: jackpot.store.v1.Event.bounded:type_name -> jackpot.store.v1.Bounded
+	13, // 18: jackpot.store.v1.Event.refuted:type_name -> jackpot.store.v1.Refuted
+	14, // 19: jackpot.store.v1.Event.refunded:type_name -> jackpot.store.v1.Refunded
+	23, // 20: jackpot.store.v1.Granted.given:type_name -> jackpot.v1.Incumbent
+	6,  // 21: jackpot.store.v1.Granted.chosen:type_name -> jackpot.store.v1.Chosen
+	24, // 22: jackpot.store.v1.Closed.outcomes:type_name -> jackpot.v1.Outcome
+	6,  // 23: jackpot.store.v1.Closed.chosen:type_name -> jackpot.store.v1.Chosen
+	25, // 24: jackpot.store.v1.Closed.curve:type_name -> jackpot.v1.Curve
+	26, // 25: jackpot.store.v1.Improved.best:type_name -> jackpot.v1.Best
+	9,  // 26: jackpot.store.v1.Doubted.improved:type_name -> jackpot.store.v1.Improved
+	27, // 27: jackpot.store.v1.Proved.proof:type_name -> jackpot.v1.Proof
+	28, // 28: jackpot.store.v1.Phase.state:type_name -> jackpot.v1.State
+	29, // 29: jackpot.store.v1.Phase.reason:type_name -> jackpot.v1.EndReason
+	30, // [30:30] is the sub-list for method output_type
+	30, // [30:30] is the sub-list for method input_type
+	30, // [30:30] is the sub-list for extension type_name
+	30, // [30:30] is the sub-list for extension extendee
+	0,  // [0:30] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_store_v1_store_proto_init() }
@@ -1643,7 +1734,7 @@ func file_jackpot_store_v1_store_proto_init() {
 	if File_jackpot_store_v1_store_proto != nil {
 		return
 	}
-	file_jackpot_store_v1_store_proto_msgTypes[3].OneofWrappers = []any{
+	file_jackpot_store_v1_store_proto_msgTypes[4].OneofWrappers = []any{
 		(*Event_Granted)(nil),
 		(*Event_Closed)(nil),
 		(*Event_Lost)(nil),
@@ -1658,14 +1749,14 @@ func file_jackpot_store_v1_store_proto_init() {
 		(*Event_Refuted)(nil),
 		(*Event_Refunded)(nil),
 	}
-	file_jackpot_store_v1_store_proto_msgTypes[14].OneofWrappers = []any{}
+	file_jackpot_store_v1_store_proto_msgTypes[15].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_store_v1_store_proto_rawDesc), len(file_jackpot_store_v1_store_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   17,
+			NumMessages:   18,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

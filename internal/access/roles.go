@@ -67,8 +67,8 @@ func (s *Secrets) admit(ctx context.Context, method string) error {
 	}
 }
 
-// Guard returns the options that check the token of every call and stream.
-func (s *Secrets) Guard() []grpc.ServerOption {
+// Interceptors returns the options that check the token of every call and stream.
+func (s *Secrets) Interceptors() []grpc.ServerOption {
 	return []grpc.ServerOption{
 		grpc.UnaryInterceptor(func(ctx context.Context, request any, info *grpc.UnaryServerInfo, handle grpc.UnaryHandler) (any, error) {
 			if err := s.admit(ctx, info.FullMethod); err != nil {
