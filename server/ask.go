@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -76,7 +75,7 @@ func offer(asked *study.Study, lease *study.Lease) *jackpotv1.AskResponse {
 	if lease == nil {
 		return nil
 	}
-	arm := asked.Definition(lease.Arm)
+	arm := spec.WithChosen(asked.Definition(lease.Arm), asked.Chosen(lease))
 	return &jackpotv1.AskResponse{
 		// Only the asker knows the holder, so nobody else can report on the lease.
 		Lease: fmt.Sprintf("%d-%x", lease.Number, lease.Holder), Arm: arm.GetName(), Params: arm.GetParams(),
@@ -120,46 +119,64 @@ func (s *workService) tell(request *jackpotv1.TellRequest) (accepted bool, err e
 		s.fleet.Renew(lease)
 		return true, nil
 	}
-	report := reportOf(request.GetResults(), age)
-	chosen := solutionAmong(request.GetResults(), e.study.ImprovementIn(report.GetValues()))
-	return true, s.withSolution(chosen, func(hash string) (bool, error) { return s.fleet.Tell(lease, report, hash) })
+	report := reportOf(request.GetResults(), age, e.record.GetSpec().GetGoal() == jackpotv1.Goal_GOAL_SATISFY)
+	contents := contentsByHash{}
+	hash, err := solutionAmong(request.GetResults(), e.study, report, contents)
+	if err != nil {
+		return false, err
+	}
+	return true, s.withSolutions(e.study, contents, func() error { return s.fleet.Tell(lease, report, hash) }, hash)
 }
 
 // reportOf turns a program's results into a worker's report, so that both take the same way.
-func reportOf(results []*jackpotv1.Result, age float64) *jackpotv1.Report {
+// Under the goal satisfy any value is an answer, and a proof without one says that there is none.
+func reportOf(results []*jackpotv1.Result, age float64, satisfy bool) *jackpotv1.Report {
 	report := &jackpotv1.Report{}
-	for _, result := range results {
+	for i, result := range results {
 		outcome, value, seconds := jackpotv1.Outcome_OUTCOME_NO_SOLUTION, math.NaN(), age/float64(len(results))
 		switch {
 		case result.GetError() != "":
 			outcome = jackpotv1.Outcome_OUTCOME_ERROR
-			report.Notices = []*jackpotv1.Notice{{Kind: jackpotv1.NoticeKind_NOTICE_KIND_ERROR, Text: result.GetError()}}
+			report.Notices = append(report.Notices, &jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_ERROR, Text: result.GetError()})
 		case result.Value != nil && spec.CheckValue(result.GetValue()):
 			outcome, value = jackpotv1.Outcome_OUTCOME_OK, result.GetValue()
+		case spec.TooLargeHint(result.GetValue()) != "":
+			report.Notices = append(report.Notices, &jackpotv1.Notice{Text: spec.TooLargeHint(result.GetValue())})
 		}
 		if result.Seconds != nil {
 			seconds = result.GetSeconds()
 		}
-		if proves(result) {
-			report.Proof = jackpotv1.Proof_PROOF_DECLARED
+		if result.GetProved() && result.GetError() == "" {
+			report.Proof, report.Prover = jackpotv1.Proof_PROOF_DECLARED, new(int32(i))
+		}
+		if satisfy && outcome == jackpotv1.Outcome_OUTCOME_OK {
+			value = 0
+		} else if satisfy && report.Prover != nil && int(report.GetProver()) == i {
+			report.Proof = jackpotv1.Proof_PROOF_INFEASIBLE
 		}
 		report.Outcomes, report.Values, report.Seconds = append(report.Outcomes, outcome), append(report.Values, value), append(report.Seconds, float32(seconds))
 	}
 	return report
 }
 
-func proves(result *jackpotv1.Result) bool { return result.GetProved() && result.GetError() == "" }
-
-// solutionAmong returns the solution that the study may want: the new best's, or else a proof's.
-func solutionAmong(results []*jackpotv1.Result, improvement int) solution {
-	if improvement < 0 {
-		if improvement = slices.IndexFunc(results, proves); improvement < 0 {
-			return solution{}
+// solutionAmong returns the hash of the solution that the study may want: the new best's, or else a
+// proof's. It refuses a new best that would leave the study without the solution that it has.
+func solutionAmong(results []*jackpotv1.Result, told *study.Study, report *jackpotv1.Report, contents contentsByHash) (string, error) {
+	at := told.ImprovementIn(report.GetValues())
+	improves := at >= 0
+	if !improves {
+		if report.Prover == nil {
+			return "", nil
 		}
+		at = int(report.GetProver())
 	}
-	result := results[improvement]
-	if hash := result.GetSolutionSha256(); hash != "" {
-		return solution{hash: hash}
+	hash := results[at].GetSolutionSha256()
+	if hash == "" {
+		hash = contents.add(results[at].GetSolution())
 	}
-	return solution{hash: store.Hash(result.GetSolution()), content: result.GetSolution(), inline: true}
+	if empty := store.Hash(nil); improves && hash == empty && told.Best() != nil && told.Best().GetSolutionSha256() != empty {
+		return "", invalid("the value %s beats the best and has no solution, so it would wipe the stored one: tell it again with its solution",
+			spec.FormatValue(results[at].GetValue()))
+	}
+	return hash, nil
 }

@@ -3,11 +3,6 @@ package server
 import (
 	"slices"
 
-	"google.golang.org/grpc/codes"
-	"google.golang.org/grpc/status"
-
-	"github.com/jackpot-search/jackpot/internal/spec"
-	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/store"
 )
 
@@ -147,40 +142,4 @@ func (c *coordinator) sweepFiles() {
 			c.round.batch.DeleteFile(file.hash)
 		}
 	}
-}
-
-// solution is a reported solution with its hash, which is empty where there is none.
-type solution struct {
-	hash    string
-	content []byte
-	inline  bool
-}
-
-// solutionOf hashes an inline solution, so call it outside the lock.
-func solutionOf(reported *jackpotv1.Solution) (solution, error) {
-	content, inline := reported.GetSource().(*jackpotv1.Solution_Content)
-	if !inline {
-		return solution{hash: reported.GetSha256()}, nil
-	}
-	if len(content.Content) > spec.MaxInlineBytes {
-		return solution{}, invalid("a solution of more than %d bytes goes through UploadFile", spec.MaxInlineBytes)
-	}
-	return solution{hash: store.Hash(content.Content), content: content.Content, inline: true}, nil
-}
-
-// withSolution runs a report, and stores its solution in the same commit where that is kept.
-func (c *coordinator) withSolution(reported solution, report func(hash string) (keep bool, err error)) error {
-	if !reported.inline && reported.hash != "" && !c.files.has(reported.hash) {
-		return status.Errorf(codes.Aborted, "the solution %s is not in the store: upload it, and report again", reported.hash)
-	}
-	keep, err := report(reported.hash)
-	if err != nil {
-		return invalid("%v", err)
-	}
-	if !reported.inline {
-		c.files.claim(reported.hash)
-	} else if keep {
-		c.putFile(reported.hash, reported.content)
-	}
-	return nil
 }

@@ -176,7 +176,7 @@ func (c *coordinator) remove(e *entry) {
 // pull ran properly, since hours without a solution, or a proof that there is none, are results too.
 func (c *coordinator) startOver(ctx context.Context, e *entry, next submission) (*entry, error) {
 	return c.create(ctx, next, func() {
-		if e.study.Brief().GetCounts().GetNoSolution() > 0 {
+		if counts := e.study.Brief().GetCounts(); e.study.Pulls() > counts.GetError() || e.study.Brief().GetUnconfirmed() != nil {
 			c.keepAside(e, nil)
 		} else {
 			c.remove(e)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/jackpot-search/jackpot/internal/spec"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -22,9 +24,15 @@ const positionFormat = "%x-%d-%d"
 // pullPage fills a page of pulls from a study's events.
 type pullPage struct {
 	*jackpotv1.ListPullsResponse
-	size  int
-	seeds study.Seeds
-	arms  []*storev1.Arm
+	size     int
+	seeds    study.Seeds
+	record   *storev1.Study
+	arms     []*storev1.Arm
+	refunded map[int64]bool
+	// definitions is by name, and is made once a pull needs it.
+	definitions map[string]*jackpotv1.Arm
+	// bytes is the size of the names and details so far.
+	bytes int
 	// places has each arm's position in ArmNames, plus one.
 	places []int32
 }
@@ -35,12 +43,20 @@ func (s *studyService) ListPulls(ctx context.Context, request *jackpotv1.ListPul
 	if err != nil {
 		return nil, err
 	}
-	record, err := s.readRecord(ctx, reference{name: request.GetStudy()})
+	var refunded []int64
+	record, err := s.inspect(ctx, reference{name: request.GetStudy()}, func(e *entry) error {
+		refunded = e.study.RefundedLeases()
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
 	id := record.GetId()
-	page := pullPage{ListPullsResponse: &jackpotv1.ListPullsResponse{ChosenKeys: chosenKeys(record)}, size: size, seeds: study.NewSeeds(record.GetSeed()), arms: record.GetArms()}
+	page := pullPage{ListPullsResponse: &jackpotv1.ListPullsResponse{ChosenKeys: chosenKeys(record)}, size: size, seeds: study.SeedsOf(record), arms: record.GetArms()}
+	page.record, page.refunded = record, map[int64]bool{}
+	for _, lease := range slices.Concat(refunded, record.GetRefundedLeases()) {
+		page.refunded[lease] = true
+	}
 	at := position{study: id}
 	if token := request.GetPageToken(); token != "" {
 		if _, err := fmt.Sscanf(token, positionFormat, &at.study, &at.block, &at.pull); err != nil || at.study != id || at.pull < 0 {
@@ -85,7 +101,7 @@ func (p *pullPage) addBlock(block *storev1.Block, from int) (next int, whole boo
 		pulls := len(closed.GetOutcomes())
 		if start := max(0, from-passed); start < pulls {
 			end := min(pulls, start+p.size-len(p.Arms))
-			if int(closed.GetArm()) >= len(p.arms) { // An update added the arm during this call.
+			if int(closed.GetArm()) >= len(p.arms) || p.bytes > pageBytes { // An update may have added the arm during this call.
 				end = start
 			}
 			p.add(closed, start, end)
@@ -106,7 +122,9 @@ func (p *pullPage) add(closed *storev1.Closed, start, end int) {
 	if *place == 0 {
 		p.ArmNames = append(p.ArmNames, p.arms[closed.GetArm()].GetName())
 		*place = int32(len(p.ArmNames))
+		p.bytes += len(p.ArmNames[*place-1])
 	}
+	p.addDetails(closed, start, end)
 	for range end - start {
 		p.Arms = append(p.Arms, *place-1)
 	}
@@ -114,4 +132,39 @@ func (p *pullPage) add(closed *storev1.Closed, start, end int) {
 	p.Values = append(p.Values, closed.GetValues()[start:end]...)
 	p.Seconds = append(p.Seconds, closed.GetSeconds()[start:end]...)
 	p.Outcomes = append(p.Outcomes, closed.GetOutcomes()[start:end]...)
+	if p.refunded[closed.GetNumber()] {
+		for i := len(p.Outcomes) - (end - start); i < len(p.Outcomes); i++ {
+			p.Outcomes[i] = jackpotv1.Outcome_OUTCOME_INTERRUPTED
+		}
+	}
+}
+
+func (p *pullPage) addDetails(closed *storev1.Closed, start, end int) {
+	hasLast := end == len(closed.GetOutcomes()) && (closed.GetCurve() != nil || closed.GetUnconfirmed())
+	if closed.GetChosen() == nil && !hasLast {
+		return
+	}
+	details := &jackpotv1.PullDetails{First: int32(len(p.Arms)), Count: int32(end - start)}
+	if chosen := closed.GetChosen(); chosen != nil {
+		details.Chosen = spec.Chosen(p.rangesOf(p.arms[closed.GetArm()]), chosen.GetPoint(), chosen.GetSeconds())
+	}
+	if hasLast {
+		details.Curve, details.Unconfirmed = closed.GetCurve(), closed.GetUnconfirmed()
+	}
+	p.Details, p.bytes = append(p.Details, details), p.bytes+proto.Size(details)
+}
+
+// rangesOf returns a definition that has an arm's ranges.
+func (p *pullPage) rangesOf(arm *storev1.Arm) *jackpotv1.Arm {
+	if arm.GetDropped() != nil {
+		return arm.GetDropped()
+	}
+	if p.definitions == nil {
+		p.definitions = map[string]*jackpotv1.Arm{}
+		expanded, _ := spec.Expand(p.record.GetSpec()) // The spec was valid when it was stored.
+		for _, one := range expanded {
+			p.definitions[one.Def.GetName()] = one.Def
+		}
+	}
+	return p.definitions[arm.GetName()]
 }

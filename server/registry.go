@@ -164,7 +164,7 @@ func (c *coordinator) save(e *entry) {
 	var solutions []string
 	if !e.running() {
 		record.FinalStatus, record.FinalCharts, solutions = e.study.Status(), e.study.Charts(), e.study.Solutions()
-		c.ended[e] = true
+		record.RefundedLeases, c.ended[e] = e.study.RefundedLeases(), true
 	}
 	outline := store.OutlineOf(record, solutions)
 	c.round.batch.PutStudy(record, outline)

@@ -24,7 +24,7 @@ type replay struct {
 
 func (c *coordinator) newReplay(record *storev1.Study) (*replay, error) {
 	record = shallowCopy(record)
-	record.FinalStatus, record.FinalCharts = nil, nil
+	record.FinalStatus, record.FinalCharts, record.RefundedLeases = nil, nil, nil
 	rebuilt, err := study.New(study.Config{Record: record, Summarize: true})
 	if err != nil {
 		return nil, fmt.Errorf("study %q: %w", record.GetName(), err)

@@ -1,14 +1,17 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"sync"
+	"time"
 
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
 
+	"github.com/jackpot-search/jackpot/internal/protocol"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/proto/client"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -25,7 +28,7 @@ type workStream = grpc.BidiStreamingServer[jackpotv1.WorkRequest, jackpotv1.Work
 
 var errEvicted = status.Error(codes.Aborted, "this stream was silent for too long, or a newer one has replaced it")
 
-// link queues a worker's mail, so that the commit loop never waits for the network.
+// link queues a worker's messages, so that the commit loop never waits for the network.
 type link struct {
 	mu    sync.Mutex
 	queue []*jackpotv1.WorkResponse
@@ -135,38 +138,55 @@ func (s *workService) send(stream workStream, l *link) error {
 
 // receive takes the worker's messages until the stream ends.
 func (s *workService) receive(stream workStream, session fleet.Session, l *link, request *jackpotv1.WorkRequest) (err error) {
+	var answeredAt time.Time
 	for ; err == nil; request, err = stream.Recv() {
-		if err := s.hear(session, request); err != nil {
+		if err := s.handle(session, request); err != nil {
 			return err
 		}
-		if len(request.GetReports()) == 0 {
+		// A report gets its acknowledgement. Progress needs only enough answers to show that the stream works.
+		if len(request.GetReports()) == 0 && (len(request.GetProgress()) == 0 || time.Since(answeredAt) > spec.Duration(protocol.HeartbeatSeconds)) {
+			answeredAt = time.Now()
 			l.Deliver(&jackpotv1.WorkResponse{})
 		}
 	}
 	return err
 }
 
-func (s *workService) hear(session fleet.Session, request *jackpotv1.WorkRequest) (err error) {
-	solutions := make([]solution, len(request.GetReports()))
-	for i, report := range request.GetReports() {
-		if solutions[i], err = solutionOf(report.GetSolution()); err != nil {
+// handle takes one message. It hashes the solutions first, outside the lock.
+func (s *workService) handle(session fleet.Session, request *jackpotv1.WorkRequest) error {
+	contents := contentsByHash{}
+	for _, progress := range request.GetProgress() {
+		if err := contents.takeFrom(progress.GetSolution()); err != nil {
 			return err
 		}
 	}
-	return s.change(func() error {
-		if !s.fleet.Heartbeat(session, request) {
-			return errEvicted
+	for _, report := range request.GetReports() {
+		if err := cmp.Or(contents.takeFrom(report.GetSolution()), contents.takeFrom(report.GetDoubt().GetOutput())); err != nil {
+			return err
 		}
-		for i, report := range request.GetReports() {
-			if !s.fleet.Awaits(session, report.GetLease()) {
-				s.files.claim(solutions[i].hash)
-				solutions[i] = solution{}
-			}
-			err := s.withSolution(solutions[i], func(hash string) (bool, error) { return s.fleet.Report(session, report, hash) })
-			if err != nil {
-				return err
-			}
+	}
+	// Progress without a solution seldom changes what is stored, so it can wait for the next tick.
+	if len(contents) > 0 || len(request.GetReports()) > 0 || request.GetLeaving() {
+		defer s.kick()
+	}
+	s.lock()
+	defer s.mu.Unlock()
+	if !s.fleet.Heartbeat(session, request) {
+		return errEvicted
+	}
+	for _, progress := range request.GetProgress() {
+		hash := progress.GetSolution().GetSha256()
+		awaiting := s.fleet.Awaiting(session, progress.GetPull().GetLease())
+		if err := s.withSolutions(awaiting, contents, func() error { return s.fleet.Progress(session, progress, hash) }, hash); err != nil {
+			return err
 		}
-		return nil
-	})
+	}
+	for _, report := range request.GetReports() {
+		hash, awaiting := report.GetSolution().GetSha256(), s.fleet.Awaiting(session, report.GetLease())
+		take := func() error { return s.fleet.Report(session, report, hash) }
+		if err := s.withSolutions(awaiting, contents, take, hash, report.GetDoubt().GetOutput().GetSha256()); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -4,8 +4,9 @@ import "time"
 
 // The limits of a study. docs/limits.md lists them for users.
 const (
-	// MaxPulls is the number of seeds, 1 to 2^31-2, which never repeat in a study.
-	MaxPulls = 1<<31 - 2
+	// MaxPulls is the number of seeds, which start at 1 and never repeat in a study. Some solvers,
+	// such as CaDiCaL, take every larger seed for the same one.
+	MaxPulls = 2_000_000_000
 	// MaxArms counts arms after grids are expanded.
 	MaxArms = 20_000
 	// MaxSlots is the most that one pull takes or one worker has.

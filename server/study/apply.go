@@ -1,9 +1,12 @@
 package study
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/policy"
@@ -26,10 +29,22 @@ func (s *stored) Apply(event *storev1.Event) error {
 	case *storev1.Event_Lost:
 		return s.applyLost(change.Lost)
 	case *storev1.Event_Improved:
-		return s.applyImproved(change.Improved)
+		return s.applyImproved(change.Improved, true, "")
+	case *storev1.Event_Doubted:
+		return s.applyImproved(change.Doubted.GetImproved(), false, change.Doubted.GetAdvice())
+	case *storev1.Event_Stopped:
+		return s.applyStopped(change.Stopped)
+	case *storev1.Event_Bounded:
+		return s.applyBounded(change.Bounded)
+	case *storev1.Event_Refuted:
+		return s.applyRefuted(change.Refuted)
+	case *storev1.Event_Refunded:
+		return s.applyRefunded(change.Refunded)
 	case *storev1.Event_Proved:
+		if err := s.checkArm(change.Proved.GetArm()); err != nil {
+			return err
+		}
 		s.instance.proof = change.Proved
-		return s.checkArm(change.Proved.GetArm())
 	case *storev1.Event_Aside:
 		return s.applyAside(change.Aside)
 	case *storev1.Event_Notice:
@@ -54,11 +69,12 @@ func (s *stored) checkArm(arm int32) error {
 func (s *stored) applyClosed(closed *storev1.Closed) error {
 	lease := s.leases[closed.GetNumber()]
 	reported := len(closed.GetOutcomes())
-	if lease == nil || reported > lease.Count || len(closed.GetValues()) != reported || len(closed.GetSeconds()) != reported {
+	if lease == nil || reported > lease.Count || len(closed.GetValues()) != reported || len(closed.GetSeconds()) != reported || checkCurve(closed.GetCurve()) != nil {
 		return fmt.Errorf("the results of lease %d do not fit it", closed.GetNumber())
 	}
 	s.removeLease(lease)
 	arm := &s.arms[lease.Arm]
+	arm.doubted = arm.doubted || closed.GetUnconfirmed()
 
 	// Interrupted pulls come last in a lease, and teach the policy nothing.
 	finished := reported
@@ -91,7 +107,7 @@ func (s *stored) observe(lease *Lease, closed *storev1.Closed, finished int) {
 	}
 	toBeat := policy.NoSolution
 	if arm.Improver && lease.Given != nil {
-		toBeat = s.sign * lease.Given.GetValue()
+		toBeat = s.sign*lease.Given.GetValue() + rounding*math.Abs(lease.Given.GetValue())
 	}
 
 	var batch tally
@@ -102,9 +118,6 @@ func (s *stored) observe(lease *Lease, closed *storev1.Closed, finished int) {
 		cost := 1.0
 		if !s.costIsPulls {
 			cost = max(compute/slowness, leastCost)
-			if outcome == jackpotv1.Outcome_OUTCOME_ERROR {
-				cost = max(cost, s.meanProperCost())
-			}
 		}
 		batch.add(outcome, compute, cost)
 		arm.addValue(values[i], s.sign)
@@ -114,39 +127,60 @@ func (s *stored) observe(lease *Lease, closed *storev1.Closed, finished int) {
 		}
 		s.payoffs, s.costs = append(s.payoffs, payoff), append(s.costs, cost)
 	}
+	// An arm that fails at once must not look cheap to the policy.
+	leastErrorCost := s.meanProperCost()
 	arm.merge(&batch)
 	s.merge(&batch)
 	arm.evenSeconds += batch.properCompute / slots / slowness
 	arm.recentErrors += batch.errors
 
-	s.policy.Observe(policy.Span{Arm: lease.Arm, First: lease.First, Count: finished}, s.payoffs, s.costs)
 	if s.summary != nil {
 		s.summary.Add(summary.Batch{
 			Arm: lease.Arm, Values: values, Payoffs: s.payoffs, Costs: s.costs, Compute: s.compute, Elapsed: s.elapsed,
 		})
 	}
+	for i := 0; i < finished && batch.errors > 0; i++ {
+		if closed.GetOutcomes()[i] == jackpotv1.Outcome_OUTCOME_ERROR {
+			s.costs[i] = max(s.costs[i], leastErrorCost)
+		}
+	}
+	s.showRun(arm, closed, finished)
+	s.policy.Observe(policy.Span{Arm: lease.Arm, First: lease.First, Count: finished}, s.payoffs, s.costs)
 	if s.pulls >= s.nextHorizon {
 		s.updateHorizon()
 	}
 }
 
-func (s *stored) applyImproved(improved *storev1.Improved) error {
-	if err := s.checkArm(improved.GetArm()); err != nil {
-		return err
-	}
-	if improved.GetBest() == nil || !spec.CheckValue(improved.GetBest().GetValue()) {
+func (s *stored) applyImproved(improved *storev1.Improved, confirmed bool, advice string) error {
+	pull, in := improved.GetBest(), &s.instance
+	if pull == nil || !spec.CheckValue(pull.GetValue()) {
 		return errors.New("a best has no value")
 	}
-	first := s.instance.best == nil
-	s.instance.best = improved.GetBest()
-	arm := &s.arms[improved.GetArm()]
-	arm.improvements++
-	arm.pullsAtImprovement = arm.pulls
-
-	s.instance.addImprovement(&jackpotv1.Improvement{
-		Value: s.instance.best.GetValue(), Arm: arm.Def.GetName(), Pulls: improved.GetPulls(), ComputeSeconds: s.compute, ElapsedSeconds: s.elapsed,
+	a := &arm{} // The start is no arm of the study.
+	if improved.GetArm() != startArm {
+		if err := s.checkArm(improved.GetArm()); err != nil {
+			return err
+		}
+		a = &s.arms[improved.GetArm()]
+	}
+	if confirmed && !pull.GetConfirmed() { // The kind of event says so, and others may be reading this one.
+		pull = proto.CloneOf(pull)
+		pull.Confirmed = true
+	}
+	before := in.best()
+	a.addValue(pull.GetValue(), s.sign)
+	if !in.take(pull, advice) || before.GetConfirmed() && before.GetValue() == pull.GetValue() {
+		return nil
+	}
+	in.addImprovement(&jackpotv1.Improvement{
+		Value: pull.GetValue(), Arm: cmp.Or(a.Def.GetName(), pull.GetArm()), Pulls: improved.GetPulls(),
+		ComputeSeconds: s.compute + improved.GetRunningCompute(), ElapsedSeconds: s.elapsed,
 	})
-	if first {
+	a.improvements++
+	if exceeds(in.payoffOf(pull), in.payoffOf(before), rounding) {
+		a.pullsAtImprovement = a.pulls
+	}
+	if before == nil {
 		s.tellPolicyOfAllArms()
 	}
 	return nil
@@ -164,6 +198,7 @@ func (s *stored) applyAside(aside *storev1.Aside) error {
 func (s *stored) applyPhase(phase *storev1.Phase) {
 	s.phase = phase
 	if s.Open() { // It has resumed, perhaps after the user mended what failed.
+		s.notices.dropKind(jackpotv1.NoticeKind_NOTICE_KIND_WORKER)
 		for i := range s.arms {
 			s.arms[i].recentErrors, s.arms[i].deadly = 0, false
 			s.tellPolicyAside(i)

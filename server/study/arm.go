@@ -3,6 +3,7 @@ package study
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/jackpot-search/jackpot/internal/spec"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
@@ -13,6 +14,7 @@ type arm struct {
 	spec.Arm
 	tally
 	number  int
+	family  int  // the number of the first arm of its grid
 	dropped bool // the spec no longer has it
 	slots   int
 	need    *need
@@ -28,6 +30,8 @@ type arm struct {
 	// Open leases that have been lost once, and twice.
 	retries [maxTries - 1]int
 
+	refuted  bool   // a value contradicted its grid's proof or bound
+	doubted  bool   // a pull has left its value unconfirmed
 	noWorker string // why no attached worker can run it
 	deadly   bool   // it has only ever taken workers down
 	aside    bool   // what the policy was last told
@@ -36,14 +40,17 @@ type arm struct {
 func newArms(described []spec.Arm, record *storev1.Study) ([]arm, []*need) {
 	arms := make([]arm, len(described))
 	var needs []*need
-	shared := map[string]*need{}
+	shared, families := map[string]*need{}, map[string]int{}
 	for i, one := range described {
 		wanted := needOf(one.Def)
 		key := fmt.Sprintf("%q %d %g %t", wanted.labels, wanted.slots, wanted.timeout, wanted.external)
 		if shared[key] == nil {
 			shared[key] = wanted
 		}
-		arms[i] = arm{Arm: one, number: i, dropped: record.GetArms()[i].GetDropped() != nil, slots: spec.Slots(one.Def), need: shared[key], top: math.Inf(-1), bottom: math.Inf(1)}
+		if _, known := families[one.Family]; !known {
+			families[one.Family] = i
+		}
+		arms[i] = arm{Arm: one, number: i, family: families[one.Family], dropped: record.GetArms()[i].GetDropped() != nil, slots: spec.Slots(one.Def), need: shared[key], top: math.Inf(-1), bottom: math.Inf(1)}
 		if !arms[i].dropped && !shared[key].live {
 			shared[key].live = true
 			needs = append(needs, shared[key])
@@ -73,6 +80,28 @@ func (a *arm) meanSeconds() float64 {
 	return max(a.evenSeconds/float64(a.proper()), leastCost)
 }
 
+// armsOfSameProgram lists the arms of a grid that a worker cannot start where it cannot start this one.
+func (s *stored) armsOfSameProgram(a *arm) (numbers []int) {
+	programs := func(a *arm) []string {
+		named := []string{a.Def.GetSolver(), a.Def.GetEnv()["PATH"]}
+		for _, command := range []string{a.Def.GetCommand(), a.Def.GetResident(), a.Def.GetCheck()} {
+			words, _ := spec.Words(command) // The spec is valid.
+			named = append(named, words[:min(1, len(words))]...)
+		}
+		for i, text := range named {
+			named[i] = spec.Fill(text, spec.Values{Params: a.Def.GetParams()})
+		}
+		return named
+	}
+	refused := programs(a)
+	for i := range s.arms {
+		if other := &s.arms[i]; other.family == a.family && slices.Equal(programs(other), refused) {
+			numbers = append(numbers, i)
+		}
+	}
+	return numbers
+}
+
 // whyAside is empty for an arm that may get pulls.
 func (s *stored) whyAside(a *arm) string {
 	switch {
@@ -82,7 +111,7 @@ func (s *stored) whyAside(a *arm) string {
 		return "its pulls take their worker down"
 	case a.noWorker != "":
 		return a.noWorker
-	case a.Improver && s.instance.best == nil:
+	case a.Improver && s.Best() == nil:
 		return "waits for a first solution"
 	}
 	return ""
@@ -104,10 +133,12 @@ func (s *stored) tellPolicyAside(number int) {
 
 // tally sums the pulls of an arm or a study.
 type tally struct {
-	pulls                               int64 // all but the interrupted
-	ok, noSolution, errors, interrupted int64
-	compute, cost                       float64
-	properCompute, properCost           float64 // of the pulls that were ok or found no solution
+	pulls                                        int64 // all but the interrupted
+	ok, noSolution, stopped, errors, interrupted int64
+	compute                                      float64
+	// cost is in the unit that the budget counts, and interruptedCompute is the compute outside it.
+	cost, interruptedCompute  float64
+	properCompute, properCost float64 // of the pulls that did not fail
 }
 
 func (t *tally) add(outcome jackpotv1.Outcome, compute, cost float64) {
@@ -119,6 +150,8 @@ func (t *tally) add(outcome jackpotv1.Outcome, compute, cost float64) {
 		t.ok++
 	case jackpotv1.Outcome_OUTCOME_NO_SOLUTION:
 		t.noSolution++
+	case jackpotv1.Outcome_OUTCOME_STOPPED:
+		t.stopped++
 	default:
 		t.errors++
 		return
@@ -129,6 +162,7 @@ func (t *tally) add(outcome jackpotv1.Outcome, compute, cost float64) {
 
 func (t *tally) addInterrupted(compute float64) {
 	t.interrupted++
+	t.interruptedCompute += compute
 	t.compute += compute
 }
 
@@ -136,17 +170,19 @@ func (t *tally) merge(other *tally) {
 	t.pulls += other.pulls
 	t.ok += other.ok
 	t.noSolution += other.noSolution
+	t.stopped += other.stopped
 	t.errors += other.errors
+	t.interrupted += other.interrupted
 	t.compute += other.compute
 	t.cost += other.cost
 	t.properCompute += other.properCompute
 	t.properCost += other.properCost
 }
 
-func (t *tally) proper() int64 { return t.ok + t.noSolution }
+func (t *tally) proper() int64 { return t.ok + t.noSolution + t.stopped }
 
 func (t *tally) meanProperCost() float64 { return t.properCost / float64(max(1, t.proper())) }
 
 func (t *tally) counts() *jackpotv1.Counts {
-	return &jackpotv1.Counts{Ok: t.ok, NoSolution: t.noSolution, Error: t.errors, Interrupted: t.interrupted}
+	return &jackpotv1.Counts{Ok: t.ok, NoSolution: t.noSolution, Error: t.errors, Interrupted: t.interrupted, Stopped: t.stopped}
 }

@@ -38,7 +38,7 @@ func (s *Study) Resume(now float64) {
 	s.settle()
 }
 
-// Reconsider continues a finished study whose new record has lifted the limit that ended it.
+// Reconsider continues a finished study where the limit that ended it no longer holds.
 func (s *Study) Reconsider() {
 	if reason, _ := s.limitReached(); !s.Open() && !s.endedEarly() && reason == notEnded {
 		s.reopen()
@@ -51,7 +51,7 @@ func (s *Study) endedEarly() bool {
 }
 
 func (s *Study) reopen() {
-	s.workers, s.hopelessSince = workerPool{now: s.workers.now, list: s.workers.list}, 0
+	s.workers, s.hopelessSince = workerPool{now: s.workers.now, servedAt: s.workers.now, list: s.workers.list}, 0
 	s.enter(jackpotv1.State_STATE_RUNNING, notEnded, "")
 	s.hint(noArm, s.shortBudgetHint())
 }
@@ -85,7 +85,7 @@ func (s *Study) settle() {
 		return
 	}
 	// The last results can reach a limit, or a better one, in a study that was already ending.
-	if !reached || s.phase.GetReason() == jackpotv1.EndReason_END_REASON_FAILED && s.instance.best == nil {
+	if !reached || s.phase.GetReason() == jackpotv1.EndReason_END_REASON_FAILED && !s.hasResult() {
 		reason, message = s.phase.GetReason(), s.phase.GetMessage()
 	}
 	switch {
@@ -93,10 +93,10 @@ func (s *Study) settle() {
 		s.enter(jackpotv1.State_STATE_STOPPED, reason, message)
 	case reason == jackpotv1.EndReason_END_REASON_FAILED:
 		s.enter(jackpotv1.State_STATE_FAILED, reason, message)
-	case s.errors > 0 && s.proper() == 0 && s.instance.best == nil && s.instance.proof == nil:
+	case s.errors > 0 && s.proper() == 0 && !s.hasResult() && s.instance.proof == nil:
 		s.enter(jackpotv1.State_STATE_FAILED, jackpotv1.EndReason_END_REASON_FAILED, "every pull ended in an error")
 	default:
-		if s.pulls == 0 && s.interrupted > 0 && s.instance.best == nil && s.instance.proof == nil {
+		if s.pulls == 0 && s.interrupted > 0 && s.instance.lastGain == nil && s.instance.proof == nil {
 			s.hint(noArm, wording.NothingFinished)
 		}
 		s.enter(jackpotv1.State_STATE_FINISHED, reason, message)
@@ -106,13 +106,18 @@ func (s *Study) settle() {
 func (s *Study) limitReached() (jackpotv1.EndReason, string) {
 	budget, proof := s.budget, s.instance.proof.GetProof()
 	switch {
+	case s.satisfies() && s.Best() != nil:
+		return jackpotv1.EndReason_END_REASON_PROVED, fmt.Sprintf("arm %q found a solution", s.Best().GetArm())
 	case proof == jackpotv1.Proof_PROOF_INFEASIBLE:
-		return jackpotv1.EndReason_END_REASON_INFEASIBLE, "the instance is infeasible: it has no solution"
+		return jackpotv1.EndReason_END_REASON_INFEASIBLE, fmt.Sprintf("the instance is infeasible: arm %q showed that it has no solution", s.provingArm())
 	// A user who names a number of pulls, and no proof, gets that number.
 	case proof == jackpotv1.Proof_PROOF_DECLARED, proof == jackpotv1.Proof_PROOF_OPTIMAL && budget.GetPulls() == 0:
-		return jackpotv1.EndReason_END_REASON_PROVED, fmt.Sprintf("arm %q proved that nothing better exists", s.arms[s.instance.proof.GetArm()].Def.GetName())
-	case budget.Target != nil && s.instance.payoffOf(s.instance.best) >= s.sign*budget.GetTarget():
-		return jackpotv1.EndReason_END_REASON_TARGET, "the target is reached"
+		return jackpotv1.EndReason_END_REASON_PROVED, fmt.Sprintf("arm %q proved that nothing better exists", s.provingArm())
+	}
+	if reason, message := s.goodEnough(s.instance.payoffOf(s.Best())); reason != notEnded {
+		return reason, message
+	}
+	switch {
 	case s.recommender != nil && s.recommender.Finished():
 		return jackpotv1.EndReason_END_REASON_DECIDED, "the policy has its answer"
 	case s.pullsLeft() == 0:
@@ -121,12 +126,41 @@ func (s *Study) limitReached() (jackpotv1.EndReason, string) {
 		return jackpotv1.EndReason_END_REASON_PULLS, "every seed is used"
 	case reached(s.elapsed, budget.GetTimeSeconds()):
 		return jackpotv1.EndReason_END_REASON_TIME, "the budget of time is spent"
-	case reached(s.compute+max(0, s.runningCompute()-transitSeconds*s.pending.slots), budget.GetComputeSeconds()):
+	case reached(s.compute+max(0, s.runningCompute()-transitSeconds*s.pending.slots), s.computeLimit()):
 		return jackpotv1.EndReason_END_REASON_COMPUTE, "the budget of compute is spent"
-	case reached(s.elapsed-s.instance.best.GetElapsedSeconds(), budget.GetStallSeconds()):
+	case reached(s.elapsed-max(s.instance.lastGain.GetElapsedSeconds(), s.runs.gainedAt), budget.GetStallSeconds()):
 		return jackpotv1.EndReason_END_REASON_STALL, "the best value has stalled"
 	}
 	return notEnded, ""
+}
+
+func (s *stored) provingArm() string { return s.arms[s.instance.proof.GetArm()].Def.GetName() }
+
+// goodEnough says why a best of this payoff would end the study, if it would.
+func (s *stored) goodEnough(payoff float64) (jackpotv1.EndReason, string) {
+	switch gap := s.instance.gapOf(payoff); {
+	case gap == 0:
+		return jackpotv1.EndReason_END_REASON_PROVED, fmt.Sprintf("the bound of arm %q proves that nothing better exists", s.arms[s.boundingArm()].Def.GetName())
+	case s.budget.Target != nil && payoff >= s.sign*s.budget.GetTarget():
+		return jackpotv1.EndReason_END_REASON_TARGET, "the target is reached"
+	case s.budget.Gap != nil && gap <= s.budget.GetGap()*(1+rounding):
+		return jackpotv1.EndReason_END_REASON_GAP, "the gap is small enough"
+	}
+	return notEnded, ""
+}
+
+// endIfOutOfTime ends a study whose arms must all be told their length, once too little is left for any.
+func (s *Study) endIfOutOfTime() {
+	mayRun := func(a arm) bool { return !a.aside && (!a.Told || s.longestTold(&a, &Worker{}) > 0) }
+	if len(s.leases) > 0 || !slices.ContainsFunc(s.arms, func(a arm) bool { return !a.aside }) || slices.ContainsFunc(s.arms, mayRun) {
+		return
+	}
+	if limit := s.computeLimit(); limit > 0 && limit-s.compute <= s.situation().SecondsLeft {
+		s.beginEnd(jackpotv1.EndReason_END_REASON_COMPUTE, "the budget of compute is spent")
+	} else {
+		s.beginEnd(jackpotv1.EndReason_END_REASON_TIME, "the budget of time is spent")
+	}
+	s.settle()
 }
 
 func reached(used, limit float64) bool { return limit > 0 && used >= limit }
@@ -136,7 +170,7 @@ func (s *stored) usedShare() (used float64, limited bool) {
 	for _, pair := range [...][2]float64{
 		{float64(s.pulls), float64(s.budget.GetPulls())},
 		{s.elapsed, s.budget.GetTimeSeconds()},
-		{s.compute, s.budget.GetComputeSeconds()},
+		{s.compute, s.computeLimit()},
 	} {
 		if pair[1] > 0 {
 			used, limited = max(used, pair[0]/pair[1]), true
@@ -160,20 +194,21 @@ func (s *Study) failIfHopeless() {
 // whyHopeless names the fault of the first arm where every arm has one, and says whether workers
 // refused any. A study with a value waits for better workers, unless it has only its own.
 func (s *Study) whyHopeless() (cause string, refused bool) {
-	if s.instance.best != nil && (s.workers.attached || len(s.workers.list) == 0 || slices.ContainsFunc(s.workers.list, func(w *Worker) bool { return !w.Local })) {
+	found := s.hasResult()
+	if found && (s.workers.attached || len(s.workers.list) == 0 || slices.ContainsFunc(s.workers.list, func(w *Worker) bool { return !w.Local })) {
 		return "", false
 	}
 	for i := range s.arms {
 		a := &s.arms[i]
 		fault := s.workers.refusalByAll(a)
 		switch {
-		case a.dropped, a.Improver && s.instance.best == nil:
+		case a.dropped, a.Improver && s.Best() == nil:
 			continue
 		case fault != "":
 			refused = true
 		case a.deadly:
 			fault = s.whyAside(a)
-		case s.instance.best == nil && a.recentErrors >= hopelessErrors && !s.workers.anyCapable(a, func(h *health) bool { return !h.tried(i) }):
+		case !found && a.recentErrors >= hopelessErrors && !s.workers.anyCapable(a, func(h *health) bool { return !h.tried(i) }):
 			fault = fmt.Sprintf("%d errors", a.recentErrors)
 		default:
 			return "", false

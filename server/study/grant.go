@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/jackpot-search/jackpot/internal/spec"
@@ -37,7 +38,7 @@ func (s *Study) HasWork() bool {
 }
 
 func (s *Study) mayIssue() bool {
-	limit := s.budget.GetComputeSeconds()
+	limit := s.computeLimit()
 	return s.pullsToIssue() > 0 && (limit == 0 || s.pending.pulls == s.lostPulls || s.Usage() < limit)
 }
 
@@ -60,19 +61,24 @@ func (s *Study) Grant(now float64, offer Offer) *Lease {
 	if !s.Open() || !s.workers.suits(offer.Worker, s.needs) {
 		return nil
 	}
+	s.workers.noteService(true)
+	if s.fleetSlots = offer.FleetSlots; s.timer != nil {
+		s.timer.Plan(s.situation())
+	}
 	s.asking = asking{worker: offer.Worker, health: s.workers.health[offer.Worker.ID]}
 	if lost := s.nextRetry(offer); lost != nil {
-		return s.grant(offer, &storev1.Granted{Arm: int32(lost.Arm), First: lost.First, Count: 1, RetryOf: lost.Number})
+		return s.grant(offer, &storev1.Granted{Arm: int32(lost.Arm), First: lost.First, Count: 1, RetryOf: lost.Number}, lost.chosen.GetPoint())
 	}
 	if !s.mayIssue() {
 		return nil
 	}
 	choice, found := s.choose()
 	if !found {
+		s.endIfOutOfTime()
 		return nil
 	}
-	size := s.leaseSize(offer, choice, s.pullsToIssue(), s.budget.GetComputeSeconds()-s.Usage())
-	return s.grant(offer, &storev1.Granted{Arm: int32(choice.Arm), First: s.nextPull, Count: int32(size)})
+	size := s.leaseSize(offer, choice, s.pullsToIssue(), s.computeLimit()-s.Usage())
+	return s.grant(offer, &storev1.Granted{Arm: int32(choice.Arm), First: s.nextPull, Count: int32(size)}, s.pointFor(&s.arms[choice.Arm]))
 }
 
 // choose keeps an arm that may be killing workers away from further ones. After a single loss,
@@ -100,7 +106,8 @@ func (s *Study) ready(number int) bool {
 
 func (s *Study) mayRun(number int) bool {
 	a := &s.arms[number]
-	return !a.aside && a.need.metBy(s.asking.worker, s.workers.now) && !s.workers.barred(s.asking.health, a)
+	return !a.aside && a.need.metBy(s.asking.worker, s.workers.now) && !s.workers.barred(s.asking.health, a) &&
+		(!a.Told || s.longestTold(a, s.asking.worker) > 0)
 }
 
 // nextRetry finds a lost lease for the asking worker. A last try never shares a worker with
@@ -128,7 +135,7 @@ func (s *Study) nextRetry(offer Offer) *Lease {
 	return nil
 }
 
-func (s *Study) grant(offer Offer, granted *storev1.Granted) *Lease {
+func (s *Study) grant(offer Offer, granted *storev1.Granted, point []float64) *Lease {
 	const pullsOnAStreak = 4
 	a := &s.arms[granted.GetArm()]
 	granted.Number, granted.Holder = s.lastLease+1, offer.Worker.ID
@@ -136,11 +143,16 @@ func (s *Study) grant(offer Offer, granted *storev1.Granted) *Lease {
 	if a.Improver || offer.Worker.External {
 		granted.Given = s.instance.incumbent()
 	}
+	if a.Told {
+		granted.Chosen = &storev1.Chosen{Point: point, Seconds: s.secondsFor(a, offer.Worker)}
+	} else if len(point) > 0 {
+		granted.Chosen = &storev1.Chosen{Point: point}
+	}
 	s.emit(&storev1.Event{Change: &storev1.Event_Granted{Granted: granted}})
 
 	lease := s.leases[granted.GetNumber()]
-	lease.Seconds = a.meanSeconds() * float64(lease.Count)
-	lease.Urgent = lease.tries > 0 || a.Improver && a.pulls-a.pullsAtImprovement < pullsOnAStreak
+	lease.Seconds = cmp.Or(lease.chosen.GetSeconds(), a.meanSeconds()) * float64(lease.Count)
+	lease.Urgent = lease.tries > 0 || a.Told || a.stopped > 0 || a.Improver && a.pulls-a.pullsAtImprovement < pullsOnAStreak
 	s.pending.expected += lease.Seconds * float64(lease.Slots)
 	return lease
 }

@@ -22,6 +22,9 @@ type health struct {
 	streaks map[int]*streak
 	overall streak
 	speed   speed
+	// blanks is by family, and blankStreaks counts all that it has had.
+	blanks       map[int]*blankStreak
+	blankStreaks int
 }
 
 // streak is a run of errors.
@@ -47,15 +50,22 @@ func (h *health) refusal(arm int) string {
 }
 
 // barredUntil is zero unless the worker is suspect for the arm.
-func (h *health) barredUntil(arm int) float64 {
+func (h *health) barredUntil(a *arm) float64 {
 	if h == nil {
 		return 0
 	}
-	if k := h.streaks[arm]; k != nil {
-		return max(k.barredUntil, h.overall.barredUntil)
+	until := h.overall.barredUntil
+	if errors := h.streaks[a.number]; errors != nil {
+		until = max(until, errors.barredUntil)
 	}
-	return h.overall.barredUntil
+	if blanks := h.blanks[a.family]; blanks != nil {
+		until = max(until, blanks.bar.barredUntil)
+	}
+	return until
 }
+
+// sound reports whether nothing speaks against the worker running an arm.
+func (h *health) sound(a *arm) bool { return h.refusal(a.number) == "" && h.barredUntil(a) == 0 }
 
 // tried reports whether the worker has given the arm a chance.
 func (h *health) tried(arm int) bool {
@@ -66,9 +76,9 @@ func (p *workerPool) healthOf(worker *Worker) *health {
 	h := p.health[worker.ID]
 	if h == nil {
 		if p.health == nil {
-			p.health, p.refused, p.timings = map[uint64]*health{}, map[int]bool{}, map[int]timing{}
+			p.health, p.refused, p.timings, p.soleReporter = map[uint64]*health{}, map[int]bool{}, map[int]timing{}, map[int]*health{}
 		}
-		h = &health{refused: map[int]string{}, streaks: map[int]*streak{}}
+		h = &health{refused: map[int]string{}, streaks: map[int]*streak{}, blanks: map[int]*blankStreak{}}
 		p.health[worker.ID] = h
 	}
 	return h
@@ -80,9 +90,8 @@ func (p *workerPool) barred(h *health, a *arm) bool {
 	if h == nil {
 		return false
 	}
-	return h.refusal(a.number) != "" || p.now < h.barredUntil(a.number) && p.anyCapable(a, func(other *health) bool {
-		return other.refusal(a.number) == "" && other.barredUntil(a.number) == 0
-	})
+	return h.refusal(a.number) != "" || p.waitsForComparison(h, a) ||
+		p.now < h.barredUntil(a) && p.anyCapable(a, func(other *health) bool { return other.sound(a) })
 }
 
 // refusalByAll gives a refusal of an arm, where no capable worker is left that might start it.
@@ -96,9 +105,11 @@ func (p *workerPool) refusalByAll(a *arm) (reason string) {
 	return reason
 }
 
-func (p *workerPool) refuse(worker *Worker, a *arm, reason string) {
-	p.healthOf(worker).refused[a.number] = reason
-	p.refused[a.number] = true
+func (p *workerPool) refuse(worker *Worker, arms []int, reason string) {
+	h := p.healthOf(worker)
+	for _, arm := range arms {
+		h.refused[arm], p.refused[arm] = reason, true
+	}
 }
 
 // countErrors notes how a worker's pulls ended, and returns how many of them to keep. The last
@@ -120,7 +131,7 @@ func (p *workerPool) countErrors(worker *Worker, a *arm, outcomes []jackpotv1.Ou
 }
 
 func ranProperly(outcome jackpotv1.Outcome) bool {
-	return outcome == jackpotv1.Outcome_OUTCOME_OK || outcome == jackpotv1.Outcome_OUTCOME_NO_SOLUTION
+	return outcome != jackpotv1.Outcome_OUTCOME_ERROR && outcome != jackpotv1.Outcome_OUTCOME_INTERRUPTED
 }
 
 func (h *health) succeed(arm int) {

@@ -36,6 +36,8 @@ type Lease struct {
 	// Urgent is set where its result should be known before more work is queued behind it.
 	Urgent bool
 
+	chosen    *storev1.Chosen
+	stop      *storev1.Stopped
 	tries     int
 	lost      bool
 	started   bool
@@ -44,6 +46,9 @@ type Lease struct {
 
 // Lost reports whether the lease waits for another worker.
 func (l *Lease) Lost() bool { return l.lost }
+
+// Stopped is the decision to stop one of its pulls, or nil.
+func (l *Lease) Stopped() *storev1.Stopped { return l.stop }
 
 // Started reports whether Start was called since the lease last had no worker.
 func (l *Lease) Started() bool { return l.started }
@@ -58,6 +63,8 @@ func (s *Study) Usage() float64 { return s.compute + max(s.pending.expected, s.r
 
 // Start says that a lease has left its worker's queue.
 func (s *Study) Start(now float64, lease *Lease) {
+	s.advance(now)
+	s.workers.noteService(true)
 	lease.started, lease.startedAt = true, now
 	s.pending.slots += float64(lease.Slots)
 	s.pending.slotStarts += float64(lease.Slots) * now
@@ -80,6 +87,7 @@ func (s *Study) Lose(now float64, lease *Lease, blamed bool) {
 	case blamed && lease.tries+1 >= maxTries:
 		s.giveUp(lease)
 	default:
+		s.runs.remove(lease)
 		s.emit(&storev1.Event{Change: &storev1.Event_Lost{Lost: &storev1.Lost{Number: lease.Number, Blamed: blamed}}})
 	}
 	s.settle()
@@ -107,5 +115,9 @@ func (s *Study) close(lease *Lease, results *storev1.Closed) {
 		results = &storev1.Closed{}
 	}
 	results.Number, results.Arm, results.First = lease.Number, int32(lease.Arm), lease.First
+	if len(results.GetOutcomes()) > 0 {
+		results.Chosen = lease.chosen
+	}
+	s.runs.remove(lease)
 	s.emit(&storev1.Event{Change: &storev1.Event_Closed{Closed: results}})
 }

@@ -66,6 +66,9 @@ func (s *stored) applyGranted(granted *storev1.Granted) error {
 	if granted.GetNumber() <= s.lastLease || granted.GetCount() < 1 || granted.GetCount() > MaxLeasePulls {
 		return fmt.Errorf("lease %d is out of order, or of an impossible size", granted.GetNumber())
 	}
+	if points := len(granted.GetChosen().GetPoint()); points != len(s.arms[granted.GetArm()].Def.GetRanges()) {
+		return fmt.Errorf("the %d values of lease %d do not fit its arm's ranges", points, granted.GetNumber())
+	}
 	lease := &Lease{
 		Span:       policy.Span{Arm: int(granted.GetArm()), First: granted.GetFirst(), Count: int(granted.GetCount())},
 		Study:      s.record.GetId(),
@@ -75,6 +78,7 @@ func (s *stored) applyGranted(granted *storev1.Granted) error {
 		Given:      granted.GetGiven(),
 		Local:      granted.GetLocal(),
 		AskSeconds: granted.GetAskSeconds(),
+		chosen:     granted.GetChosen(),
 	}
 	if granted.GetRetryOf() != 0 {
 		if err := s.takeOver(s.leases[granted.GetRetryOf()], lease); err != nil {

@@ -1,8 +1,10 @@
 package study
 
 import (
-	"strings"
+	"maps"
+	"slices"
 
+	"github.com/jackpot-search/jackpot/internal/protocol"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
@@ -11,8 +13,6 @@ import (
 const (
 	maxErrorNotices = 120
 	maxOtherNotices = 40 // of each kind
-	maxTextBytes    = 1 << 10
-	maxOutputBytes  = 3 << 10
 )
 
 type notices struct {
@@ -38,6 +38,12 @@ func (n *notices) wants(key noticeKey) bool {
 	return n.byKind[key.kind] < limit && !n.seen[key]
 }
 
+func (n *notices) dropKind(kind jackpotv1.NoticeKind) {
+	n.list = slices.DeleteFunc(slices.Clone(n.list), func(notice *jackpotv1.Notice) bool { return notice.GetKind() == kind })
+	maps.DeleteFunc(n.seen, func(key noticeKey, _ bool) bool { return key.kind == kind })
+	delete(n.byKind, kind)
+}
+
 // applyNotice leaves out the notices of arms that were dropped or mended since.
 func (s *stored) applyNotice(event *storev1.Event) error {
 	notice, n := event.GetNotice(), &s.notices
@@ -60,10 +66,7 @@ func (s *Study) notify(arm int, topic string, notice *jackpotv1.Notice) {
 	if !s.notices.wants(noticeKey{notice.GetKind(), topic}) || arm != noArm && s.arms[arm].dropped {
 		return
 	}
-	notice.Text, notice.Command = Clip(notice.GetText()), Clip(notice.GetCommand())
-	if extra := len(notice.GetOutput()) - maxOutputBytes; extra > 0 {
-		notice.Output = "…" + strings.ToValidUTF8(notice.GetOutput()[extra:], "")
-	}
+	protocol.ClipNotice(notice)
 	event := &storev1.Event{Change: &storev1.Event_Notice{Notice: notice}, NoticeTopic: topic}
 	if arm != noArm {
 		notice.Arm, event.NoticeArm = s.arms[arm].Def.GetName(), new(int32(arm))
@@ -80,9 +83,9 @@ func (s *Study) hint(arm int, text string) {
 
 func (s *stored) hintTopic(arm int, text string) string {
 	if arm == noArm {
-		return Clip(text)
+		return protocol.Clip(text)
 	}
-	return s.arms[arm].Family + "\n" + Clip(text)
+	return s.arms[arm].Family + "\n" + protocol.Clip(text)
 }
 
 // blame reports an error of an arm that the coordinator has found itself.
@@ -93,14 +96,6 @@ func (s *Study) blame(arm int, text string) {
 // complain reports a fault of a worker, once for each topic.
 func (s *Study) complain(worker *Worker, arm int, topic, text string) {
 	s.notify(arm, worker.Name+"\n"+topic, &jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_WORKER, Worker: worker.Name, Text: text})
-}
-
-// Clip shortens a worker's text to what a status may carry.
-func Clip(text string) string {
-	if len(text) <= maxTextBytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:maxTextBytes], "") + "…"
 }
 
 // passOnNotices keeps an arm's first error, and a grid's hints.

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/jackpot-search/jackpot/internal/must"
 	"github.com/jackpot-search/jackpot/internal/present/wording"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/server/study"
@@ -54,5 +55,28 @@ func TestABudgetShorterThanAnyPullIsPointedOut(t *testing.T) {
 		if got := s.hints(wording.NothingFinished); got != math.IsNaN(value) {
 			t.Errorf("with the value %g: hinted %t", value, got)
 		}
+	}
+}
+
+func TestAMendedArmLosesItsErrorAndCanShowAnother(t *testing.T) {
+	failing := func(text string) *pb.Report {
+		report := failure()
+		report.Notices = []*pb.Notice{{Kind: pb.NoticeKind_NOTICE_KIND_ERROR, Text: text}}
+		return report
+	}
+	s, next := start(t, unchanged), baseSpec()
+	s.pull(ok(1))
+	s.pull(failing("first flag"))
+	next.Arms[1].Command = "half mended"
+	record, err := s.revise(next)
+	must.Succeed(t, err)
+	s = open(t, record, s.TakeEvents())
+	for range 2 {
+		if lease := s.grant(); lease.Arm > 0 {
+			s.report(0, lease, failing("second flag"))
+		}
+	}
+	if notices := s.Status().GetNotices(); len(notices) != 1 || !s.blames("b", "second flag") {
+		t.Fatal(notices)
 	}
 }

@@ -80,14 +80,14 @@ func (s *stored) Revise(revision *Revision) (*storev1.Study, error) {
 	change, replaced := s.changeOfProblem(next), false
 	for i := range s.arms {
 		old := &s.arms[i]
-		if now, kept := byName[old.Def.GetName()]; kept && !proto.Equal(now.Def, old.Def) {
+		if now, kept := byName[old.Def.GetName()]; kept && !sameResults(old.Def, now.Def) {
 			replaced = true
 			if change == "" && old.hasValue() {
 				change = fmt.Sprintf("the %s of arm %q changed", firstDifference(old.Def, now.Def), old.Def.GetName())
 			}
 		}
 	}
-	if s.instance.best == nil && (change != "" || replaced) || s.NeverWorked() {
+	if !s.hasResult() && (change != "" || replaced) || s.NeverWorked() {
 		return nil, nil
 	}
 	if change != "" {
@@ -95,14 +95,25 @@ func (s *stored) Revise(revision *Revision) (*storev1.Study, error) {
 	}
 	return &storev1.Study{
 		Id: s.record.GetId(), Name: s.record.GetName(), Seed: s.record.GetSeed(), RequestId: s.record.GetRequestId(),
-		Spec: next, Arms: s.reviseArms(arms, byName),
+		WideSeeds: s.record.GetWideSeeds(), Spec: next, Arms: s.reviseArms(arms, byName),
 	}, nil
 }
 
 // NeverWorked reports whether the study failed with nothing but errors, which a new attempt should
 // not have to pay for.
 func (s *stored) NeverWorked() bool {
-	return s.State() == jackpotv1.State_STATE_FAILED && s.proper() == 0 && s.instance.best == nil
+	return s.State() == jackpotv1.State_STATE_FAILED && s.proper() == 0 && !s.hasResult()
+}
+
+// hasResult reports whether a pull has given a value that the study keeps, or failed to beat the start.
+func (s *stored) hasResult() bool {
+	best := s.Best()
+	return best != nil && (best.GetDefinition() != nil || s.ok > 0)
+}
+
+// sameResults reports whether two definitions of an arm differ only in how a pull is followed and stopped.
+func sameResults(old, now *jackpotv1.Arm) bool {
+	return proto.Equal(old, now) || firstDifference(old, now) == ""
 }
 
 // reviseArms keeps every arm's position. One that changed stays behind under another name.
@@ -117,7 +128,7 @@ func (s *stored) reviseArms(arms []spec.Arm, byName map[string]spec.Arm) []*stor
 		old := s.arms[i].Def
 		name := old.GetName()
 		now, kept := byName[name]
-		if kept && proto.Equal(now.Def, old) {
+		if kept && sameResults(old, now.Def) {
 			placed[name] = true
 			revised = append(revised, &storev1.Arm{Name: name})
 			continue
@@ -144,6 +155,11 @@ func (s *stored) changeOfProblem(next *jackpotv1.StudySpec) string {
 	if next.Seed != nil && next.GetSeed() != s.record.GetSeed() {
 		return "its seed changed"
 	}
+	// A better start is only a new best, but a withdrawn one must not stay the answer.
+	if start, best := next.GetStart(), s.Best(); best != nil && best.GetDefinition() == nil && (start == nil ||
+		s.sign*start.GetValue() < s.sign*best.GetValue() || start.GetValue() == best.GetValue() && start.GetSolution().GetSha256() != best.GetSolutionSha256()) {
+		return "its start changed"
+	}
 	old := map[string]*jackpotv1.File{}
 	for _, file := range s.record.GetSpec().GetFiles() {
 		old[file.GetPath()] = file
@@ -167,10 +183,14 @@ func (s *stored) changeOfProblem(next *jackpotv1.StudySpec) string {
 func firstDifference(old, now *jackpotv1.Arm) string {
 	fields := old.ProtoReflect().Descriptor().Fields()
 	for i := range fields.Len() {
-		if field := fields.Get(i); !old.ProtoReflect().Get(field).Equal(now.ProtoReflect().Get(field)) {
+		field := fields.Get(i)
+		if slices.Contains([]string{"complete", "progress", "bound", "stop_signal", "grace_seconds", "no_timeout"}, string(field.Name())) {
+			continue
+		}
+		if !old.ProtoReflect().Get(field).Equal(now.ProtoReflect().Get(field)) {
 			// A portfolio's keys have no unit in their names.
 			return strings.TrimSuffix(strings.TrimSuffix(string(field.Name()), "_seconds"), "_bytes")
 		}
 	}
-	return "definition"
+	return ""
 }

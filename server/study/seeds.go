@@ -1,16 +1,23 @@
 package study
 
-import "github.com/jackpot-search/jackpot/internal/spec"
+import (
+	"github.com/jackpot-search/jackpot/internal/spec"
+	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
+)
 
 // Seeds maps pull numbers one to one onto the seeds 1 … spec.MaxPulls, in an order that a key
 // fixes. So seeds never repeat and need not be stored. Stored studies depend on this exact mapping.
 type Seeds struct {
-	keys [3]uint32
+	keys    [3]uint32
+	largest uint32
 }
 
-// NewSeeds returns the mapping of a study's seed.
-func NewSeeds(key uint64) Seeds {
-	var seeds Seeds
+// SeedsOf returns the mapping of a study's seed.
+func SeedsOf(record *storev1.Study) Seeds {
+	seeds, key := Seeds{largest: spec.MaxPulls}, record.GetSeed()
+	if record.GetWideSeeds() {
+		seeds.largest = 1<<31 - 2
+	}
 	for i := range seeds.keys {
 		// SplitMix64, so that keys 1 and 2 give unrelated orders.
 		key += 0x9e3779b97f4a7c15
@@ -31,7 +38,7 @@ func (s Seeds) Of(pull int64) int32 {
 			x = (x + key) * 0x2c1b3c6d & mask
 			x ^= x >> 15
 		}
-		if x >= 1 && x <= spec.MaxPulls {
+		if x >= 1 && x <= s.largest {
 			return int32(x)
 		}
 	}

@@ -18,7 +18,7 @@ const (
 // that the budget has not yet promised to other leases.
 func (s *stored) leaseSize(offer Offer, choice policy.Choice, pullsRoom int64, computeRoom float64) int {
 	a := &s.arms[choice.Arm]
-	if a.proper() == 0 || choice.Pulls <= 1 {
+	if a.proper() == 0 || a.Told || choice.Pulls <= 1 {
 		return 1
 	}
 	slots := float64(offer.FleetSlots)

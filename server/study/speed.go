@@ -4,6 +4,7 @@ import (
 	"math"
 
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 // speed rates a worker only by comparing its time for an arm with another worker's time for the
@@ -38,7 +39,7 @@ func compare(a, b timing) {
 func (p *workerPool) slownessOf(worker *Worker, arm int, results *storev1.Closed) float32 {
 	own, seconds, pulls := &p.healthOf(worker).speed, 0.0, 0.0
 	for i, outcome := range results.GetOutcomes() {
-		if ranProperly(outcome) {
+		if ranProperly(outcome) && outcome != jackpotv1.Outcome_OUTCOME_STOPPED {
 			seconds, pulls = seconds+float64(results.GetSeconds()[i]), pulls+1
 		}
 	}

@@ -19,12 +19,13 @@ func (s *Study) Brief() *jackpotv1.StudyStatus {
 		Goal: s.record.GetSpec().GetGoal(), Budget: s.budget, Policy: s.policyName(), Seed: s.record.GetSeed(),
 		Pulls: s.pulls, Counts: s.counts(), PendingPulls: s.pending.pulls,
 		ComputeSeconds: s.compute, ElapsedSeconds: s.elapsed, CostIsPulls: s.costIsPulls,
-		Best: s.instance.best, Recommendation: s.Recommendation(),
+		Recommendation: s.Recommendation(),
 	}
-	if s.instance.best == nil {
-		status.AnswerSha256 = s.instance.proof.GetAnswerSha256()
-	}
+	s.instance.describe(status)
 	if used, limited := s.usedShare(); limited {
+		if limit := s.computeLimit(); limit > 0 {
+			used = max(used, min(1, (s.compute+s.runningCompute())/limit))
+		}
 		status.Progress = &used
 	}
 	switch {
@@ -42,12 +43,13 @@ func (s *Study) Brief() *jackpotv1.StudyStatus {
 func (s *Study) Status() *jackpotv1.StudyStatus {
 	status := s.Brief()
 	status.Improvements, status.Notices = slices.Clip(s.instance.improvements), slices.Clip(s.notices.list)
+	s.describeRunning(status)
 	status.Arms = make([]*jackpotv1.ArmStatus, len(s.arms))
 	for i := range s.arms {
 		a := &s.arms[i]
 		status.Arms[i] = &jackpotv1.ArmStatus{
-			Name: a.Def.GetName(), Pulls: a.pulls, Counts: a.counts(), ComputeSeconds: a.compute, Share: a.cost / max(s.cost, leastCost),
-			SetAside: s.whyAside(a), Improvements: a.improvements, Improver: a.Improver,
+			Name: a.Def.GetName(), Pulls: a.pulls, Counts: a.counts(), ComputeSeconds: a.compute, Share: s.spending(&a.tally) / max(s.spending(&s.tally), leastCost),
+			SetAside: s.whyAside(a), Improvements: a.improvements, Improver: a.Improver, Family: a.Family,
 		}
 		if a.hasValue() {
 			status.Arms[i].Best = proto.Float64(s.sign * a.top)
@@ -58,6 +60,14 @@ func (s *Study) Status() *jackpotv1.StudyStatus {
 		status.Forecast = s.unlessProved(status.GetForecast())
 	}
 	return status
+}
+
+// spending is a tally's cost, with that of its interrupted pulls where the budget counts seconds.
+func (s *stored) spending(t *tally) float64 {
+	if s.costIsPulls {
+		return t.cost
+	}
+	return t.cost + t.interruptedCompute
 }
 
 // Recommendation is nil unless a mean-bandit policy has seen a value.
@@ -95,7 +105,7 @@ func (s *Study) Forecast(further *jackpotv1.Budget) (*jackpotv1.Forecast, error)
 }
 
 func (s *Study) unlessProved(forecast *jackpotv1.Forecast) *jackpotv1.Forecast {
-	if s.instance.proof != nil {
+	if s.instance.proof != nil || s.instance.gapOf(s.instance.payoffOf(s.Best())) == 0 {
 		return &jackpotv1.Forecast{Cost: forecast.GetCost()}
 	}
 	return forecast
@@ -111,11 +121,14 @@ func (s *stored) policyName() string {
 // waitingFor says why a running study gets no pulls. It is empty where it does.
 func (s *Study) waitingFor() string {
 	if s.workers.attached {
+		if s.workers.busyElsewhere {
+			return "waiting: other studies hold every slot that it can use, and its time stands still"
+		}
 		return ""
 	}
 	for i := range s.arms {
 		a := &s.arms[i]
-		if a.dropped || a.Improver && s.instance.best == nil {
+		if a.dropped || a.Improver && s.Best() == nil {
 			continue
 		}
 		if len(s.workers.list) == 0 {

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 
@@ -23,6 +24,7 @@ type stored struct {
 	needs       []*need
 	policy      policy.Policy
 	recommender policy.Recommender // nil under a max-bandit policy
+	timer       policy.Timer       // nil unless the policy chooses the length of some arm
 	summary     *summary.Summary   // nil unless Config.Summarize
 
 	tally
@@ -33,6 +35,9 @@ type stored struct {
 	elapsed     float64
 	lastLogged  float64 // the elapsed time of the newest event
 	nextHorizon int64   // the finished pulls at which the policy gets a new estimate
+
+	refundedCompute float64
+	refundedLeases  []int64
 
 	// Scratch space, so that a lease allocates little.
 	payoffs, costs []float64
@@ -46,9 +51,9 @@ func newStored(config Config) (*stored, error) {
 		budget:      budget,
 		sign:        spec.Sign(goal),
 		costIsPulls: budget.GetPulls() > 0 && budget.GetTimeSeconds() == 0 && budget.GetComputeSeconds() == 0,
-		seeds:       NewSeeds(record.GetSeed()),
+		seeds:       SeedsOf(record),
 		leaseTable:  leaseTable{leases: map[int64]*Lease{}},
-		instance:    instance{sign: spec.Sign(goal), files: record.GetSpec().GetFiles()},
+		instance:    instance{sign: spec.Sign(goal), files: record.GetSpec().GetFiles(), bounds: map[int]float64{}, bound: math.Inf(1)},
 		phase:       &storev1.Phase{State: jackpotv1.State_STATE_RUNNING},
 	}
 	described, err := armsOf(record)
@@ -60,6 +65,9 @@ func newStored(config Config) (*stored, error) {
 		return nil, err
 	}
 	s.recommender, _ = s.policy.(policy.Recommender)
+	if slices.ContainsFunc(described, func(a spec.Arm) bool { return a.Timed }) {
+		s.timer, _ = s.policy.(policy.Timer)
+	}
 	if config.Summarize {
 		s.summary = summary.New(described, goal)
 	}
@@ -76,6 +84,21 @@ func (s *stored) Pulls() int64 { return s.pulls }
 
 // Definition is an arm with its grid expanded into params.
 func (s *stored) Definition(arm int) *jackpotv1.Arm { return s.arms[arm].Def }
+
+// Chosen is what the policy picked for a lease beside its arm, as the solver gets it.
+func (s *stored) Chosen(lease *Lease) map[string]string {
+	return spec.Chosen(s.arms[lease.Arm].Def, lease.chosen.GetPoint(), lease.chosen.GetSeconds())
+}
+
+func (s *stored) satisfies() bool { return s.record.GetSpec().GetGoal() == jackpotv1.Goal_GOAL_SATISFY }
+
+// computeLimit is the budget of compute with what was given back to it, or zero for none.
+func (s *stored) computeLimit() float64 {
+	if s.budget.GetComputeSeconds() == 0 {
+		return 0
+	}
+	return s.budget.GetComputeSeconds() + s.refundedCompute
+}
 
 // Seeds gives the seeds of the study's pulls.
 func (s *stored) Seeds() Seeds { return s.seeds }

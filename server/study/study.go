@@ -9,6 +9,7 @@ package study
 import (
 	"fmt"
 
+	"github.com/jackpot-search/jackpot/policy"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
@@ -24,6 +25,9 @@ type Study struct {
 // live is all that a study knows beside its events. A restart loses it, and InheritFrom keeps it.
 type live struct {
 	workers workerPool
+	runs    runTable
+	// fleetSlots is Offer.FleetSlots as of the last grant.
+	fleetSlots int
 	// events are emitted and not yet taken.
 	events []*storev1.Event
 	// asking is the worker for which the policy is choosing.
@@ -48,7 +52,7 @@ func New(config Config) (*Study, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Study{stored: state}
+	s := &Study{stored: state, live: live{runs: runTable{byLease: map[int64]*run{}, top: policy.NoSolution}}}
 	s.readyFunc = s.ready
 	return s, nil
 }
@@ -71,7 +75,8 @@ func (s *Study) InheritFrom(old *Study) error {
 
 // Begin ends the replay and starts the clock.
 func (s *Study) Begin(now float64) {
-	s.workers.now = now
+	s.workers.now, s.workers.servedAt = now, now
+	s.takeStart()
 	s.hint(noArm, s.shortBudgetHint())
 	s.settle()
 }
@@ -96,7 +101,7 @@ func (s *Study) advance(now float64) {
 	if now <= s.workers.now {
 		return
 	}
-	if s.workers.attached && s.Open() {
+	if s.workers.attached && s.Open() && !s.workers.busyElsewhere {
 		s.elapsed += now - s.workers.now
 	}
 	s.workers.now = now
@@ -122,6 +127,8 @@ func (s *Study) Review(now float64, workers []*Worker) {
 		return
 	}
 	s.setArmsAside()
+	s.workers.noteService(s.pending.slots > 0)
+	s.reviewRuns()
 	if s.workers.now-s.silenceCheckedAt >= silenceSeconds/2 {
 		s.silenceCheckedAt = s.workers.now
 		s.hintAtSilentResidents(silenceSeconds)
@@ -163,5 +170,5 @@ func (s *Study) setArmsAside() {
 // ForgetWorker drops what the study knows of a worker that is gone for good.
 func (s *Study) ForgetWorker(id uint64) { delete(s.workers.health, id) }
 
-// Best is nil until there is a solution.
-func (s *stored) Best() *jackpotv1.Best { return s.instance.best }
+// Best is the best confirmed pull, or the one that stands in for it, or nil.
+func (s *stored) Best() *jackpotv1.Best { return s.instance.best() }

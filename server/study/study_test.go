@@ -90,9 +90,9 @@ func TestSeedsAreInRangeAndNeverRepeat(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		const count = 5000
 		first := rapid.Int64Range(0, spec.MaxPulls-count).Draw(t, "first")
-		seeds := study.NewSeeds(rapid.Uint64().Draw(t, "key")).Append(nil, first, count)
+		seeds := study.SeedsOf(&storev1.Study{Seed: rapid.Uint64().Draw(t, "key")}).Append(nil, first, count)
 		slices.Sort(seeds)
-		if seeds[0] < 1 || seeds[count-1] > spec.MaxPulls || len(slices.Compact(seeds)) != count {
+		if seeds[0] < 1 || seeds[count-1] > 2e9 || len(slices.Compact(seeds)) != count {
 			t.Fatal("a seed is repeated or out of range")
 		}
 	})
@@ -100,7 +100,7 @@ func TestSeedsAreInRangeAndNeverRepeat(t *testing.T) {
 
 // A million random draws would collide some 230 times.
 func TestAMillionSeedsAreDistinct(t *testing.T) {
-	seeds := study.NewSeeds(1).Append(nil, 0, 1_000_000)
+	seeds := study.SeedsOf(&storev1.Study{Seed: 1}).Append(nil, 0, 1_000_000)
 	slices.Sort(seeds)
 	if distinct := len(slices.Compact(seeds)); distinct != 1_000_000 {
 		t.Fatal(distinct)
@@ -167,9 +167,10 @@ func TestCostIsWhatTheBudgetCounts(t *testing.T) {
 		second *pb.Report
 		share  float64
 	}{
-		"pulls alone":             {&pb.Budget{Pulls: 9, StallSeconds: 9}, single(pb.Outcome_OUTCOME_OK, 1, 3), 0.5},
-		"seconds times slots":     {&pb.Budget{Pulls: 9, TimeSeconds: 9}, single(pb.Outcome_OUTCOME_OK, 1, 3), 6.0 / 7},
-		"an error costs the mean": {&pb.Budget{ComputeSeconds: 99}, failure(), 0.5},
+		"pulls alone":                 {&pb.Budget{Pulls: 9, StallSeconds: 9}, single(pb.Outcome_OUTCOME_OK, 1, 3), 0.5},
+		"seconds times slots":         {&pb.Budget{Pulls: 9, TimeSeconds: 9}, single(pb.Outcome_OUTCOME_OK, 1, 3), 6.0 / 7},
+		"an error costs what it took": {&pb.Budget{ComputeSeconds: 99}, single(pb.Outcome_OUTCOME_ERROR, math.NaN(), 0.125), 0.2},
+		"so does an interrupted pull": {&pb.Budget{ComputeSeconds: 99}, single(pb.Outcome_OUTCOME_INTERRUPTED, 1, 0.5), 0.5},
 	} {
 		s := start(t, func(s *pb.StudySpec) { s.Budget, s.Arms[1].Slots = test.budget, 2 })
 		s.pull(ok(1))

@@ -12,6 +12,9 @@ import (
 // A program counts as attached for this long after it asked, and while it holds a lease.
 const askerAttachedSeconds = 10.0
 
+// TroubleSeconds is how long a worker that has trouble of its own gets no leases.
+const TroubleSeconds = 2.0
+
 // Worker is what a study needs to know of one.
 type Worker struct {
 	// ID is never zero.
@@ -66,9 +69,16 @@ type workerPool struct {
 	attached bool
 	// askedUntil is when the last caller of Ask stops counting as attached.
 	askedUntil float64
-	health     map[uint64]*health
-	refused    map[int]bool   // the arms that some worker cannot start
-	timings    map[int]timing // by arm
+	// servedAt is when the study last had a slot or was offered one, and busyElsewhere is set where
+	// that is long ago. Its time then stands still.
+	servedAt      float64
+	busyElsewhere bool
+
+	health  map[uint64]*health
+	refused map[int]bool   // the arms that some worker cannot start
+	timings map[int]timing // by arm
+	// soleReporter has, by family, the one worker with results for it, or nil once there are more.
+	soleReporter map[int]*health
 }
 
 func (p *workerPool) whyUnmet(n *need, study *stored) string {
@@ -97,6 +107,15 @@ func (p *workerPool) whyUnmet(n *need, study *stored) string {
 	default:
 		return fmt.Sprintf("a pull's timeout of %v does not fit in the time that any worker has left", spec.Duration(n.timeout))
 	}
+}
+
+// noteService works out whether other studies hold all the slots.
+func (p *workerPool) noteService(served bool) {
+	const noticeableSeconds = 0.5
+	if served || !p.attached || p.now < p.askedUntil {
+		p.servedAt = max(p.servedAt, p.now)
+	}
+	p.busyElsewhere = p.now-p.servedAt > noticeableSeconds
 }
 
 // suits reports whether a worker meets one of the needs.

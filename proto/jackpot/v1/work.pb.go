@@ -782,7 +782,9 @@ type Report struct {
 	// The last pull's improvements. A pull that has sent a Progress ends its lease.
 	Curve *Curve `protobuf:"bytes,11,opt,name=curve,proto3" json:"curve,omitempty"`
 	// The tightest bound that the pulls proved.
-	Bound         *float64 `protobuf:"fixed64,12,opt,name=bound,proto3,oneof" json:"bound,omitempty"`
+	Bound *float64 `protobuf:"fixed64,12,opt,name=bound,proto3,oneof" json:"bound,omitempty"`
+	// The position of the pull that gave the proof. Default: the last.
+	Prover        *int32 `protobuf:"varint,13,opt,name=prover,proto3,oneof" json:"prover,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -897,6 +899,13 @@ func (x *Report) GetCurve() *Curve {
 func (x *Report) GetBound() float64 {
 	if x != nil && x.Bound != nil {
 		return *x.Bound
+	}
+	return 0
+}
+
+func (x *Report) GetProver() int32 {
+	if x != nil && x.Prover != nil {
+		return *x.Prover
 	}
 	return 0
 }
@@ -1501,7 +1510,7 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\a\n" +
 	"\x05_bestB\x13\n" +
-	"\x11_best_unconfirmed\"\xca\x03\n" +
+	"\x11_best_unconfirmed\"\xf2\x03\n" +
 	"\x06Report\x12)\n" +
 	"\x05lease\x18\x01 \x01(\v2\x13.jackpot.v1.LeaseIDR\x05lease\x12/\n" +
 	"\boutcomes\x18\x02 \x03(\x0e2\x13.jackpot.v1.OutcomeR\boutcomes\x12\x16\n" +
@@ -1515,8 +1524,10 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\x05doubt\x18\n" +
 	" \x01(\v2\x11.jackpot.v1.DoubtR\x05doubt\x12'\n" +
 	"\x05curve\x18\v \x01(\v2\x11.jackpot.v1.CurveR\x05curve\x12\x19\n" +
-	"\x05bound\x18\f \x01(\x01H\x00R\x05bound\x88\x01\x01B\b\n" +
-	"\x06_bound\"M\n" +
+	"\x05bound\x18\f \x01(\x01H\x00R\x05bound\x88\x01\x01\x12\x1b\n" +
+	"\x06prover\x18\r \x01(\x05H\x01R\x06prover\x88\x01\x01B\b\n" +
+	"\x06_boundB\t\n" +
+	"\a_prover\"M\n" +
 	"\x05Doubt\x12\x16\n" +
 	"\x06advice\x18\x01 \x01(\tR\x06advice\x12,\n" +
 	"\x06output\x18\x02 \x01(\v2\x14.jackpot.v1.SolutionR\x06output\"J\n" +

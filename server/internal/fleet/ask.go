@@ -72,14 +72,15 @@ func (f *Fleet) Renew(lease *study.Lease) {
 }
 
 // Tell closes a lease that Asked returned, as Report does for a stream.
-func (f *Fleet) Tell(lease *study.Lease, report *jackpotv1.Report, solution string) (keepSolution bool, err error) {
+func (f *Fleet) Tell(lease *study.Lease, report *jackpotv1.Report, solution string) error {
 	m := f.studies[lease.Study]
 	f.touch(m)
 	m.Asked(f.now)
-	if keepSolution, err = m.Report(f.now, asker(lease.Holder), lease, report, solution); err == nil {
+	_, err := m.Report(f.now, asker(lease.Holder), lease, report, solution)
+	if err == nil {
 		f.untrackAsk(lease)
 	}
-	return keepSolution, err
+	return err
 }
 
 // untrackAsk leaves alone a later lease of the same request id.

@@ -21,6 +21,7 @@ type audit struct {
 	best      *pb.Best
 	closed    map[int64]*storev1.Closed
 	ending    bool
+	refunded  bool
 	everLost  map[int64]bool
 }
 
@@ -50,6 +51,9 @@ func (l *audit) enter(record *storev1.Study, events []*storev1.Event, files map[
 			if err := l.enterLease(record, granted); err != nil {
 				return err
 			}
+		}
+		if refund := event.GetRefunded(); refund != nil {
+			l.pulls, l.refunded = l.pulls-refund.GetPulls(), true
 		}
 		if improved := event.GetImproved(); improved != nil {
 			l.best = improved.GetBest()
@@ -91,7 +95,7 @@ func (l *audit) enterResults(record *storev1.Study, closed *storev1.Closed) erro
 	l.closed[closed.GetNumber()] = closed
 	for i, outcome := range closed.GetOutcomes() {
 		pull, value := closed.GetFirst()+int64(i), closed.GetValues()[i]
-		seed := study.NewSeeds(record.GetSeed()).Of(pull)
+		seed := study.SeedsOf(record).Of(pull)
 		if l.recorded[pull] {
 			return fmt.Errorf("pull %d is counted twice", pull)
 		}
@@ -136,9 +140,11 @@ func (l *audit) checkAcknowledged(report *pb.Report) error {
 		return fmt.Errorf("lease %d is acknowledged and not closed", number)
 	}
 	same := func(a, b float64) bool { return a == b || math.IsNaN(a) && math.IsNaN(b) }
-	// Only the errors of a worker that is set aside for them are left out.
+	// Only pulls without a value, of a worker that is set aside for them, are left out.
 	stored := closed.GetValues()
-	leftOut := slices.ContainsFunc(report.GetOutcomes()[len(stored):], func(outcome pb.Outcome) bool { return outcome != pb.Outcome_OUTCOME_ERROR })
+	leftOut := slices.ContainsFunc(report.GetOutcomes()[len(stored):], func(outcome pb.Outcome) bool {
+		return outcome != pb.Outcome_OUTCOME_ERROR && (outcome != pb.Outcome_OUTCOME_NO_SOLUTION || !l.refunded)
+	})
 	if leftOut || !slices.EqualFunc(stored, report.GetValues()[:len(stored)], same) {
 		return fmt.Errorf("lease %d reported %v, and %v is stored", number, report.GetValues(), stored)
 	}

@@ -107,6 +107,9 @@ func (f *Fleet) Add(s *study.Study) {
 		}
 	}
 	if replaced {
+		for _, w := range f.workers {
+			clear(w.sentStudies[id]) // An arm may have new patterns.
+		}
 		s.Reconsider()
 	}
 	f.markRunning(m)
@@ -213,6 +216,11 @@ func (f *Fleet) Flush() Output {
 		f.windDown(m)
 		if events := m.TakeEvents(); len(events) > 0 {
 			output.Changes = append(output.Changes, Change{Study: m.id, Events: events})
+			for _, event := range events {
+				if stopped := event.GetStopped(); stopped != nil {
+					f.stop(m.Lease(stopped.GetNumber()))
+				}
+			}
 		}
 	}
 	clear(f.touched)

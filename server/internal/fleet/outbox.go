@@ -71,6 +71,17 @@ func (f *Fleet) cancel(w *worker, id *jackpotv1.LeaseID) {
 	message.Cancelled = append(message.Cancelled, id)
 }
 
+// stop tells a lease's worker of the policy's decision to stop a pull, if there is one.
+func (f *Fleet) stop(lease *study.Lease) {
+	if lease == nil || lease.Stopped() == nil {
+		return
+	}
+	if w := f.holding(lease); w != nil {
+		message := f.nextMessage(w, 2*leaseIDBytes)
+		message.Stopped = append(message.Stopped, &jackpotv1.PullID{Lease: idOf(lease), Offset: lease.Stopped().GetOffset()})
+	}
+}
+
 func (f *Fleet) forget(m *fleetStudy) {
 	for _, w := range f.workers {
 		if w.sentStudies[m.id] != nil {
@@ -93,15 +104,16 @@ func (f *Fleet) send(w *worker, m *fleetStudy, lease *study.Lease) {
 	// Generous, so that only a wrong estimate cuts a lease short.
 	const slack, leastAllowance = 4, 0.25
 	sent := &jackpotv1.Lease{
-		Id: idOf(lease), Arm: int32(lease.Arm), Given: lease.Given,
+		Id: idOf(lease), Arm: int32(lease.Arm), Given: lease.Given, Chosen: m.Chosen(lease),
 		Seeds:            m.Seeds().Append(make([]int32, 0, lease.Count), lease.First, lease.Count),
 		AllowanceSeconds: max(leastAllowance, slack*lease.Seconds),
 	}
-	if best := m.Best(); best != nil {
-		sent.Best = &best.Value
-	}
+	sent.Best, sent.BestUnconfirmed = m.ToBeat(lease)
 	const fixedBytes, seedBytes = 160, 4
 	bytes := fixedBytes + seedBytes*lease.Count
+	for key, value := range sent.GetChosen() {
+		bytes += len(key) + len(value) + leaseIDBytes
+	}
 	if !w.sentStudies[m.id][lease.Arm] {
 		w.sentStudies[m.id][lease.Arm] = true
 		sent.Definition = m.Definition(lease.Arm)

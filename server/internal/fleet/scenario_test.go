@@ -7,8 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackpot-search/jackpot/internal/protocol"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/server/internal/fleet"
 )
 
 var roundRobin = &pb.Policy{Name: "round-robin"}
@@ -163,7 +163,7 @@ func TestPullsOfASilentWorkerGoToOthersAndCountOnce(t *testing.T) {
 	w.workers = nil
 	w.addWorker("other", 2)
 	w.runUntil(1, s.ended)
-	if w.now < fleet.SilenceSeconds || w.now > 60 || !silent.stream.evicted {
+	if w.now < protocol.SilenceSeconds || w.now > 60 || !silent.stream.evicted {
 		t.Fatalf("the study ended after %v s", w.now)
 	}
 	w.workers = append(w.workers, silent)
@@ -182,7 +182,7 @@ func TestLostBatchIsNotTakenFromItsOldWorkerOnceAPullOfItHasMoved(t *testing.T) 
 	w.runUntil(0.05, func() bool { return len(old.leases) > 0 && len(old.leases[0].GetSeeds()) > 2 })
 	report := w.finish(old, old.leases[0], 1)
 	w.disconnect(old, false)
-	w.wait(fleet.BreakSeconds + 1)
+	w.wait(protocol.BreakSeconds + 1)
 	w.addWorker("heir", 1)
 	w.commit()
 
@@ -200,7 +200,7 @@ func TestSoleWorkerGetsItsLostPullBack(t *testing.T) {
 	w.addWorker("sleeper", 1)
 	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 1}, Arms: commandArms("a")})
 	w.step(0)
-	w.wait(3 * fleet.SilenceSeconds)
+	w.wait(3 * protocol.SilenceSeconds)
 	w.runUntil(1, s.ended)
 	if w.now != 100 {
 		t.Fatalf("the study ended after %v s: the pull ran again", w.now)

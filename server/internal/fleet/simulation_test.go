@@ -9,9 +9,9 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/jackpot-search/jackpot/internal/protocol"
 	"github.com/jackpot-search/jackpot/policy/catalog"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
-	"github.com/jackpot-search/jackpot/server/internal/fleet"
 )
 
 var schedules = flag.Int("schedules", 2000, "random schedules in TestGuaranteesHoldUnderRandomFaults")
@@ -131,7 +131,7 @@ func (w *world) injectFault(s *tracked, worker *modelWorker) {
 		w.disconnect(worker, true)
 		w.reboot(worker)
 	case 6:
-		w.wait(pick(w, []float64{fleet.BreakSeconds, fleet.RestartSeconds, fleet.SilenceSeconds}))
+		w.wait(pick(w, []float64{protocol.BreakSeconds, protocol.RestartSeconds, protocol.SilenceSeconds}))
 	case 7:
 		w.fleet.Stop(s.id, false)
 	case 8, 9, 10:

@@ -5,21 +5,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/jackpot-search/jackpot/internal/protocol"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/server/study"
-)
-
-// How many seconds a worker keeps its leases.
-const (
-	// SilenceSeconds is for one that sends nothing.
-	SilenceSeconds = 30.0
-	// BreakSeconds is for one whose stream broke.
-	BreakSeconds = 5.0
-	// RestartSeconds is for one that has not been seen since the coordinator started.
-	RestartSeconds = 15.0
-
-	// A worker that has trouble of its own gets no leases for this long.
-	troubleSeconds = 2.0
 )
 
 type worker struct {
@@ -54,7 +42,7 @@ func (s Session) current() bool { return s.worker.link == s.link }
 func (f *Fleet) workerOf(holder uint64) *worker {
 	w := f.workers[holder]
 	if w == nil {
-		w = &worker{Worker: study.Worker{ID: holder}, since: f.now, deadline: f.now + RestartSeconds}
+		w = &worker{Worker: study.Worker{ID: holder}, since: f.now, deadline: f.now + protocol.RestartSeconds}
 		f.workers[holder] = w
 	}
 	return w
@@ -86,7 +74,7 @@ func (f *Fleet) Attach(hello *jackpotv1.Hello, link Link) Session {
 	}
 	w.link, w.leaving = link, false
 	w.outbox = outbox{hasMessages: w.hasMessages, sentStudies: map[uint64]map[int]bool{}}
-	w.deadline, w.blame = f.now+SilenceSeconds, true
+	w.deadline, w.blame = f.now+protocol.SilenceSeconds, true
 
 	unclaimed := map[*study.Lease]bool{}
 	for _, lease := range w.held {
@@ -107,6 +95,7 @@ func (f *Fleet) Attach(hello *jackpotv1.Hello, link Link) Session {
 			w.held = append(w.held, lease)
 		}
 		delete(unclaimed, lease)
+		f.stop(lease)
 		f.cancelUnwanted(m, lease)
 	}
 	for _, lease := range slices.Clone(w.held) {
@@ -128,7 +117,7 @@ func (f *Fleet) Heartbeat(session Session, request *jackpotv1.WorkRequest) bool 
 		return false
 	}
 	w := session.worker
-	w.deadline = f.now + SilenceSeconds
+	w.deadline = f.now + protocol.SilenceSeconds
 	if seconds := request.GetRoundTripSeconds(); seconds > 0 {
 		w.roundTrip = min(seconds, maxRoundTrip)
 	}
@@ -139,28 +128,41 @@ func (f *Fleet) Heartbeat(session Session, request *jackpotv1.WorkRequest) bool 
 }
 
 // Report takes a report, with the hash of its solution, and acknowledges it. One for a lease that
-// the worker does not hold is ignored. The result says whether the solution must be stored.
-func (f *Fleet) Report(session Session, report *jackpotv1.Report, solution string) (keepSolution bool, err error) {
+// the worker does not hold is ignored.
+func (f *Fleet) Report(session Session, report *jackpotv1.Report, solution string) error {
 	w := session.worker
 	if m, lease := f.find(report.GetLease(), w.ID); lease != nil {
 		f.touch(m)
-		if keepSolution, err = m.Report(f.now, &w.Worker, lease, report, solution); err != nil {
-			return false, err
+		if _, err := m.Report(f.now, &w.Worker, lease, report, solution); err != nil {
+			return err
 		}
 		w.count(report, lease.Slots)
 		if report.GetTrouble() != "" {
-			w.pausedUntil = f.now + troubleSeconds
+			w.pausedUntil = f.now + study.TroubleSeconds
 		}
 		f.drop(w, lease)
 	}
 	f.acknowledge(w, report.GetLease())
-	return keepSolution, nil
+	return nil
 }
 
-// Awaits reports whether a report from this session would be taken.
-func (f *Fleet) Awaits(session Session, id *jackpotv1.LeaseID) bool {
-	_, lease := f.find(id, session.worker.ID)
-	return lease != nil
+// Progress takes news of a running pull, with the hash of its solution. That of a lease that the
+// worker does not hold is ignored.
+func (f *Fleet) Progress(session Session, progress *jackpotv1.Progress, solution string) error {
+	m, lease := f.find(progress.GetPull().GetLease(), session.worker.ID)
+	if lease == nil {
+		return nil
+	}
+	f.touch(m)
+	return m.Progress(f.now, &session.worker.Worker, lease, progress, solution)
+}
+
+// Awaiting returns the study that would take this session's results for a lease, or nil.
+func (f *Fleet) Awaiting(session Session, id *jackpotv1.LeaseID) *study.Study {
+	if m, _ := f.find(id, session.worker.ID); m != nil {
+		return m.Study
+	}
+	return nil
 }
 
 func (w *worker) count(report *jackpotv1.Report, slots int) {
@@ -173,12 +175,12 @@ func (w *worker) count(report *jackpotv1.Report, slots int) {
 	}
 	for _, notice := range report.GetNotices() {
 		if notice.GetKind() == jackpotv1.NoticeKind_NOTICE_KIND_ERROR {
-			w.lastError = notice.GetText()
+			w.lastError = protocol.Clip(notice.GetText())
 		}
 	}
 	if fault := cmp.Or(report.GetRefusal(), report.GetTrouble()); fault != "" {
 		w.errors++
-		w.lastError = study.Clip(fault)
+		w.lastError = protocol.Clip(fault)
 	}
 }
 
@@ -188,7 +190,7 @@ func (f *Fleet) Detach(session Session, orderly bool) {
 		return
 	}
 	w := session.worker
-	w.link, w.deadline, f.workersChanged = nil, f.now+BreakSeconds, true
+	w.link, w.deadline, f.workersChanged = nil, f.now+protocol.BreakSeconds, true
 	if orderly {
 		for _, lease := range slices.Clone(w.held) {
 			f.release(w, lease)

@@ -277,9 +277,8 @@ func (w *world) speak(worker *modelWorker, reports ...*pb.Report) {
 		return
 	}
 	for _, report := range reports {
-		keep, err := w.fleet.Report(worker.stream.session, proto.CloneOf(report), worker.solutions[report])
-		w.must(err)
-		if keep {
+		w.must(w.fleet.Report(worker.stream.session, proto.CloneOf(report), worker.solutions[report]))
+		if w.studies[report.GetLease().GetStudy()-1].Keeps(worker.solutions[report]) {
 			w.pendingFiles[worker.solutions[report]] = true
 		}
 	}

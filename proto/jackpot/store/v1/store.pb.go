@@ -45,9 +45,11 @@ type Study struct {
 	// Likewise.
 	FinalCharts *v1.Charts `protobuf:"bytes,8,opt,name=final_charts,json=finalCharts,proto3" json:"final_charts,omitempty"`
 	// Set for a study of format 1, whose seeds reach 2^31-2.
-	WideSeeds     bool `protobuf:"varint,9,opt,name=wide_seeds,json=wideSeeds,proto3" json:"wide_seeds,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	WideSeeds bool `protobuf:"varint,9,opt,name=wide_seeds,json=wideSeeds,proto3" json:"wide_seeds,omitempty"`
+	// The leases of its Refunded events, kept with final_status.
+	RefundedLeases []int64 `protobuf:"varint,20,rep,packed,name=refunded_leases,json=refundedLeases,proto3" json:"refunded_leases,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Study) Reset() {
@@ -141,6 +143,13 @@ func (x *Study) GetWideSeeds() bool {
 		return x.WideSeeds
 	}
 	return false
+}
+
+func (x *Study) GetRefundedLeases() []int64 {
+	if x != nil {
+		return x.RefundedLeases
+	}
+	return nil
 }
 
 // What a coordinator reads of every study as it starts. It is written together with the Study.
@@ -1014,12 +1023,14 @@ type Improved struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The pull, with its whole invocation.
 	Best *v1.Best `protobuf:"bytes,1,opt,name=best,proto3" json:"best,omitempty"`
-	// Its arm's position.
+	// Its arm's position, or -1 for the start.
 	Arm int32 `protobuf:"varint,2,opt,name=arm,proto3" json:"arm,omitempty"`
 	// The study's finished pulls, up to this one.
-	Pulls         int64 `protobuf:"varint,3,opt,name=pulls,proto3" json:"pulls,omitempty"`
-	unknownFields protoimpl.UnknownFields
-	sizeCache     protoimpl.SizeCache
+	Pulls int64 `protobuf:"varint,3,opt,name=pulls,proto3" json:"pulls,omitempty"`
+	// The compute of the pulls that were running.
+	RunningCompute float64 `protobuf:"fixed64,4,opt,name=running_compute,json=runningCompute,proto3" json:"running_compute,omitempty"`
+	unknownFields  protoimpl.UnknownFields
+	sizeCache      protoimpl.SizeCache
 }
 
 func (x *Improved) Reset() {
@@ -1069,6 +1080,13 @@ func (x *Improved) GetArm() int32 {
 func (x *Improved) GetPulls() int64 {
 	if x != nil {
 		return x.Pulls
+	}
+	return 0
+}
+
+func (x *Improved) GetRunningCompute() float64 {
+	if x != nil {
+		return x.RunningCompute
 	}
 	return 0
 }
@@ -1290,7 +1308,11 @@ type Refunded struct {
 	// The arm's position.
 	Arm int32 `protobuf:"varint,1,opt,name=arm,proto3" json:"arm,omitempty"`
 	// How many they are.
-	Pulls         int64 `protobuf:"varint,2,opt,name=pulls,proto3" json:"pulls,omitempty"`
+	Pulls int64 `protobuf:"varint,2,opt,name=pulls,proto3" json:"pulls,omitempty"`
+	// What they spent.
+	ComputeSeconds float64 `protobuf:"fixed64,3,opt,name=compute_seconds,json=computeSeconds,proto3" json:"compute_seconds,omitempty"`
+	// Their leases.
+	Leases        []int64 `protobuf:"varint,4,rep,packed,name=leases,proto3" json:"leases,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1337,6 +1359,20 @@ func (x *Refunded) GetPulls() int64 {
 		return x.Pulls
 	}
 	return 0
+}
+
+func (x *Refunded) GetComputeSeconds() float64 {
+	if x != nil {
+		return x.ComputeSeconds
+	}
+	return 0
+}
+
+func (x *Refunded) GetLeases() []int64 {
+	if x != nil {
+		return x.Leases
+	}
+	return nil
 }
 
 // A proof.
@@ -1535,7 +1571,7 @@ var File_jackpot_store_v1_store_proto protoreflect.FileDescriptor
 
 const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\n" +
-	"\x1cjackpot/store/v1/store.proto\x12\x10jackpot.store.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\x1a\x15jackpot/v1/work.proto\"\xc6\x02\n" +
+	"\x1cjackpot/store/v1/store.proto\x12\x10jackpot.store.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\x1a\x15jackpot/v1/work.proto\"\xef\x02\n" +
 	"\x05Study\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12)\n" +
@@ -1547,7 +1583,8 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\ffinal_status\x18\a \x01(\v2\x17.jackpot.v1.StudyStatusR\vfinalStatus\x125\n" +
 	"\ffinal_charts\x18\b \x01(\v2\x12.jackpot.v1.ChartsR\vfinalCharts\x12\x1d\n" +
 	"\n" +
-	"wide_seeds\x18\t \x01(\bR\twideSeeds\"\x9e\x01\n" +
+	"wide_seeds\x18\t \x01(\bR\twideSeeds\x12'\n" +
+	"\x0frefunded_leases\x18\x14 \x03(\x03R\x0erefundedLeases\"\x9e\x01\n" +
 	"\aOutline\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n" +
@@ -1613,11 +1650,12 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\x04Lost\x12\x16\n" +
 	"\x06number\x18\x01 \x01(\x03R\x06number\x12\x16\n" +
 	"\x06blamed\x18\x02 \x01(\bR\x06blamed\x12\x14\n" +
-	"\x05found\x18\x03 \x01(\bR\x05found\"X\n" +
+	"\x05found\x18\x03 \x01(\bR\x05found\"\x81\x01\n" +
 	"\bImproved\x12$\n" +
 	"\x04best\x18\x01 \x01(\v2\x10.jackpot.v1.BestR\x04best\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\x05R\x03arm\x12\x14\n" +
-	"\x05pulls\x18\x03 \x01(\x03R\x05pulls\"Y\n" +
+	"\x05pulls\x18\x03 \x01(\x03R\x05pulls\x12'\n" +
+	"\x0frunning_compute\x18\x04 \x01(\x01R\x0erunningCompute\"Y\n" +
 	"\aDoubted\x126\n" +
 	"\bimproved\x18\x01 \x01(\v2\x1a.jackpot.store.v1.ImprovedR\bimproved\x12\x16\n" +
 	"\x06advice\x18\x02 \x01(\tR\x06advice\"9\n" +
@@ -1628,10 +1666,12 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\x05value\x18\x01 \x01(\x01R\x05value\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\x05R\x03arm\"\x1b\n" +
 	"\aRefuted\x12\x10\n" +
-	"\x03arm\x18\x01 \x01(\x05R\x03arm\"2\n" +
+	"\x03arm\x18\x01 \x01(\x05R\x03arm\"s\n" +
 	"\bRefunded\x12\x10\n" +
 	"\x03arm\x18\x01 \x01(\x05R\x03arm\x12\x14\n" +
-	"\x05pulls\x18\x02 \x01(\x03R\x05pulls\"\x8d\x01\n" +
+	"\x05pulls\x18\x02 \x01(\x03R\x05pulls\x12'\n" +
+	"\x0fcompute_seconds\x18\x03 \x01(\x01R\x0ecomputeSeconds\x12\x16\n" +
+	"\x06leases\x18\x04 \x03(\x03R\x06leases\"\x8d\x01\n" +
 	"\x06Proved\x12'\n" +
 	"\x05proof\x18\x01 \x01(\x0e2\x11.jackpot.v1.ProofR\x05proof\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\x05R\x03arm\x12#\n" +

@@ -1,0 +1,111 @@
+package study
+
+import (
+	"math"
+	"slices"
+
+	"github.com/jackpot-search/jackpot/policy"
+	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+const (
+	// A pull that lasts this long has been seen running.
+	visibleSeconds = 0.2
+	// Under a budget of at least this many seconds {seconds} is always whole, as many solvers demand.
+	wholeSecondsFrom = 20.0
+)
+
+// situation says what is left of the budget, and what runs.
+func (s *Study) situation() policy.Situation {
+	now := policy.Situation{
+		Spent: s.compute + s.runningCompute(), Left: math.Inf(1), SecondsLeft: math.Inf(1), Slots: max(1, s.fleetSlots), Running: s.runs.timed,
+	}
+	if limit := s.computeLimit(); limit > 0 {
+		now.Left = max(0, limit-now.Spent)
+		now.SecondsLeft = now.Left
+	}
+	if limit := s.budget.GetTimeSeconds(); limit > 0 {
+		now.SecondsLeft = min(now.SecondsLeft, max(0, limit-s.elapsed))
+		now.Left = min(now.Left, max(0, limit-s.elapsed)*float64(now.Slots))
+	}
+	return now
+}
+
+// reviewRuns lets the policy stop running pulls.
+func (s *Study) reviewRuns() {
+	if s.timer == nil || len(s.runs.timed) == 0 {
+		return
+	}
+	for i, r := range s.runs.owners {
+		s.runs.timed[i].Seconds = s.workers.now - r.began
+	}
+	s.timer.Plan(s.situation())
+	var stopped []*run // A stop reorders the table.
+	for _, at := range s.timer.Review() {
+		if s.runs.timed[at].Stoppable && !slices.Contains(stopped, s.runs.owners[at]) {
+			stopped = append(stopped, s.runs.owners[at])
+		}
+	}
+	for _, r := range stopped {
+		s.stop(r)
+	}
+}
+
+// longestTold is the most that a new pull of an arm may be told to last, or zero where it is too
+// late for one. It leaves the solver a moment to start and to write its solution.
+func (s *Study) longestTold(a *arm, worker *Worker) float64 {
+	longest := s.situation().SecondsLeft
+	if limit := s.computeLimit(); limit > 0 {
+		longest = min(longest, (limit-s.Usage())/float64(a.slots))
+	}
+	if worker.EndsAt > 0 {
+		longest = min(longest, worker.EndsAt-s.workers.now)
+	}
+	if timeout := a.Def.GetTimeoutSeconds(); timeout > 0 {
+		longest = min(longest, timeout)
+	}
+	if longest -= min(max(longest/50, min(0.2, longest/5)), 10); longest < s.shortestTold(a) {
+		return 0
+	}
+	return longest
+}
+
+func (s *Study) shortestTold(a *arm) float64 {
+	for _, limit := range []float64{s.budget.GetTimeSeconds(), s.budget.GetComputeSeconds(), 10 * a.Def.GetTimeoutSeconds()} {
+		if limit > 0 && limit < wholeSecondsFrom {
+			return limit / wholeSecondsFrom
+		}
+	}
+	return 1
+}
+
+// secondsFor is the value of {seconds} for a new pull. Where the policy has no say, it is the arm's
+// timeout, or else an even share of the budget.
+func (s *Study) secondsFor(a *arm, worker *Worker) float64 {
+	seconds := math.Inf(1)
+	if now := s.situation(); a.Timed && s.timer != nil {
+		seconds = s.timer.Length(a.number)
+	} else if a.Timed {
+		seconds = (now.Spent + now.Left) / float64(len(s.arms)*a.slots)
+	}
+	seconds = min(max(seconds, s.shortestTold(a)), s.longestTold(a, worker))
+	if seconds >= 1 {
+		return math.Floor(seconds)
+	}
+	return max(1, math.Floor(seconds*1000)) / 1000
+}
+
+// showRun tells the policy how a lease's last finished pull went, where that was a long one.
+func (s *stored) showRun(a *arm, closed *storev1.Closed, finished int) {
+	seconds, value := float64(closed.GetSeconds()[finished-1]), closed.GetValues()[finished-1]
+	cut := a.Told || closed.GetOutcomes()[finished-1] == jackpotv1.Outcome_OUTCOME_STOPPED
+	if s.timer == nil || finished < len(closed.GetOutcomes()) || !cut && closed.GetCurve() == nil && seconds < visibleSeconds {
+		return
+	}
+	points := appendPoints(nil, closed.GetCurve(), s.sign)
+	if payoff := s.sign * value; !math.IsNaN(payoff) && (len(points) == 0 || payoff > points[len(points)-1].Payoff) {
+		points = append(points, policy.Point{Seconds: seconds, Payoff: payoff})
+	}
+	s.timer.ObserveRun(policy.Run{Arm: a.number, Seconds: seconds, Curve: points, Bound: math.Inf(1), Cut: cut})
+}

@@ -1,0 +1,103 @@
+package study_test
+
+import (
+	"math"
+	"strconv"
+	"testing"
+
+	"github.com/jackpot-search/jackpot/internal/must"
+	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/server/study"
+)
+
+func showing(seconds, value float64) *pb.Progress {
+	return &pb.Progress{Seconds: seconds, Curve: &pb.Curve{Seconds: []float32{float32(seconds)}, Values: []float64{value}}, SolutionValue: value}
+}
+
+func (s subject) started() *study.Lease {
+	lease := s.grant()
+	s.Start(0, lease)
+	return lease
+}
+
+func TestProgressIsShownAndOnlyItsSolutionIsStored(t *testing.T) {
+	s := start(t, unchanged)
+	lease := s.started()
+	s.TakeEvents()
+	must.Succeed(t, s.Progress(5, worker, lease, showing(5, 80), ""))
+	must.Succeed(t, s.Progress(6, worker, lease, showing(2, 90), "")) // It is late.
+	if running := s.Status().GetRunning(); len(running) != 1 || running[0].GetValue() != 80 || running[0].GetSeconds() != 6 || s.Best() != nil || len(s.TakeEvents()) > 0 {
+		t.Fatal(s.Status())
+	}
+	must.Succeed(t, s.Progress(7, worker, lease, showing(7, 70), "whole"))
+	s.Lose(8, lease, true)
+	if status := s.Status(); len(status.GetRunning()) > 0 || status.GetBest().GetValue() != 70 || !s.Keeps("whole") {
+		t.Fatal(status)
+	}
+}
+
+func TestARunningPullsBoundsGrowTheLogSlowly(t *testing.T) {
+	s := start(t, unchanged)
+	s.pull(ok(2e5))
+	lease := s.started()
+	s.TakeEvents()
+	for i := range 100_000 {
+		must.Succeed(t, s.Progress(1, worker, lease, &pb.Progress{Seconds: 1, Bound: new(1e5 + float64(i))}, ""))
+	}
+	if events := len(s.TakeEvents()); events > 600 || s.Brief().GetBound() < 199_990 {
+		t.Fatalf("%d events led to %v", events, s.Brief())
+	}
+}
+
+func TestAPullThatShowsTheTargetIsStoppedUnlessThatLosesIt(t *testing.T) {
+	for name, c := range map[string]struct {
+		value                   float64
+		fragile, alone, stopped bool
+	}{
+		"reached": {value: 10, stopped: true}, "not yet": {value: 11}, "fragile": {value: 10, fragile: true}, "timeout: none": {value: 10, alone: true},
+	} {
+		s := start(t, func(s *pb.StudySpec) { s.Budget.Target, s.Arms[0].NoTimeout = new(10.0), c.alone })
+		lease, progress := s.started(), showing(1, c.value)
+		progress.Fragile = c.fragile
+		must.Succeed(t, s.Progress(1, worker, lease, progress, ""))
+		if replayed := open(t, s.Record(), s.TakeEvents()).Lease(lease.Number); (replayed.Stopped() != nil) != c.stopped {
+			t.Errorf("%s: the stop is %v", name, replayed.Stopped())
+		}
+	}
+}
+
+func TestARunningPullsGainsPutOffAStall(t *testing.T) {
+	s := start(t, func(s *pb.StudySpec) { s.Budget = &pb.Budget{StallSeconds: 5} })
+	lease, second := s.started(), 0.0
+	for ; s.Open(); second++ {
+		must.Succeed(t, s.Progress(second, worker, lease, showing(second, max(0, 20-second)), ""))
+	}
+	if second != 26 {
+		t.Fatalf("a pull that improved for 20 s stalled after %v s", second)
+	}
+}
+
+func TestToldSecondsStayWithinTheBudget(t *testing.T) {
+	for _, policy := range []string{"ladder", "round-robin"} {
+		for _, budget := range []*pb.Budget{{TimeSeconds: 100}, {ComputeSeconds: 100}, {TimeSeconds: 3}} {
+			s := start(t, func(s *pb.StudySpec) {
+				s.Budget, s.Policy.Name, s.Arms[0].Command, s.Arms[1].Command = budget, policy, "a {seconds}", "b {seconds}"
+			})
+			now, limit := 0.0, max(budget.GetTimeSeconds(), budget.GetComputeSeconds())
+			for {
+				lease := s.Grant(now, study.Offer{Worker: worker, FleetSlots: 1})
+				if lease == nil {
+					break
+				}
+				seconds, err := strconv.ParseFloat(s.Chosen(lease)["seconds"], 64)
+				if now += seconds; err != nil || seconds <= 0 || now > limit || limit == 100 && seconds != math.Floor(seconds) {
+					t.Fatalf("%s under %v: a pull of %v s ends at %v s: %v", policy, budget, seconds, now, err)
+				}
+				s.report(now, lease, single(pb.Outcome_OUTCOME_OK, -now, float32(seconds)))
+			}
+			if s.State() != pb.State_STATE_FINISHED || now < 0.9*limit || s.Best().GetDefinition().GetParams()["seconds"] == "" {
+				t.Errorf("%s under %v, after %v s: %v", policy, budget, now, s.Brief())
+			}
+		}
+	}
+}
