@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -109,7 +110,7 @@ func (l *slurmLaunch) checkCoordinator(cmd *cobra.Command) error {
 	case err != nil && l.print:
 		note(cmd, "Before you submit this: %v.", err)
 		return nil
-	case errors.Is(err, launch.ErrLoopback) && launch.HasOneNode(cmd.Context()):
+	case errors.Is(err, launch.ErrLoopback) && l.HasOneNode(cmd.Context()):
 		return nil
 	}
 	return err
@@ -125,10 +126,14 @@ func (l *slurmLaunch) prepareCoordinator(cmd *cobra.Command, path string) error 
 	if err := study.load(cmd, path); err != nil {
 		return err
 	}
-	arms := study.folio.Study.GetSpec().GetArms()
+	arms, err := spec.Expand(study.folio.Study.GetSpec())
+	if err != nil {
+		return err
+	}
 	var misfits []error
 	usable := worker.UsableTime(l.Time)
-	for i, arm := range arms {
+	for _, expanded := range arms {
+		i, arm := expanded.Source, expanded.Def
 		switch timeout := spec.Duration(arm.GetTimeoutSeconds()); {
 		case timeout >= usable:
 			misfits = append(misfits, study.folio.Locate(fmt.Sprintf("arms[%d]", i), fmt.Sprintf(
@@ -141,7 +146,7 @@ func (l *slurmLaunch) prepareCoordinator(cmd *cobra.Command, path string) error 
 	if len(misfits) == len(arms) {
 		return misfits[0]
 	}
-	for _, misfit := range misfits {
+	for _, misfit := range misfits[:min(len(misfits), 10)] {
 		note(cmd, "%v", misfit)
 	}
 	return nil
@@ -163,14 +168,12 @@ func (l *slurmLaunch) submit(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	ids := jobs.Workers
 	if l.Coordinator == nil {
 		note(cmd, "Submitted the workers as job %s. `jackpot workers` lists those that have started.", jobs.Workers)
 	} else {
-		ids += " " + jobs.Coordinator
 		note(cmd, "Submitted the workers as job %s and the coordinator as job %s. Their logs go to %s.\nOnce it runs, follow the study with: %s",
 			jobs.Workers, jobs.Coordinator, l.job.Dir, spec.Quote("jackpot", "watch", "--dir", l.job.Dir))
 	}
-	_, err = fmt.Fprintln(cmd.OutOrStdout(), ids)
+	_, err = fmt.Fprintln(cmd.OutOrStdout(), strings.Join(jobs.Arguments(), " "))
 	return err
 }

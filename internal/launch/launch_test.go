@@ -143,3 +143,34 @@ func TestSubmitWithoutSlurmSaysSo(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestEveryCallGoesToTheClusterOfTheJobs(t *testing.T) {
+	for _, test := range []struct {
+		options []string
+		answer  string
+	}{
+		{[]string{"--clusters=near,far"}, "7;far"},
+		{[]string{"-M", "far"}, "7"},
+		{[]string{"-Mfar", "-p", "short"}, "7"},
+		{[]string{"--clusters", "far"}, "7;far"},
+	} {
+		dir := t.TempDir()
+		t.Setenv("PATH", dir)
+		for name, last := range map[string]string{"sbatch": "echo '" + test.answer + "'", "scontrol": "exit 1", "scancel": "", "sinfo": "echo node"} {
+			script := "#!/bin/sh\necho " + name + ` "$@" >> "$PATH/calls"` + "\n" + last
+			must.Succeed(t, os.WriteFile(filepath.Join(dir, name), []byte(script), 0o700))
+		}
+		s := goodSlurm()
+		s.Options, s.Coordinator = test.options, &launch.SlurmCoordinator{Dir: dir, Time: time.Hour}
+		if _, err := s.Submit(t.Context()); err == nil || s.HasOneNode(t.Context()) {
+			t.Errorf("%q: the failed release gives %v, or loopback may serve", test.options, err)
+		}
+		calls, err := os.ReadFile(filepath.Join(dir, "calls"))
+		must.Succeed(t, err)
+		for _, want := range []string{"\nsbatch --clusters=far ", "\nscontrol --clusters=far release 7\n", "\nscancel --clusters=far 7 7\n"} {
+			if !strings.Contains(string(calls), want) {
+				t.Errorf("%q: no %q in\n%s", test.options, want, calls)
+			}
+		}
+	}
+}

@@ -81,6 +81,9 @@ func (s Slurm) CoordinatorScript() string {
 	}
 	// Requeued, it would wait for the workers that it has cancelled.
 	return s.header("jackpot-coordinator", 1, job.Time, "--no-requeue") + fmt.Sprintf(`
+# From here on, Slurm's commands mean the cluster that this job runs on.
+unset SLURM_CLUSTERS
+
 # Outlive a SIGTERM until the study is saved, and then free the workers' nodes.
 trap : TERM
 trap 'scancel --user="$(id -u)" --name="%s$SLURM_JOB_ID"' EXIT
