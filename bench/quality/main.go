@@ -4,7 +4,7 @@
 //	go run ./bench/quality [flags] JACKPOT FOLDER
 //
 // FOLDER has a best_known.csv, with a header and the columns file and best_known. That is a number,
-// or "infeasible". Files that end in .sch go to rcpspmax, and all others to maxsat.
+// or "infeasible". Files that end in .sch, .sm or .rcp go to rcpspmax, and all others to maxsat.
 package main
 
 import (

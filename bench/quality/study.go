@@ -8,8 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/jackpot-search/jackpot/internal/solvers/verify"
@@ -26,6 +26,8 @@ const (
 
 var allVariants = []string{asShipped, noImprover, roundRobin}
 
+var projectFile = regexp.MustCompile(`(?i)\.(sch|sm|rcp)(\.gz|\.xz|\.bz2)?$`)
+
 type settings struct {
 	binary string
 	budget time.Duration
@@ -36,18 +38,18 @@ type settings struct {
 // solve runs one study, and returns its best value once the checker has found the same.
 func (s settings) solve(instance, variant string) (float64, error) {
 	solver, check := builtin.MaxSAT, verify.Assignment
-	if strings.EqualFold(filepath.Ext(instance), ".sch") {
+	if projectFile.MatchString(instance) {
 		solver, check = builtin.RCPSPMax, verify.Schedule
 	}
 	reported, solution, err := s.run(s.portfolio(solver, instance, variant))
 	if err != nil || reported == noSolution {
 		return reported, err
 	}
-	text, err := os.ReadFile(instance)
+	text, err := verify.ReadFile(instance)
 	if err != nil {
 		return 0, err
 	}
-	value, err := check(string(text), solution)
+	value, err := check(text, solution)
 	if err == nil && float64(value) != reported {
 		err = fmt.Errorf("the study reports %v, but its solution has the value %d", reported, value)
 	}

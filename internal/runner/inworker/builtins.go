@@ -15,16 +15,17 @@ import (
 
 // scheduleEngine runs rcpspmax.
 type scheduleEngine struct {
-	solve  func(ctx context.Context, seed uint64, from rcpspmax.Schedule) rcpspmax.Result
-	start  startingPoint[rcpspmax.Schedule]
-	result rcpspmax.Result
+	instance *rcpspmax.Instance
+	solve    func(ctx context.Context, seed uint64, from rcpspmax.Schedule) rcpspmax.Result
+	start    startingPoint[rcpspmax.Schedule]
+	result   rcpspmax.Result
 }
 
 func newScheduleEngine(instance *rcpspmax.Instance, options builtin.Options) engine {
 	if reason, infeasible := instance.Infeasible(); infeasible {
 		return infeasibleEngine{reason}
 	}
-	e := &scheduleEngine{start: newStartingPoint(options, instance.ReadSchedule)}
+	e := &scheduleEngine{instance: instance, start: newStartingPoint(options, instance.ReadSchedule)}
 	if options.Algorithm == builtin.Sample {
 		sampler := rcpspmax.NewSampler(instance, options.Rule, options.Bias)
 		e.solve = func(ctx context.Context, seed uint64, _ rcpspmax.Schedule) rcpspmax.Result {
@@ -47,7 +48,7 @@ func (e *scheduleEngine) search(ctx context.Context, request request) (finding, 
 	return solved(e.result.Schedule.Makespan(), e.result.Proved), nil
 }
 
-func (e *scheduleEngine) solution() []byte { return e.result.Schedule.Text() }
+func (e *scheduleEngine) solution() []byte { return e.instance.Text(e.result.Schedule) }
 
 // formulaEngine runs maxsat.
 type formulaEngine struct {

@@ -23,7 +23,7 @@ type dimacsParser struct {
 
 	weighted bool
 	// A weight above heaviestSoft marks a hard clause.
-	heaviestSoft      int64
+	heaviestSoft      uint64
 	variables         int64
 	promised, clauses int64
 	literals          []literal
@@ -34,10 +34,10 @@ func Read(r io.Reader) (*Formula, error) {
 	p := &dimacsParser{
 		words:    words.NewScanner(r),
 		formula:  &Formula{clauses: table[literal]{starts: []int32{0}}},
-		weighted: true, heaviestSoft: math.MaxInt64, variables: MaxVariables,
+		weighted: true, heaviestSoft: math.MaxUint64, variables: MaxVariables,
 	}
-	if !p.skipComments() {
-		return nil, p.words.Errorf("the file has no clauses")
+	if !p.skipComments() && !p.words.Done() {
+		return nil, p.words.Errorf("expected a p line or a clause, but found %q", p.words.Word())
 	}
 	if p.accept("p") {
 		if err := p.header(); err != nil {
@@ -90,7 +90,7 @@ func (p *dimacsParser) header() (err error) {
 	if !p.weighted {
 		return p.words.Errorf("%q is one field too many for a p cnf line", p.words.Word())
 	}
-	top, err := p.words.Int("the weight of hard clauses", 1, math.MaxInt64)
+	top, err := p.words.Uint("the weight of hard clauses", 1)
 	p.heaviestSoft = top - 1
 	return err
 }
@@ -134,9 +134,9 @@ func (p *dimacsParser) weight() (int64, error) {
 	if p.accept("h") {
 		return hard, nil
 	}
-	weight, err := p.words.Int("a clause's weight (an unweighted file needs a p cnf line)", 0, math.MaxInt64)
+	weight, err := p.words.Uint("a clause's weight (an unweighted file needs a p cnf line)", 0)
 	if weight > p.heaviestSoft {
 		return hard, err
 	}
-	return weight, err
+	return int64(min(weight, math.MaxInt64)), err
 }

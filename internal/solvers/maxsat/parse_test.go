@@ -31,6 +31,9 @@ func TestFormats(t *testing.T) {
 		"wcnf of 2022":           {"h -2 0\n5 2 0\n3 4 0\n", "o 5\ns SATISFIABLE\nv 0001\n"},
 		"repeats and tautology":  {"h 1 1 0\nh 3 -3 0\n4 -1 -1 0\n0 -1 0\n", "o 4\ns SATISFIABLE\nv 100\n"},
 		"empty soft clause":      {"6 0\n1 1 0\n", "o 6\ns OPTIMUM FOUND\nv 1\n"},
+		"empty":                  {"", "o 0\ns OPTIMUM FOUND\nv \n"},
+		"only a comment":         {"c nothing\n", "o 0\ns OPTIMUM FOUND\nv \n"},
+		"the largest top":        {"p wcnf 2 3 18446744073709551615\n18446744073709551615 1 2 0\n4 -1 0\n3 -2 0\n", "o 3\ns SATISFIABLE\nv 01\n"},
 		"no clauses":             {"p cnf 2 0\n", "o 0\ns OPTIMUM FOUND\nv 00\n"},
 		"largest cost":           {"h 1 0\n9007199254740992 -1 0\n", "o 9007199254740992\ns SATISFIABLE\nv 1\n"},
 	} {
@@ -44,20 +47,22 @@ func TestFormats(t *testing.T) {
 
 func TestBadFilesNameLineAndCause(t *testing.T) {
 	for text, want := range map[string]string{
-		"c only a note\n":                  "no clauses",
-		"p sat 3\n":                        "line 1: expected cnf or wcnf",
-		"p cnf 3\n1 2 0\n":                 "lacks the number of clauses",
-		"p cnf 3 1 9\n1 2 0\n":             "one field too many",
-		"p cnf 2000000000 1\n1 0\n":        "must be from 0 to 50000000",
-		"p cnf 1 2000000000\n1 0\n":        "must be from 0 to 200000000",
-		"1 2000000000 0\n":                 "must be from -50000000 to 50000000",
-		"p cnf 2 1\n1 3 0\n":               `line 2: a literal or the 0 that ends a clause is "3"`,
-		"p cnf 2 2\n1 2 0\n":               "promises 2 clauses, but the file has 1",
-		"p cnf 2 1\n1 2":                   "is it cut short?",
-		"-1 2 0\n":                         "an unweighted file needs a p cnf line",
-		"h 1 0\n2.5 1 0\n":                 `line 2: expected a clause's weight`,
-		"9007199254740992 1 0\n1 -1 0\n":   "line 2: the soft weights add up to more than 2^53",
-		"5 1 0\n9223372036854775807 -1 0 ": "more than 2^53",
+		"% a graph\n1 2\n":                  "expected a p line",
+		"p wcnf 1 1 18446744073709551616\n": "below 2^64",
+		"18446744073709551615 1 0\n":        "more than 2^53",
+		"p sat 3\n":                         "line 1: expected cnf or wcnf",
+		"p cnf 3\n1 2 0\n":                  "lacks the number of clauses",
+		"p cnf 3 1 9\n1 2 0\n":              "one field too many",
+		"p cnf 2000000000 1\n1 0\n":         "must be from 0 to 50000000",
+		"p cnf 1 2000000000\n1 0\n":         "must be from 0 to 200000000",
+		"1 2000000000 0\n":                  "must be from -50000000 to 50000000",
+		"p cnf 2 1\n1 3 0\n":                `line 2: a literal or the 0 that ends a clause is "3"`,
+		"p cnf 2 2\n1 2 0\n":                "promises 2 clauses, but the file has 1",
+		"p cnf 2 1\n1 2":                    "is it cut short?",
+		"-1 2 0\n":                          "an unweighted file needs a p cnf line",
+		"h 1 0\n2.5 1 0\n":                  `line 2: expected a clause's weight`,
+		"9007199254740992 1 0\n1 -1 0\n":    "line 2: the soft weights add up to more than 2^53",
+		"5 1 0\n9223372036854775807 -1 0 ":  "more than 2^53",
 	} {
 		if _, err := Read(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %s", text, err, want)

@@ -1,5 +1,5 @@
 // Package rcpspmax minimizes the makespan of a project with renewable resources and with minimum and
-// maximum time lags (RCPSP/max), read from a ProGen/max .sch file.
+// maximum time lags (RCPSP/max), read from a ProGen/max .sch, PSPLIB .sm or Patterson .rcp file.
 //
 // An Instance holds what is worked out once and shared. A Sampler builds one schedule from a randomized
 // priority rule. A Walker improves a schedule by large neighbourhood search, each step of which is a
@@ -29,7 +29,7 @@ type Instance struct {
 	infeasible string
 }
 
-// Read parses a .sch file and prepares it.
+// Read parses a file and prepares it.
 func Read(r io.Reader) (*Instance, error) {
 	project, err := parseProject(r)
 	if err != nil {
@@ -86,7 +86,7 @@ func (p *project) workBound() int64 {
 func (in *Instance) checkDemands() (infeasible string) {
 	for i, demand := range in.demand {
 		if k := firstExcess(demand, in.capacity); k >= 0 && in.duration[i] > 0 {
-			return fmt.Sprintf("activity %d needs %d of resource %d, whose capacity is %d", i, demand[k], k+1, in.capacity[k])
+			return fmt.Sprintf("activity %d needs %d of resource %d, whose capacity is %d", in.number(i), demand[k], k+1, in.capacity[k])
 		}
 	}
 	return ""
@@ -106,7 +106,7 @@ func (in *Instance) closeLags() (infeasible string) {
 	slices.SortStableFunc(given, func(a, b lag) int { return b.from - a.from })
 	for _, l := range given {
 		if !in.require(l) {
-			return fmt.Sprintf("the time lags contradict each other, on a cycle through activities %d and %d", l.from, l.to)
+			return fmt.Sprintf("the time lags contradict each other, on a cycle through activities %d and %d", in.number(l.from), in.number(l.to))
 		}
 	}
 	return ""
@@ -123,7 +123,7 @@ func (in *Instance) orderClashes() (infeasible string) {
 				}
 				if k := in.clash(i, j); k >= 0 && !in.require(lag{i, j, in.duration[i]}) {
 					return fmt.Sprintf("the time lags force activities %d and %d to overlap, "+
-						"but together they exceed the capacity of resource %d", i, j, k+1)
+						"but together they exceed the capacity of resource %d", in.number(i), in.number(j), k+1)
 				}
 			}
 		}

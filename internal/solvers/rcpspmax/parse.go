@@ -2,6 +2,7 @@ package rcpspmax
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"slices"
 
@@ -23,6 +24,8 @@ type project struct {
 	// demand is indexed by activity, then by resource.
 	demand   [][]int64
 	capacity []int64
+	// firstNumber is what the file, and so a solution, calls activity 0.
+	firstNumber int
 }
 
 // lag requires start[to] - start[from] >= length.
@@ -31,16 +34,34 @@ type lag struct {
 	length   int64
 }
 
-// schParser reads ProGen/max's format. After its first error, its methods do nothing.
-type schParser struct {
+// parser reads a project's file. After its first error, its methods do nothing.
+type parser struct {
 	words *words.Scanner
+	// wraps is set where a list may go on in the next line.
+	wraps bool
 	err   error
 }
 
+// parseProject tells the formats apart by the first line: stars in PSPLIB's, two numbers in
+// Patterson's, and four in ProGen/max's.
 func parseProject(r io.Reader) (*project, error) {
-	p := &schParser{words: words.NewScanner(r)}
-	activities := int(p.first("the number of activities", 0, MaxActivities)) + 2
+	p := &parser{words: words.NewScanner(r)}
+	if bytes.HasPrefix(p.words.Word(), []byte("*")) {
+		return p.psplib(), p.finish("a PSPLIB .sm file")
+	}
+	activities := int(p.first("the number of activities", 0, MaxActivities))
 	resources := int(p.next("the number of resources", 0, MaxResources))
+	switch {
+	case p.err != nil:
+		return nil, p.finish("a ProGen/max .sch, PSPLIB .sm or Patterson .rcp file")
+	case p.words.OnNewLine():
+		return p.patterson(activities, resources), p.finish("a Patterson .rcp file")
+	default:
+		return p.progenMax(activities+2, resources), p.finish("a ProGen/max .sch file")
+	}
+}
+
+func (p *parser) progenMax(activities, resources int) *project {
 	p.next("the number of non-renewable resources", 0, 0)
 	p.next("the number of doubly constrained resources", 0, 0)
 
@@ -50,26 +71,35 @@ func parseProject(r io.Reader) (*project, error) {
 	}
 	for i := 0; i < activities && p.err == nil; i++ {
 		p.activity(i)
-		what, most := "a duration", int64(MaxAmount)
-		if i == 0 || i == activities-1 {
-			what, most = "the duration of a dummy activity", 0
-		}
-		result.duration = append(result.duration, p.next(what, 0, most))
-		result.demand = append(result.demand, p.several(resources, "a demand", MaxAmount))
+		p.needs(result, activities, resources)
 	}
-	if resources > 0 {
-		result.capacity = append(result.capacity, p.first("a capacity", 0, MaxAmount))
-		result.capacity = append(result.capacity, p.several(resources-1, "a capacity", MaxAmount)...)
-	}
-	return result, p.finish()
+	result.capacity = p.capacities(resources)
+	return result
 }
 
-func (p *schParser) activity(id int) {
+// needs adds the next activity's duration and demands.
+func (p *parser) needs(to *project, activities, resources int) {
+	what, most := "a duration", int64(MaxAmount)
+	if i := to.size(); i == 0 || i == activities-1 {
+		what, most = "the duration of a dummy activity", 0
+	}
+	to.duration = append(to.duration, p.next(what, 0, most))
+	to.demand = append(to.demand, p.several(resources, "a demand", MaxAmount))
+}
+
+func (p *parser) capacities(resources int) []int64 {
+	if resources == 0 {
+		return nil
+	}
+	return append([]int64{p.first("a capacity", 0, MaxAmount)}, p.several(resources-1, "a capacity", MaxAmount)...)
+}
+
+func (p *parser) activity(id int) {
 	p.first("the next activity's number", int64(id), int64(id))
 	p.next("the mode (only single-mode projects are supported)", 1, 1)
 }
 
-func (p *schParser) successors(from, activities int) []lag {
+func (p *parser) successors(from, activities int) []lag {
 	p.activity(from)
 	count := int(p.next("the number of successors", 0, MaxActivities+2))
 	var lags []lag
@@ -79,7 +109,7 @@ func (p *schParser) successors(from, activities int) []lag {
 	return lags
 }
 
-func (p *schParser) lag() int64 {
+func (p *parser) lag() int64 {
 	digits, opened := bytes.CutPrefix(p.words.Word(), []byte("["))
 	digits, closed := bytes.CutSuffix(digits, []byte("]"))
 	if p.onLine("a lag") && (!opened || !closed) {
@@ -89,7 +119,7 @@ func (p *schParser) lag() int64 {
 }
 
 // first reads the number that starts a line.
-func (p *schParser) first(what string, least, most int64) int64 {
+func (p *parser) first(what string, least, most int64) int64 {
 	if p.err == nil && !p.words.OnNewLine() {
 		p.err = p.words.Errorf("%q is one field too many", p.words.Word())
 	}
@@ -97,12 +127,12 @@ func (p *schParser) first(what string, least, most int64) int64 {
 }
 
 // next reads a number that continues a line.
-func (p *schParser) next(what string, least, most int64) int64 {
+func (p *parser) next(what string, least, most int64) int64 {
 	p.onLine(what)
 	return p.number(p.words.Word(), what, least, most)
 }
 
-func (p *schParser) several(count int, what string, most int64) []int64 {
+func (p *parser) several(count int, what string, most int64) []int64 {
 	values := make([]int64, count)
 	for i := range values {
 		values[i] = p.next(what, 0, most)
@@ -110,32 +140,35 @@ func (p *schParser) several(count int, what string, most int64) []int64 {
 	return values
 }
 
-func (p *schParser) onLine(what string) bool {
-	if p.err == nil && p.words.OnNewLine() && !p.words.Done() {
+func (p *parser) onLine(what string) bool {
+	if p.err == nil && !p.wraps && p.words.OnNewLine() && !p.words.Done() {
 		p.err = p.words.Errorf("the line before this one lacks %s", what)
 	}
 	return p.err == nil && !p.words.Done()
 }
 
-func (p *schParser) number(digits []byte, what string, least, most int64) (value int64) {
+func (p *parser) number(digits []byte, what string, least, most int64) (value int64) {
 	if p.err == nil {
 		value, p.err = p.words.IntOf(digits, what, least, most)
 	}
 	return value
 }
 
-func (p *schParser) finish() error {
+func (p *parser) finish(format string) error {
 	if p.err == nil && !p.words.Done() {
-		p.err = p.words.Errorf("%q follows the capacities, which end a .sch file", p.words.Word())
+		p.err = p.words.Errorf("%q follows the end of the project", p.words.Word())
 	}
-	if p.err != nil {
-		return p.err
+	if p.err == nil || p.words.Err() != nil {
+		return p.words.Err()
 	}
-	return p.words.Err()
+	return fmt.Errorf("%w (read as %s)", p.err, format)
 }
 
 // size counts the activities, dummies included.
 func (p *project) size() int { return len(p.duration) }
+
+// number is what the file calls an activity.
+func (p *project) number(i int) int { return p.firstNumber + i }
 
 // end is the activity whose start is the makespan.
 func (p *project) end() int { return p.size() - 1 }

@@ -33,8 +33,9 @@ func mustRead(t testing.TB, text string) *Instance {
 func TestScheduleListsEveryActivity(t *testing.T) {
 	saved := "\uFEFF" + strings.NewReplacer(" ", "\t", "\n", " \r\n\r\n").Replace(pair)
 	for _, text := range []string{pair, saved, strings.TrimSpace(pair)} {
-		result := NewSampler(mustRead(t, text), builtin.LST, 2).Sample(t.Context(), 1)
-		if got := string(result.Schedule.Text()); got != "0 0\n1 0\n2 4\n3 9\n" || !result.Proved {
+		in := mustRead(t, text)
+		result := NewSampler(in, builtin.LST, 2).Sample(t.Context(), 1)
+		if got := string(in.Text(result.Schedule)); got != "0 0\n1 0\n2 4\n3 9\n" || !result.Proved {
 			t.Errorf("%q gives %q, proved %t", text, got, result.Proved)
 		}
 	}
@@ -58,7 +59,7 @@ func TestBadFilesNameLineAndCause(t *testing.T) {
 		{"1 1 4 3", "1 1 -4 3", `line 7: a duration is "-4"`},
 		{"3 1 0 0", "3 1 2 0", "line 9: the duration of a dummy activity"},
 		{"\n6\n", "\n", "is it cut short?"},
-		{"\n6\n", "\n6\n7\n", `line 11: "7" follows the capacities`},
+		{"\n6\n", "\n6\n7\n", `line 11: "7" follows the end`},
 	} {
 		_, err := Read(strings.NewReader(strings.Replace(pair, test.old, test.replacement, 1)))
 		if err == nil || !strings.Contains(err.Error(), test.want) {
@@ -101,6 +102,8 @@ func TestReadScheduleAcceptsOnlyFeasibleOnes(t *testing.T) {
 // Whatever parses must also solve, to a schedule that the instance accepts.
 func FuzzRead(f *testing.F) {
 	f.Add(pair)
+	f.Add(pattersonFile)
+	f.Add(psplibFile)
 	f.Add("0 0 0 0\n0 1 0\n1 1 0\n0 1 0\n1 1 0\n")
 	f.Add(generate.Project(6, 1))
 	f.Fuzz(func(t *testing.T, text string) {
@@ -109,7 +112,7 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		for _, result := range []Result{NewSampler(in, builtin.RSM, 2).Sample(t.Context(), 1), NewWalker(in, 0.01).Walk(t.Context(), 1, nil)} {
-			if _, err := in.ReadSchedule(strings.NewReader(string(result.Schedule.Text()))); result.Schedule != nil && err != nil {
+			if _, err := in.ReadSchedule(strings.NewReader(string(in.Text(result.Schedule)))); result.Schedule != nil && err != nil {
 				t.Error(err)
 			}
 		}

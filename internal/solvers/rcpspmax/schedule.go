@@ -1,7 +1,6 @@
 package rcpspmax
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -15,11 +14,11 @@ type Schedule []int64
 // Makespan is the start of the project's end.
 func (s Schedule) Makespan() int64 { return s[len(s)-1] }
 
-// Text has one "activity start" line per activity.
-func (s Schedule) Text() []byte {
+// Text has one "activity start" line per activity, in the file's numbering.
+func (in *Instance) Text(s Schedule) []byte {
 	var text []byte
 	for i, start := range s {
-		text = fmt.Appendf(text, "%d %d\n", i, start)
+		text = fmt.Appendf(text, "%d %d\n", in.number(i), start)
 	}
 	return text
 }
@@ -47,11 +46,11 @@ func (in *Instance) ReadSchedule(r io.Reader) (Schedule, error) {
 	schedule := slices.Repeat(Schedule{-1}, in.size())
 	scanner := words.NewScanner(r)
 	for !scanner.Done() {
-		i, err := scanner.Int("an activity", 0, int64(in.end()))
+		i, err := scanner.Int("an activity", int64(in.number(0)), int64(in.number(in.end())))
 		if err != nil {
 			return nil, err
 		}
-		if schedule[i], err = scanner.Int("a start", 0, 1<<53); err != nil {
+		if schedule[int(i)-in.firstNumber], err = scanner.Int("a start", 0, 1<<53); err != nil {
 			return nil, err
 		}
 	}
@@ -59,25 +58,25 @@ func (in *Instance) ReadSchedule(r io.Reader) (Schedule, error) {
 		return nil, err
 	}
 	if i := slices.Index(schedule, -1); i >= 0 {
-		return nil, fmt.Errorf("activity %d has no start", i)
+		return nil, fmt.Errorf("activity %d has no start", in.number(i))
 	}
 	return schedule, in.check(schedule)
 }
 
 func (in *Instance) check(schedule Schedule) error {
 	if schedule[0] != 0 {
-		return errors.New("activity 0 must start at 0")
+		return fmt.Errorf("activity %d must start at 0", in.number(0))
 	}
 	for _, l := range in.lags {
 		if schedule[l.to]-schedule[l.from] < l.length {
-			return fmt.Errorf("activity %d starts too early for activity %d", l.to, l.from)
+			return fmt.Errorf("activity %d starts too early for activity %d", in.number(l.to), in.number(l.from))
 		}
 	}
 	var usage profile
 	usage.reset(in.capacity)
 	for i, start := range schedule {
 		if usage.earliestFit(start, in.duration[i], in.demand[i]) != start {
-			return fmt.Errorf("activity %d overloads a resource", i)
+			return fmt.Errorf("activity %d overloads a resource", in.number(i))
 		}
 		usage.change(start, start+in.duration[i], in.demand[i], -1)
 	}

@@ -18,7 +18,7 @@ func checked(t interface{ Fatalf(string, ...any) }, instance string, result Resu
 	if result.Schedule == nil {
 		return noSchedule
 	}
-	makespan, err := verify.Schedule(instance, string(result.Schedule.Text()))
+	makespan, err := verify.Schedule(instance, string((&Instance{project: &project{}}).Text(result.Schedule)))
 	if err != nil || makespan != result.Schedule.Makespan() {
 		t.Fatalf("schedule %v has makespan %d: %v", result.Schedule, makespan, err)
 	}

@@ -56,7 +56,7 @@ func clauseNumbers(instance string) (values []int64, weighted bool, top int64, e
 		case len(fields) == 0 || fields[0][0] == 'c':
 		case fields[0] == "p":
 			if weighted = fields[1] == "wcnf"; len(fields) == 5 {
-				if top, err = strconv.ParseInt(fields[4], 10, 64); err != nil {
+				if top, err = strconv.ParseInt(fields[4], 10, 64); err != nil && top != math.MaxInt64 {
 					return nil, false, 0, err
 				}
 			}

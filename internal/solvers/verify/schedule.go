@@ -6,38 +6,36 @@ package verify
 import (
 	"errors"
 	"fmt"
+	"math"
 	"strconv"
 	"strings"
 )
 
-// Schedule returns the makespan of a schedule for a .sch file, or the first rule that it breaks.
+// Schedule returns the makespan of a schedule for a .sch, .sm or .rcp file, or the first rule that it breaks.
 func Schedule(instance, solution string) (makespan int64, err error) {
-	rows, err := numberRows(strings.NewReplacer("[", "", "]", "").Replace(instance))
+	p, err := readProject(instance)
 	if err != nil {
 		return 0, err
 	}
-	n := int(rows[0][0]) + 2
-	successors, needs := rows[1:1+n], rows[1+n:1+2*n]
-	start, err := starts(solution, n)
+	start, err := p.starts(solution)
 	if err != nil {
 		return 0, err
 	}
-	makespan = start[n-1]
-	for i, row := range successors {
-		if start[i] < 0 || start[i]+needs[i][2] > makespan {
-			return 0, fmt.Errorf("activity %d lies outside the project", i)
+	makespan = start[p.activities[len(p.activities)-1].number]
+	for _, a := range p.activities {
+		if start[a.number] < 0 || start[a.number]+a.duration > makespan {
+			return 0, fmt.Errorf("activity %d lies outside the project", a.number)
 		}
-		count := row[2]
-		for k := range count {
-			if j, lag := row[3+k], row[3+count+k]; start[j]-start[i] < lag {
-				return 0, fmt.Errorf("activity %d starts less than %d after activity %d", j, lag, i)
+		for k, successor := range a.successors {
+			if start[successor]-start[a.number] < a.lags[k] {
+				return 0, fmt.Errorf("activity %d starts less than %d after activity %d", successor, a.lags[k], a.number)
 			}
 		}
 	}
-	for k := range rows[0][1] {
+	for k, capacity := range p.capacities {
 		// Usage only ever rises at a start.
-		for _, time := range start {
-			if usage(needs, start, k, time) > rows[1+2*n][k] {
+		for _, a := range p.activities {
+			if time := start[a.number]; p.usage(start, k, time) > capacity {
 				return 0, fmt.Errorf("resource %d is overloaded at time %d", k+1, time)
 			}
 		}
@@ -45,31 +43,32 @@ func Schedule(instance, solution string) (makespan int64, err error) {
 	return makespan, nil
 }
 
-func starts(solution string, n int) ([]int64, error) {
+// starts maps each activity's number to its start.
+func (p project) starts(solution string) (map[int64]int64, error) {
 	rows, err := numberRows(solution)
 	if err != nil {
 		return nil, err
 	}
-	if len(rows) != n {
-		return nil, fmt.Errorf("%d lines for %d activities", len(rows), n)
+	if len(rows) != len(p.activities) {
+		return nil, fmt.Errorf("%d lines for %d activities", len(rows), len(p.activities))
 	}
-	start := make([]int64, n)
+	start := map[int64]int64{}
 	for i, row := range rows {
-		if len(row) != 2 || row[0] != int64(i) {
-			return nil, fmt.Errorf("line %d is not activity %d and its start", i+1, i)
+		if number := p.activities[i].number; len(row) != 2 || row[0] != number {
+			return nil, fmt.Errorf("line %d is not activity %d and its start", i+1, number)
 		}
-		start[i] = row[1]
+		start[row[0]] = row[1]
 	}
-	if start[0] != 0 {
+	if rows[0][1] != 0 {
 		return nil, errors.New("the project does not start at 0")
 	}
 	return start, nil
 }
 
-func usage(needs [][]int64, start []int64, resource, time int64) (sum int64) {
-	for i, row := range needs {
-		if start[i] <= time && time < start[i]+row[2] {
-			sum += row[3+resource]
+func (p project) usage(start map[int64]int64, resource int, time int64) (sum int64) {
+	for _, a := range p.activities {
+		if start[a.number] <= time && time < start[a.number]+a.duration {
+			sum += a.demands[resource]
 		}
 	}
 	return sum
@@ -89,10 +88,11 @@ func numberRows(text string) (rows [][]int64, err error) {
 	return rows, nil
 }
 
+// numbers caps those above 2^63-1, which only the weight of a hard clause can be.
 func numbers(fields []string) (values []int64, err error) {
 	values = make([]int64, len(fields))
 	for i, field := range fields {
-		if values[i], err = strconv.ParseInt(field, 10, 64); err != nil {
+		if values[i], err = strconv.ParseInt(field, 10, 64); err != nil && values[i] != math.MaxInt64 {
 			return nil, err
 		}
 	}

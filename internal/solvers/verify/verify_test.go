@@ -32,7 +32,10 @@ func TestEachRuleOfAScheduleCanFail(t *testing.T) {
 }
 
 func TestEachRuleOfAnAssignmentCanFail(t *testing.T) {
-	for _, instance := range []string{"c note\nh 1 2 0\n3 -1 0\n4 -2 0\n", "p wcnf 2 3 8\n8 1\n2 0\n3 -1 0 4 -2 0\n%\n0\n"} {
+	for _, instance := range []string{
+		"c note\nh 1 2 0\n3 -1 0\n4 -2 0\n", "p wcnf 2 3 8\n8 1\n2 0\n3 -1 0 4 -2 0\n%\n0\n",
+		"p wcnf 2 3 18446744073709551615\n18446744073709551615 1 2 0\n3 -1 0\n4 -2 0\n",
+	} {
 		expect(t, verify.Assignment, instance, map[string]string{
 			"o 3\ns SATISFIABLE\nv 10\n": "3 <nil>",
 			"o 3\ns SATISFIABLE\nv 11\n": "the cost is 7",

@@ -1,5 +1,6 @@
 // Package words reads an instance file as words between white space, in constant memory, and knows
 // the line that each stands on. A byte-order mark selects UTF-8 or UTF-16; lines end in LF, CRLF or CR.
+// The file may be compressed with gzip, xz or bzip2.
 package words
 
 import (
@@ -7,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"strconv"
 
 	"golang.org/x/text/encoding/unicode"
@@ -28,7 +30,8 @@ type Scanner struct {
 
 // NewScanner stands on the first word of r.
 func NewScanner(r io.Reader) *Scanner {
-	s := &Scanner{reader: bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), line: 1}
+	r, err := unpack(r)
+	s := &Scanner{reader: bufio.NewReader(transform.NewReader(r, unicode.BOMOverride(transform.Nop))), line: 1, err: err}
 	s.Next()
 	return s
 }
@@ -89,6 +92,20 @@ func (s *Scanner) IntOf(digits []byte, what string, least, most int64) (int64, e
 		return 0, s.Errorf("%s is %q, but must be %d", what, s.word, least)
 	case err != nil || value < least || value > most:
 		return 0, s.Errorf("%s is %q, but must be from %d to %d", what, s.word, least, most)
+	}
+	s.Next()
+	return value, nil
+}
+
+// Uint is Int for a number from least to 2^64-1.
+func (s *Scanner) Uint(what string, least uint64) (uint64, error) {
+	value, err := strconv.ParseUint(string(s.word), 10, 64)
+	if errors.Is(err, strconv.ErrRange) {
+		return 0, s.Errorf("%s is %q, but must be below 2^64", what, s.word)
+	}
+	if err != nil || value < least {
+		signed, err := s.Int(what, int64(least), math.MaxInt64) // It words the mistake, or reads +1.
+		return uint64(signed), err
 	}
 	s.Next()
 	return value, nil

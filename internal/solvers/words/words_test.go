@@ -1,6 +1,8 @@
 package words_test
 
 import (
+	"bytes"
+	"encoding/hex"
 	"errors"
 	"io"
 	"strings"
@@ -9,6 +11,7 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/jackpot-search/jackpot/internal/must"
 	"github.com/jackpot-search/jackpot/internal/solvers/words"
 )
 
@@ -61,6 +64,35 @@ func TestFailedReadIsNotAnEndOfFile(t *testing.T) {
 	s := words.NewScanner(io.MultiReader(strings.NewReader("first\n"), iotest.ErrReader(broken)))
 	s.Next()
 	if _, err := s.Int("a count", 0, 10); !errors.Is(err, broken) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestCompressedFilesAreReadWholeOrRefused(t *testing.T) {
+	failure := func(file []byte) error {
+		s := words.NewScanner(bytes.NewReader(file))
+		for !s.Done() {
+			s.Next()
+		}
+		return s.Err()
+	}
+	for _, digits := range []string{ // From zlib, liblzma and libbzip2.
+		"1f8b08000000000002032b5048ce4be33254d035e202004ae3c9320b000000",
+		"fd377a585a000004e6d6b446020021010c0000008f98419c01000a7020636e660a31202d320a0000f311adbc34a426b30001230bc21bfd091fb6f37d010000000004595a",
+		"425a6831314159265359192629de00000559800010400230000901400020002201e93420c98840c15b7be2ee48a70a120324c53bc0",
+	} {
+		file, err := hex.DecodeString(digits)
+		must.Succeed(t, err)
+		if got := layout(string(file)); got != "|p cnf|1 -2" || failure(file) != nil {
+			t.Errorf("%q reads as %q: %v", file, got, failure(file))
+		}
+		for length := 8; length < len(file); length++ {
+			if err := failure(file[:length]); err == nil || !strings.Contains(err.Error(), "cut short") {
+				t.Errorf("%d bytes of %.6q: %v", length, file, err)
+			}
+		}
+	}
+	if err := failure([]byte("PK\x03\x04")); err == nil || !strings.Contains(err.Error(), "zip: unpack it") {
 		t.Errorf("got %v", err)
 	}
 }
