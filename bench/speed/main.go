@@ -31,6 +31,9 @@ var measurements = []struct {
 	{"residents", (*bench).residents},
 	{"ask", (*bench).askAndTell},
 	{"history", (*bench).longHistory},
+	{"isolation", (*bench).isolation},
+	{"ended", (*bench).endedStudies},
+	{"inputs", (*bench).manyInputs},
 	{"fleet", (*bench).largeFleets},
 	{"start", (*bench).startToExit},
 	{"policies", (*bench).policies},
@@ -58,6 +61,17 @@ func check(err error) {
 	}
 }
 
+// catch, when deferred, turns a failure into an error.
+func catch(err *error) {
+	switch cause := recover().(type) {
+	case nil:
+	case failure:
+		*err = cause.error
+	default:
+		panic(cause)
+	}
+}
+
 func get[T any](value T, err error) T {
 	check(err)
 	return value
@@ -81,15 +95,7 @@ func main() {
 }
 
 func (b *bench) run(only string) (err error) {
-	defer func() {
-		switch cause := recover().(type) {
-		case nil:
-		case failure:
-			err = cause.error
-		default:
-			panic(cause)
-		}
-	}()
+	defer catch(&err)
 	wanted := get(regexp.Compile(only))
 	var stop func()
 	b.ctx, stop = signal.NotifyContext(context.Background(), os.Interrupt)
