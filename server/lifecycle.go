@@ -197,12 +197,12 @@ func (s *studyService) UpdateStudy(ctx context.Context, request *jackpotv1.Updat
 			return e, nil
 		}
 		next.requestID = record.GetRequestId()
-		return s.update(ctx, e, next)
+		return s.update(ctx, e, record, next)
 	})
 }
 
-func (c *coordinator) update(ctx context.Context, e *entry, next submission) (*entry, error) {
-	revision, err := study.NewRevision(next.spec)
+func (c *coordinator) update(ctx context.Context, e *entry, record *storev1.Study, next submission) (*entry, error) {
+	revision, err := study.NewRevision(record, next.spec)
 	if err != nil {
 		return nil, err
 	}

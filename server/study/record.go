@@ -29,26 +29,39 @@ func NewRecord(id uint64, name string, studySpec *jackpotv1.StudySpec, seed uint
 	return record, nil
 }
 
-// Revision is a valid spec with its arms expanded, which is the slow part of changing a study.
+// Revision is a valid spec compared with a study's arms, which is the slow part of changing a study.
 type Revision struct {
-	spec   *jackpotv1.StudySpec
-	arms   []spec.Arm
-	byName map[string]spec.Arm
+	spec *jackpotv1.StudySpec
+	arms []*storev1.Arm
+	// changed has the positions of the arms that keep their name and would give other results.
+	changed []int
+	byName  map[string]spec.Arm
 }
 
-// NewRevision prepares a spec for Revise.
-func NewRevision(studySpec *jackpotv1.StudySpec) (*Revision, error) {
+// NewRevision prepares a spec for Revise on the study of a record.
+func NewRevision(record *storev1.Study, studySpec *jackpotv1.StudySpec) (*Revision, error) {
+	old, err := armsOf(record)
+	if err != nil {
+		return nil, err
+	}
+	arms, byName, err := expandByName(studySpec)
+	revision := &Revision{spec: studySpec, byName: byName}
+	revision.placeArms(old, arms)
+	return revision, err
+}
+
+func expandByName(studySpec *jackpotv1.StudySpec) ([]spec.Arm, map[string]spec.Arm, error) {
 	arms, err := spec.Expand(studySpec)
 	byName := make(map[string]spec.Arm, len(arms))
 	for _, arm := range arms {
 		byName[arm.Def.GetName()] = arm
 	}
-	return &Revision{spec: studySpec, arms: arms, byName: byName}, err
+	return arms, byName, err
 }
 
 // armsOf describes every arm that a study has or once had, in the order of its record.
 func armsOf(record *storev1.Study) ([]spec.Arm, error) {
-	current, err := NewRevision(record.GetSpec())
+	_, byName, err := expandByName(record.GetSpec())
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +70,7 @@ func armsOf(record *storev1.Study) ([]spec.Arm, error) {
 		if definition := proto.CloneOf(stored.GetDropped()); definition != nil {
 			definition.Name = stored.GetName()
 			arms[i] = spec.Arm{Family: stored.GetName(), Improver: spec.BuildsOnBest(definition), Def: definition}
-		} else if arms[i] = current.byName[stored.GetName()]; arms[i].Def == nil {
+		} else if arms[i] = byName[stored.GetName()]; arms[i].Def == nil {
 			return nil, fmt.Errorf("its spec has no arm %q", stored.GetName())
 		}
 	}
@@ -76,15 +89,11 @@ func (e *ConflictError) Error() string {
 // Revise returns the record under which this study's log goes on with a new, valid spec. It
 // returns nil where the study should start over: it has no value, and its problem or an arm changed.
 func (s *stored) Revise(revision *Revision) (*storev1.Study, error) {
-	next, arms, byName := revision.spec, revision.arms, revision.byName
-	change, replaced := s.changeOfProblem(next), false
-	for i := range s.arms {
-		old := &s.arms[i]
-		if now, kept := byName[old.Def.GetName()]; kept && !sameResults(old.Def, now.Def) {
-			replaced = true
-			if change == "" && old.hasValue() {
-				change = fmt.Sprintf("the %s of arm %q changed", firstDifference(old.Def, now.Def), old.Def.GetName())
-			}
+	next := revision.spec
+	change, replaced := s.changeOfProblem(next), len(revision.changed) > 0
+	for _, i := range revision.changed {
+		if old := s.arms[i].Def; change == "" && s.arms[i].hasValue() {
+			change = fmt.Sprintf("the %s of arm %q changed", firstDifference(old, revision.byName[old.GetName()].Def), old.GetName())
 		}
 	}
 	if !s.hasResult() && (change != "" || replaced) || s.NeverWorked() {
@@ -95,7 +104,7 @@ func (s *stored) Revise(revision *Revision) (*storev1.Study, error) {
 	}
 	return &storev1.Study{
 		Id: s.record.GetId(), Name: s.record.GetName(), Seed: s.record.GetSeed(), RequestId: s.record.GetRequestId(),
-		WideSeeds: s.record.GetWideSeeds(), Spec: next, Arms: s.reviseArms(arms, byName),
+		WideSeeds: s.record.GetWideSeeds(), Spec: next, Arms: revision.arms,
 	}, nil
 }
 
@@ -116,36 +125,37 @@ func sameResults(old, now *jackpotv1.Arm) bool {
 	return proto.Equal(old, now) || firstDifference(old, now) == ""
 }
 
-// reviseArms keeps every arm's position. One that changed stays behind under another name.
-func (s *stored) reviseArms(arms []spec.Arm, byName map[string]spec.Arm) []*storev1.Arm {
+// placeArms keeps every arm's position. One that changed stays behind under another name.
+func (r *Revision) placeArms(before, after []spec.Arm) {
 	taken := map[string]bool{}
-	for i := range s.arms {
-		taken[s.arms[i].Def.GetName()] = true
+	for _, arm := range before {
+		taken[arm.Def.GetName()] = true
 	}
-	var revised []*storev1.Arm
 	placed := map[string]bool{}
-	for i := range s.arms {
-		old := s.arms[i].Def
+	for i, arm := range before {
+		old := arm.Def
 		name := old.GetName()
-		now, kept := byName[name]
+		now, kept := r.byName[name]
 		if kept && sameResults(old, now.Def) {
 			placed[name] = true
-			revised = append(revised, &storev1.Arm{Name: name})
+			r.arms = append(r.arms, &storev1.Arm{Name: name})
 			continue
+		}
+		if kept {
+			r.changed = append(r.changed, i)
 		}
 		for version := 1; kept; version++ {
 			name = fmt.Sprintf("%s (old %d)", old.GetName(), version)
-			_, kept = byName[name]
+			_, kept = r.byName[name]
 			kept = kept || taken[name]
 		}
-		revised = append(revised, &storev1.Arm{Name: name, Dropped: old})
+		r.arms = append(r.arms, &storev1.Arm{Name: name, Dropped: old})
 	}
-	for _, arm := range arms {
+	for _, arm := range after {
 		if !placed[arm.Def.GetName()] {
-			revised = append(revised, &storev1.Arm{Name: arm.Def.GetName()})
+			r.arms = append(r.arms, &storev1.Arm{Name: arm.Def.GetName()})
 		}
 	}
-	return revised
 }
 
 func (s *stored) changeOfProblem(next *jackpotv1.StudySpec) string {

@@ -66,7 +66,7 @@ func (s subject) grant() *study.Lease {
 }
 
 func (s subject) revise(next *pb.StudySpec) (*storev1.Study, error) {
-	revision, err := study.NewRevision(next)
+	revision, err := study.NewRevision(s.Record(), next)
 	must.Succeed(s.t, err)
 	return s.Revise(revision)
 }

@@ -115,7 +115,7 @@ func (w *world) update(s *tracked, change func(*pb.StudySpec)) error {
 	w.commit()
 	spec := proto.CloneOf(s.record.GetSpec())
 	change(spec)
-	revision, err := study.NewRevision(spec)
+	revision, err := study.NewRevision(s.Record(), spec)
 	w.must(err)
 	record, err := s.Revise(revision)
 	if err != nil || record == nil {
