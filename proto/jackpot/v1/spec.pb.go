@@ -92,7 +92,15 @@ type StudySpec struct {
 	// The ways to attack the problem. At least one is required.
 	Arms []*Arm `protobuf:"bytes,6,rep,name=arms,proto3" json:"arms,omitempty"`
 	// The best before any pull.
-	Start         *Start `protobuf:"bytes,7,opt,name=start,proto3" json:"start,omitempty"`
+	Start *Start `protobuf:"bytes,7,opt,name=start,proto3" json:"start,omitempty"`
+	// Makes the study a set: each is a problem of its own, under the same arms. The budget's pulls,
+	// time and compute are then for the whole set, and its other limits hold for each instance.
+	Instances []*Instance `protobuf:"bytes,8,rep,name=instances,proto3" json:"instances,omitempty"`
+	// Limits for one instance of a set. A set needs this or a budget.
+	Each *Budget `protobuf:"bytes,9,opt,name=each,proto3" json:"each,omitempty"`
+	// Earlier results that tell which arms are worth trying. They are read when the study is
+	// created, and a later change of them has no effect.
+	LearnFrom     []*Lesson `protobuf:"bytes,10,rep,name=learn_from,json=learnFrom,proto3" json:"learn_from,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -176,6 +184,178 @@ func (x *StudySpec) GetStart() *Start {
 	return nil
 }
 
+func (x *StudySpec) GetInstances() []*Instance {
+	if x != nil {
+		return x.Instances
+	}
+	return nil
+}
+
+func (x *StudySpec) GetEach() *Budget {
+	if x != nil {
+		return x.Each
+	}
+	return nil
+}
+
+func (x *StudySpec) GetLearnFrom() []*Lesson {
+	if x != nil {
+		return x.LearnFrom
+	}
+	return nil
+}
+
+// One problem of a set.
+type Instance struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Unique in the set: its file's name, or its path where two are alike.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// It appears in the directories of its own pulls alone, and its path fills {instance}.
+	File *File `protobuf:"bytes,2,opt,name=file,proto3" json:"file,omitempty"`
+	// The best value known beforehand. It is only compared with.
+	Known         *float64 `protobuf:"fixed64,3,opt,name=known,proto3,oneof" json:"known,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Instance) Reset() {
+	*x = Instance{}
+	mi := &file_jackpot_v1_spec_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Instance) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Instance) ProtoMessage() {}
+
+func (x *Instance) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_spec_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Instance.ProtoReflect.Descriptor instead.
+func (*Instance) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Instance) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *Instance) GetFile() *File {
+	if x != nil {
+		return x.File
+	}
+	return nil
+}
+
+func (x *Instance) GetKnown() float64 {
+	if x != nil && x.Known != nil {
+		return *x.Known
+	}
+	return 0
+}
+
+// Earlier results to learn from.
+type Lesson struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Where they are.
+	//
+	// Types that are valid to be assigned to Source:
+	//
+	//	*Lesson_Study
+	//	*Lesson_Export
+	Source        isLesson_Source `protobuf_oneof:"source"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Lesson) Reset() {
+	*x = Lesson{}
+	mi := &file_jackpot_v1_spec_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Lesson) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Lesson) ProtoMessage() {}
+
+func (x *Lesson) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_spec_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Lesson.ProtoReflect.Descriptor instead.
+func (*Lesson) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *Lesson) GetSource() isLesson_Source {
+	if x != nil {
+		return x.Source
+	}
+	return nil
+}
+
+func (x *Lesson) GetStudy() string {
+	if x != nil {
+		if x, ok := x.Source.(*Lesson_Study); ok {
+			return x.Study
+		}
+	}
+	return ""
+}
+
+func (x *Lesson) GetExport() *File {
+	if x != nil {
+		if x, ok := x.Source.(*Lesson_Export); ok {
+			return x.Export
+		}
+	}
+	return nil
+}
+
+type isLesson_Source interface {
+	isLesson_Source()
+}
+
+type Lesson_Study struct {
+	// The name of a study on the same coordinator.
+	Study string `protobuf:"bytes,1,opt,name=study,proto3,oneof"`
+}
+
+type Lesson_Export struct {
+	// What `jackpot export` wrote. The path only names it to the user.
+	Export *File `protobuf:"bytes,2,opt,name=export,proto3,oneof"`
+}
+
+func (*Lesson_Study) isLesson_Source() {}
+
+func (*Lesson_Export) isLesson_Source() {}
+
 // A solution that is known beforehand. The coordinator takes its value on trust.
 type Start struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -189,7 +369,7 @@ type Start struct {
 
 func (x *Start) Reset() {
 	*x = Start{}
-	mi := &file_jackpot_v1_spec_proto_msgTypes[1]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -201,7 +381,7 @@ func (x *Start) String() string {
 func (*Start) ProtoMessage() {}
 
 func (x *Start) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_spec_proto_msgTypes[1]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -214,7 +394,7 @@ func (x *Start) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Start.ProtoReflect.Descriptor instead.
 func (*Start) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{1}
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Start) GetSolution() *File {
@@ -252,7 +432,7 @@ type Budget struct {
 
 func (x *Budget) Reset() {
 	*x = Budget{}
-	mi := &file_jackpot_v1_spec_proto_msgTypes[2]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -264,7 +444,7 @@ func (x *Budget) String() string {
 func (*Budget) ProtoMessage() {}
 
 func (x *Budget) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_spec_proto_msgTypes[2]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -277,7 +457,7 @@ func (x *Budget) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Budget.ProtoReflect.Descriptor instead.
 func (*Budget) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{2}
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Budget) GetPulls() int64 {
@@ -335,7 +515,7 @@ type Policy struct {
 
 func (x *Policy) Reset() {
 	*x = Policy{}
-	mi := &file_jackpot_v1_spec_proto_msgTypes[3]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -347,7 +527,7 @@ func (x *Policy) String() string {
 func (*Policy) ProtoMessage() {}
 
 func (x *Policy) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_spec_proto_msgTypes[3]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -360,7 +540,7 @@ func (x *Policy) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Policy.ProtoReflect.Descriptor instead.
 func (*Policy) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{3}
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Policy) GetName() string {
@@ -394,7 +574,7 @@ type File struct {
 
 func (x *File) Reset() {
 	*x = File{}
-	mi := &file_jackpot_v1_spec_proto_msgTypes[4]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -406,7 +586,7 @@ func (x *File) String() string {
 func (*File) ProtoMessage() {}
 
 func (x *File) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_spec_proto_msgTypes[4]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -419,7 +599,7 @@ func (x *File) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use File.ProtoReflect.Descriptor instead.
 func (*File) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{4}
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *File) GetPath() string {
@@ -520,7 +700,7 @@ type Arm struct {
 
 func (x *Arm) Reset() {
 	*x = Arm{}
-	mi := &file_jackpot_v1_spec_proto_msgTypes[5]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -532,7 +712,7 @@ func (x *Arm) String() string {
 func (*Arm) ProtoMessage() {}
 
 func (x *Arm) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_spec_proto_msgTypes[5]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -545,7 +725,7 @@ func (x *Arm) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Arm.ProtoReflect.Descriptor instead.
 func (*Arm) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{5}
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Arm) GetName() string {
@@ -770,7 +950,7 @@ type Range struct {
 
 func (x *Range) Reset() {
 	*x = Range{}
-	mi := &file_jackpot_v1_spec_proto_msgTypes[6]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -782,7 +962,7 @@ func (x *Range) String() string {
 func (*Range) ProtoMessage() {}
 
 func (x *Range) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_spec_proto_msgTypes[6]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -795,7 +975,7 @@ func (x *Range) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Range.ProtoReflect.Descriptor instead.
 func (*Range) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{6}
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Range) GetKey() string {
@@ -846,7 +1026,7 @@ type Axis struct {
 
 func (x *Axis) Reset() {
 	*x = Axis{}
-	mi := &file_jackpot_v1_spec_proto_msgTypes[7]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -858,7 +1038,7 @@ func (x *Axis) String() string {
 func (*Axis) ProtoMessage() {}
 
 func (x *Axis) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_spec_proto_msgTypes[7]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -871,7 +1051,7 @@ func (x *Axis) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Axis.ProtoReflect.Descriptor instead.
 func (*Axis) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{7}
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Axis) GetKey() string {
@@ -903,7 +1083,7 @@ type Constraint struct {
 
 func (x *Constraint) Reset() {
 	*x = Constraint{}
-	mi := &file_jackpot_v1_spec_proto_msgTypes[8]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -915,7 +1095,7 @@ func (x *Constraint) String() string {
 func (*Constraint) ProtoMessage() {}
 
 func (x *Constraint) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_spec_proto_msgTypes[8]
+	mi := &file_jackpot_v1_spec_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -928,7 +1108,7 @@ func (x *Constraint) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Constraint.ProtoReflect.Descriptor instead.
 func (*Constraint) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{8}
+	return file_jackpot_v1_spec_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Constraint) GetMatch() string {
@@ -957,7 +1137,7 @@ var File_jackpot_v1_spec_proto protoreflect.FileDescriptor
 const file_jackpot_v1_spec_proto_rawDesc = "" +
 	"\n" +
 	"\x15jackpot/v1/spec.proto\x12\n" +
-	"jackpot.v1\"\xa1\x02\n" +
+	"jackpot.v1\"\xb0\x03\n" +
 	"\tStudySpec\x12$\n" +
 	"\x04goal\x18\x01 \x01(\x0e2\x10.jackpot.v1.GoalR\x04goal\x12*\n" +
 	"\x06budget\x18\x02 \x01(\v2\x12.jackpot.v1.BudgetR\x06budget\x12*\n" +
@@ -965,8 +1145,22 @@ const file_jackpot_v1_spec_proto_rawDesc = "" +
 	"\x04seed\x18\x04 \x01(\x04H\x00R\x04seed\x88\x01\x01\x12&\n" +
 	"\x05files\x18\x05 \x03(\v2\x10.jackpot.v1.FileR\x05files\x12#\n" +
 	"\x04arms\x18\x06 \x03(\v2\x0f.jackpot.v1.ArmR\x04arms\x12'\n" +
-	"\x05start\x18\a \x01(\v2\x11.jackpot.v1.StartR\x05startB\a\n" +
-	"\x05_seed\"K\n" +
+	"\x05start\x18\a \x01(\v2\x11.jackpot.v1.StartR\x05start\x122\n" +
+	"\tinstances\x18\b \x03(\v2\x14.jackpot.v1.InstanceR\tinstances\x12&\n" +
+	"\x04each\x18\t \x01(\v2\x12.jackpot.v1.BudgetR\x04each\x121\n" +
+	"\n" +
+	"learn_from\x18\n" +
+	" \x03(\v2\x12.jackpot.v1.LessonR\tlearnFromB\a\n" +
+	"\x05_seed\"i\n" +
+	"\bInstance\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12$\n" +
+	"\x04file\x18\x02 \x01(\v2\x10.jackpot.v1.FileR\x04file\x12\x19\n" +
+	"\x05known\x18\x03 \x01(\x01H\x00R\x05known\x88\x01\x01B\b\n" +
+	"\x06_known\"V\n" +
+	"\x06Lesson\x12\x16\n" +
+	"\x05study\x18\x01 \x01(\tH\x00R\x05study\x12*\n" +
+	"\x06export\x18\x02 \x01(\v2\x10.jackpot.v1.FileH\x00R\x06exportB\b\n" +
+	"\x06source\"K\n" +
 	"\x05Start\x12,\n" +
 	"\bsolution\x18\x01 \x01(\v2\x10.jackpot.v1.FileR\bsolution\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value\"\xd6\x01\n" +
@@ -1075,43 +1269,50 @@ func file_jackpot_v1_spec_proto_rawDescGZIP() []byte {
 }
 
 var file_jackpot_v1_spec_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_jackpot_v1_spec_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_jackpot_v1_spec_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_jackpot_v1_spec_proto_goTypes = []any{
 	(Goal)(0),          // 0: jackpot.v1.Goal
 	(*StudySpec)(nil),  // 1: jackpot.v1.StudySpec
-	(*Start)(nil),      // 2: jackpot.v1.Start
-	(*Budget)(nil),     // 3: jackpot.v1.Budget
-	(*Policy)(nil),     // 4: jackpot.v1.Policy
-	(*File)(nil),       // 5: jackpot.v1.File
-	(*Arm)(nil),        // 6: jackpot.v1.Arm
-	(*Range)(nil),      // 7: jackpot.v1.Range
-	(*Axis)(nil),       // 8: jackpot.v1.Axis
-	(*Constraint)(nil), // 9: jackpot.v1.Constraint
-	nil,                // 10: jackpot.v1.Policy.OptionsEntry
-	nil,                // 11: jackpot.v1.Arm.ParamsEntry
-	nil,                // 12: jackpot.v1.Arm.EnvEntry
-	nil,                // 13: jackpot.v1.Arm.TemplatesEntry
+	(*Instance)(nil),   // 2: jackpot.v1.Instance
+	(*Lesson)(nil),     // 3: jackpot.v1.Lesson
+	(*Start)(nil),      // 4: jackpot.v1.Start
+	(*Budget)(nil),     // 5: jackpot.v1.Budget
+	(*Policy)(nil),     // 6: jackpot.v1.Policy
+	(*File)(nil),       // 7: jackpot.v1.File
+	(*Arm)(nil),        // 8: jackpot.v1.Arm
+	(*Range)(nil),      // 9: jackpot.v1.Range
+	(*Axis)(nil),       // 10: jackpot.v1.Axis
+	(*Constraint)(nil), // 11: jackpot.v1.Constraint
+	nil,                // 12: jackpot.v1.Policy.OptionsEntry
+	nil,                // 13: jackpot.v1.Arm.ParamsEntry
+	nil,                // 14: jackpot.v1.Arm.EnvEntry
+	nil,                // 15: jackpot.v1.Arm.TemplatesEntry
 }
 var file_jackpot_v1_spec_proto_depIdxs = []int32{
 	0,  // 0: jackpot.v1.StudySpec.goal:type_name -> jackpot.v1.Goal
-	3,  // 1: jackpot.v1.StudySpec.budget:type_name -> jackpot.v1.Budget
-	4,  // 2: jackpot.v1.StudySpec.policy:type_name -> jackpot.v1.Policy
-	5,  // 3: jackpot.v1.StudySpec.files:type_name -> jackpot.v1.File
-	6,  // 4: jackpot.v1.StudySpec.arms:type_name -> jackpot.v1.Arm
-	2,  // 5: jackpot.v1.StudySpec.start:type_name -> jackpot.v1.Start
-	5,  // 6: jackpot.v1.Start.solution:type_name -> jackpot.v1.File
-	10, // 7: jackpot.v1.Policy.options:type_name -> jackpot.v1.Policy.OptionsEntry
-	11, // 8: jackpot.v1.Arm.params:type_name -> jackpot.v1.Arm.ParamsEntry
-	8,  // 9: jackpot.v1.Arm.grid:type_name -> jackpot.v1.Axis
-	12, // 10: jackpot.v1.Arm.env:type_name -> jackpot.v1.Arm.EnvEntry
-	9,  // 11: jackpot.v1.Arm.constraints:type_name -> jackpot.v1.Constraint
-	13, // 12: jackpot.v1.Arm.templates:type_name -> jackpot.v1.Arm.TemplatesEntry
-	7,  // 13: jackpot.v1.Arm.ranges:type_name -> jackpot.v1.Range
-	14, // [14:14] is the sub-list for method output_type
-	14, // [14:14] is the sub-list for method input_type
-	14, // [14:14] is the sub-list for extension type_name
-	14, // [14:14] is the sub-list for extension extendee
-	0,  // [0:14] is the sub-list for field type_name
+	5,  // 1: jackpot.v1.StudySpec.budget:type_name -> jackpot.v1.Budget
+	6,  // 2: jackpot.v1.StudySpec.policy:type_name -> jackpot.v1.Policy
+	7,  // 3: jackpot.v1.StudySpec.files:type_name -> jackpot.v1.File
+	8,  // 4: jackpot.v1.StudySpec.arms:type_name -> jackpot.v1.Arm
+	4,  // 5: jackpot.v1.StudySpec.start:type_name -> jackpot.v1.Start
+	2,  // 6: jackpot.v1.StudySpec.instances:type_name -> jackpot.v1.Instance
+	5,  // 7: jackpot.v1.StudySpec.each:type_name -> jackpot.v1.Budget
+	3,  // 8: jackpot.v1.StudySpec.learn_from:type_name -> jackpot.v1.Lesson
+	7,  // 9: jackpot.v1.Instance.file:type_name -> jackpot.v1.File
+	7,  // 10: jackpot.v1.Lesson.export:type_name -> jackpot.v1.File
+	7,  // 11: jackpot.v1.Start.solution:type_name -> jackpot.v1.File
+	12, // 12: jackpot.v1.Policy.options:type_name -> jackpot.v1.Policy.OptionsEntry
+	13, // 13: jackpot.v1.Arm.params:type_name -> jackpot.v1.Arm.ParamsEntry
+	10, // 14: jackpot.v1.Arm.grid:type_name -> jackpot.v1.Axis
+	14, // 15: jackpot.v1.Arm.env:type_name -> jackpot.v1.Arm.EnvEntry
+	11, // 16: jackpot.v1.Arm.constraints:type_name -> jackpot.v1.Constraint
+	15, // 17: jackpot.v1.Arm.templates:type_name -> jackpot.v1.Arm.TemplatesEntry
+	9,  // 18: jackpot.v1.Arm.ranges:type_name -> jackpot.v1.Range
+	19, // [19:19] is the sub-list for method output_type
+	19, // [19:19] is the sub-list for method input_type
+	19, // [19:19] is the sub-list for extension type_name
+	19, // [19:19] is the sub-list for extension extendee
+	0,  // [0:19] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_v1_spec_proto_init() }
@@ -1120,17 +1321,22 @@ func file_jackpot_v1_spec_proto_init() {
 		return
 	}
 	file_jackpot_v1_spec_proto_msgTypes[0].OneofWrappers = []any{}
-	file_jackpot_v1_spec_proto_msgTypes[2].OneofWrappers = []any{}
+	file_jackpot_v1_spec_proto_msgTypes[1].OneofWrappers = []any{}
+	file_jackpot_v1_spec_proto_msgTypes[2].OneofWrappers = []any{
+		(*Lesson_Study)(nil),
+		(*Lesson_Export)(nil),
+	}
 	file_jackpot_v1_spec_proto_msgTypes[4].OneofWrappers = []any{}
-	file_jackpot_v1_spec_proto_msgTypes[5].OneofWrappers = []any{}
-	file_jackpot_v1_spec_proto_msgTypes[8].OneofWrappers = []any{}
+	file_jackpot_v1_spec_proto_msgTypes[6].OneofWrappers = []any{}
+	file_jackpot_v1_spec_proto_msgTypes[7].OneofWrappers = []any{}
+	file_jackpot_v1_spec_proto_msgTypes[10].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_v1_spec_proto_rawDesc), len(file_jackpot_v1_spec_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   13,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

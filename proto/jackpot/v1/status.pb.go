@@ -101,6 +101,10 @@ const (
 	EndReason_END_REASON_FAILED  EndReason = 10
 	// The best is within the budget's gap of the bound.
 	EndReason_END_REASON_GAP EndReason = 11
+	// An instance has had its share of its set's budget for now. InstanceStatus never has this.
+	EndReason_END_REASON_TURN EndReason = 12
+	// Every instance of a set has ended.
+	EndReason_END_REASON_INSTANCES EndReason = 13
 )
 
 // Enum value maps for EndReason.
@@ -118,6 +122,8 @@ var (
 		9:  "END_REASON_STOPPED",
 		10: "END_REASON_FAILED",
 		11: "END_REASON_GAP",
+		12: "END_REASON_TURN",
+		13: "END_REASON_INSTANCES",
 	}
 	EndReason_value = map[string]int32{
 		"END_REASON_UNSPECIFIED": 0,
@@ -132,6 +138,8 @@ var (
 		"END_REASON_STOPPED":     9,
 		"END_REASON_FAILED":      10,
 		"END_REASON_GAP":         11,
+		"END_REASON_TURN":        12,
+		"END_REASON_INSTANCES":   13,
 	}
 )
 
@@ -341,7 +349,11 @@ type StudyStatus struct {
 	// The tightest proven bound on the optimum, over all arms.
 	Bound *float64 `protobuf:"fixed64,27,opt,name=bound,proto3,oneof" json:"bound,omitempty"`
 	// |best - bound| / |best|. Unset without both, and where the best is 0 and the bound is not.
-	Gap           *float64 `protobuf:"fixed64,28,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
+	Gap *float64 `protobuf:"fixed64,28,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
+	// Set for a set of instances, which has no best, improvements, bound or forecast of its own.
+	Set *SetStatus `protobuf:"bytes,29,opt,name=set,proto3" json:"set,omitempty"`
+	// A set's instances, in the order of the spec; see Study.next_instances_token.
+	Instances     []*InstanceStatus `protobuf:"bytes,30,rep,name=instances,proto3" json:"instances,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -572,6 +584,312 @@ func (x *StudyStatus) GetGap() float64 {
 	return 0
 }
 
+func (x *StudyStatus) GetSet() *SetStatus {
+	if x != nil {
+		return x.Set
+	}
+	return nil
+}
+
+func (x *StudyStatus) GetInstances() []*InstanceStatus {
+	if x != nil {
+		return x.Instances
+	}
+	return nil
+}
+
+// Where the instances of a set stand.
+type SetStatus struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many there are.
+	Instances int32 `protobuf:"varint,1,opt,name=instances,proto3" json:"instances,omitempty"`
+	// Those that have had a turn.
+	Started int32 `protobuf:"varint,2,opt,name=started,proto3" json:"started,omitempty"`
+	// Those that have one now.
+	Running int32 `protobuf:"varint,3,opt,name=running,proto3" json:"running,omitempty"`
+	// Those that have a best or a proof.
+	Answered int32 `protobuf:"varint,4,opt,name=answered,proto3" json:"answered,omitempty"`
+	// Those that ended in a proof.
+	Proved int32 `protobuf:"varint,5,opt,name=proved,proto3" json:"proved,omitempty"`
+	// Those on which no arm works.
+	Failed int32 `protobuf:"varint,6,opt,name=failed,proto3" json:"failed,omitempty"`
+	// The mean of InstanceStatus.gap_to_known, over those that have one.
+	MeanGapToKnown *float64 `protobuf:"fixed64,7,opt,name=mean_gap_to_known,json=meanGapToKnown,proto3,oneof" json:"mean_gap_to_known,omitempty"`
+	// How many those are.
+	Compared int32 `protobuf:"varint,8,opt,name=compared,proto3" json:"compared,omitempty"`
+	// The spec's limits for one instance.
+	Each          *Budget `protobuf:"bytes,9,opt,name=each,proto3" json:"each,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *SetStatus) Reset() {
+	*x = SetStatus{}
+	mi := &file_jackpot_v1_status_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *SetStatus) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*SetStatus) ProtoMessage() {}
+
+func (x *SetStatus) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_status_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use SetStatus.ProtoReflect.Descriptor instead.
+func (*SetStatus) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *SetStatus) GetInstances() int32 {
+	if x != nil {
+		return x.Instances
+	}
+	return 0
+}
+
+func (x *SetStatus) GetStarted() int32 {
+	if x != nil {
+		return x.Started
+	}
+	return 0
+}
+
+func (x *SetStatus) GetRunning() int32 {
+	if x != nil {
+		return x.Running
+	}
+	return 0
+}
+
+func (x *SetStatus) GetAnswered() int32 {
+	if x != nil {
+		return x.Answered
+	}
+	return 0
+}
+
+func (x *SetStatus) GetProved() int32 {
+	if x != nil {
+		return x.Proved
+	}
+	return 0
+}
+
+func (x *SetStatus) GetFailed() int32 {
+	if x != nil {
+		return x.Failed
+	}
+	return 0
+}
+
+func (x *SetStatus) GetMeanGapToKnown() float64 {
+	if x != nil && x.MeanGapToKnown != nil {
+		return *x.MeanGapToKnown
+	}
+	return 0
+}
+
+func (x *SetStatus) GetCompared() int32 {
+	if x != nil {
+		return x.Compared
+	}
+	return 0
+}
+
+func (x *SetStatus) GetEach() *Budget {
+	if x != nil {
+		return x.Each
+	}
+	return nil
+}
+
+// One instance of a set.
+type InstanceStatus struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// As in the spec.
+	Name string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
+	// The name under which calls that only read give its own status, charts and pulls. It is empty
+	// until its first turn.
+	Study string `protobuf:"bytes,2,opt,name=study,proto3" json:"study,omitempty"`
+	// Whether it has a turn now.
+	Running bool `protobuf:"varint,3,opt,name=running,proto3" json:"running,omitempty"`
+	// Why it ended. While the set runs, it is unspecified for one that may get another turn.
+	EndReason EndReason `protobuf:"varint,4,opt,name=end_reason,json=endReason,proto3,enum=jackpot.v1.EndReason" json:"end_reason,omitempty"`
+	// The same in words.
+	Message string `protobuf:"bytes,5,opt,name=message,proto3" json:"message,omitempty"`
+	// Its definition has only the arm's name and params.
+	Best *Best `protobuf:"bytes,6,opt,name=best,proto3" json:"best,omitempty"`
+	// As in StudyStatus.
+	AnswerSha256 string `protobuf:"bytes,7,opt,name=answer_sha256,json=answerSha256,proto3" json:"answer_sha256,omitempty"`
+	// As in the spec.
+	Known *float64 `protobuf:"fixed64,8,opt,name=known,proto3,oneof" json:"known,omitempty"`
+	// How much worse the best is than the known value, as a share of that value's size; negative
+	// where it is better. Unset without both, and where only the known value is 0.
+	GapToKnown *float64 `protobuf:"fixed64,9,opt,name=gap_to_known,json=gapToKnown,proto3,oneof" json:"gap_to_known,omitempty"`
+	// As in StudyStatus.
+	Bound *float64 `protobuf:"fixed64,10,opt,name=bound,proto3,oneof" json:"bound,omitempty"`
+	// As in StudyStatus.
+	Gap *float64 `protobuf:"fixed64,11,opt,name=gap,proto3,oneof" json:"gap,omitempty"`
+	// Its recorded pulls by outcome.
+	Counts *Counts `protobuf:"bytes,12,opt,name=counts,proto3" json:"counts,omitempty"`
+	// Its finished pulls.
+	Pulls int64 `protobuf:"varint,13,opt,name=pulls,proto3" json:"pulls,omitempty"`
+	// The sum over its recorded pulls of seconds times slots.
+	ComputeSeconds float64 `protobuf:"fixed64,14,opt,name=compute_seconds,json=computeSeconds,proto3" json:"compute_seconds,omitempty"`
+	// The value of its StudyStatus.unconfirmed.
+	Unconfirmed   *float64 `protobuf:"fixed64,15,opt,name=unconfirmed,proto3,oneof" json:"unconfirmed,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *InstanceStatus) Reset() {
+	*x = InstanceStatus{}
+	mi := &file_jackpot_v1_status_proto_msgTypes[2]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *InstanceStatus) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*InstanceStatus) ProtoMessage() {}
+
+func (x *InstanceStatus) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_status_proto_msgTypes[2]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use InstanceStatus.ProtoReflect.Descriptor instead.
+func (*InstanceStatus) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{2}
+}
+
+func (x *InstanceStatus) GetName() string {
+	if x != nil {
+		return x.Name
+	}
+	return ""
+}
+
+func (x *InstanceStatus) GetStudy() string {
+	if x != nil {
+		return x.Study
+	}
+	return ""
+}
+
+func (x *InstanceStatus) GetRunning() bool {
+	if x != nil {
+		return x.Running
+	}
+	return false
+}
+
+func (x *InstanceStatus) GetEndReason() EndReason {
+	if x != nil {
+		return x.EndReason
+	}
+	return EndReason_END_REASON_UNSPECIFIED
+}
+
+func (x *InstanceStatus) GetMessage() string {
+	if x != nil {
+		return x.Message
+	}
+	return ""
+}
+
+func (x *InstanceStatus) GetBest() *Best {
+	if x != nil {
+		return x.Best
+	}
+	return nil
+}
+
+func (x *InstanceStatus) GetAnswerSha256() string {
+	if x != nil {
+		return x.AnswerSha256
+	}
+	return ""
+}
+
+func (x *InstanceStatus) GetKnown() float64 {
+	if x != nil && x.Known != nil {
+		return *x.Known
+	}
+	return 0
+}
+
+func (x *InstanceStatus) GetGapToKnown() float64 {
+	if x != nil && x.GapToKnown != nil {
+		return *x.GapToKnown
+	}
+	return 0
+}
+
+func (x *InstanceStatus) GetBound() float64 {
+	if x != nil && x.Bound != nil {
+		return *x.Bound
+	}
+	return 0
+}
+
+func (x *InstanceStatus) GetGap() float64 {
+	if x != nil && x.Gap != nil {
+		return *x.Gap
+	}
+	return 0
+}
+
+func (x *InstanceStatus) GetCounts() *Counts {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
+func (x *InstanceStatus) GetPulls() int64 {
+	if x != nil {
+		return x.Pulls
+	}
+	return 0
+}
+
+func (x *InstanceStatus) GetComputeSeconds() float64 {
+	if x != nil {
+		return x.ComputeSeconds
+	}
+	return 0
+}
+
+func (x *InstanceStatus) GetUnconfirmed() float64 {
+	if x != nil && x.Unconfirmed != nil {
+		return *x.Unconfirmed
+	}
+	return 0
+}
+
 // A value that may not be that of its pull's solution.
 type Unconfirmed struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -585,7 +903,7 @@ type Unconfirmed struct {
 
 func (x *Unconfirmed) Reset() {
 	*x = Unconfirmed{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[1]
+	mi := &file_jackpot_v1_status_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -597,7 +915,7 @@ func (x *Unconfirmed) String() string {
 func (*Unconfirmed) ProtoMessage() {}
 
 func (x *Unconfirmed) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[1]
+	mi := &file_jackpot_v1_status_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -610,7 +928,7 @@ func (x *Unconfirmed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Unconfirmed.ProtoReflect.Descriptor instead.
 func (*Unconfirmed) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{1}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Unconfirmed) GetPull() *Best {
@@ -641,14 +959,16 @@ type RunningPull struct {
 	// The best value that it has shown, confirmed or not.
 	Value *float64 `protobuf:"fixed64,5,opt,name=value,proto3,oneof" json:"value,omitempty"`
 	// How it got there.
-	Curve         *Curve `protobuf:"bytes,6,opt,name=curve,proto3" json:"curve,omitempty"`
+	Curve *Curve `protobuf:"bytes,6,opt,name=curve,proto3" json:"curve,omitempty"`
+	// In a set: its instance's name.
+	Instance      string `protobuf:"bytes,7,opt,name=instance,proto3" json:"instance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *RunningPull) Reset() {
 	*x = RunningPull{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[2]
+	mi := &file_jackpot_v1_status_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -660,7 +980,7 @@ func (x *RunningPull) String() string {
 func (*RunningPull) ProtoMessage() {}
 
 func (x *RunningPull) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[2]
+	mi := &file_jackpot_v1_status_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -673,7 +993,7 @@ func (x *RunningPull) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use RunningPull.ProtoReflect.Descriptor instead.
 func (*RunningPull) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{2}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *RunningPull) GetArm() string {
@@ -718,6 +1038,13 @@ func (x *RunningPull) GetCurve() *Curve {
 	return nil
 }
 
+func (x *RunningPull) GetInstance() string {
+	if x != nil {
+		return x.Instance
+	}
+	return ""
+}
+
 // The improvements of one pull, oldest first, as columns of equal length. Of those that come within
 // 5% of the same age only the last is kept, so a curve has at most 512.
 type Curve struct {
@@ -732,7 +1059,7 @@ type Curve struct {
 
 func (x *Curve) Reset() {
 	*x = Curve{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[3]
+	mi := &file_jackpot_v1_status_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -744,7 +1071,7 @@ func (x *Curve) String() string {
 func (*Curve) ProtoMessage() {}
 
 func (x *Curve) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[3]
+	mi := &file_jackpot_v1_status_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -757,7 +1084,7 @@ func (x *Curve) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Curve.ProtoReflect.Descriptor instead.
 func (*Curve) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{3}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Curve) GetSeconds() []float32 {
@@ -793,7 +1120,7 @@ type Counts struct {
 
 func (x *Counts) Reset() {
 	*x = Counts{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[4]
+	mi := &file_jackpot_v1_status_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -805,7 +1132,7 @@ func (x *Counts) String() string {
 func (*Counts) ProtoMessage() {}
 
 func (x *Counts) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[4]
+	mi := &file_jackpot_v1_status_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -818,7 +1145,7 @@ func (x *Counts) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Counts.ProtoReflect.Descriptor instead.
 func (*Counts) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{4}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Counts) GetOk() int64 {
@@ -886,7 +1213,7 @@ type Best struct {
 
 func (x *Best) Reset() {
 	*x = Best{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[5]
+	mi := &file_jackpot_v1_status_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -898,7 +1225,7 @@ func (x *Best) String() string {
 func (*Best) ProtoMessage() {}
 
 func (x *Best) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[5]
+	mi := &file_jackpot_v1_status_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -911,7 +1238,7 @@ func (x *Best) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Best.ProtoReflect.Descriptor instead.
 func (*Best) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{5}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Best) GetValue() float64 {
@@ -990,7 +1317,7 @@ type Incumbent struct {
 
 func (x *Incumbent) Reset() {
 	*x = Incumbent{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[6]
+	mi := &file_jackpot_v1_status_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1002,7 +1329,7 @@ func (x *Incumbent) String() string {
 func (*Incumbent) ProtoMessage() {}
 
 func (x *Incumbent) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[6]
+	mi := &file_jackpot_v1_status_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1015,7 +1342,7 @@ func (x *Incumbent) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Incumbent.ProtoReflect.Descriptor instead.
 func (*Incumbent) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{6}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Incumbent) GetValue() float64 {
@@ -1058,14 +1385,21 @@ type ArmStatus struct {
 	// The name of the arm that a grid expanded into this one, or else its own.
 	Family string `protobuf:"bytes,11,opt,name=family,proto3" json:"family,omitempty"`
 	// The best that it would reach with all the budget that is left. Unset where its values cannot tell.
-	ExpectedBest  *Estimate `protobuf:"bytes,12,opt,name=expected_best,json=expectedBest,proto3" json:"expected_best,omitempty"`
+	ExpectedBest *Estimate `protobuf:"bytes,12,opt,name=expected_best,json=expectedBest,proto3" json:"expected_best,omitempty"`
+	// In a set: the instances on which it gave a value.
+	Instances int32 `protobuf:"varint,13,opt,name=instances,proto3" json:"instances,omitempty"`
+	// Those on which it reached the best value, ties included.
+	Wins int32 `protobuf:"varint,14,opt,name=wins,proto3" json:"wins,omitempty"`
+	// The mean over its instances of how much worse its best was than the instance's, as a share of
+	// the larger of the two in size.
+	MeanGap       *float64 `protobuf:"fixed64,15,opt,name=mean_gap,json=meanGap,proto3,oneof" json:"mean_gap,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ArmStatus) Reset() {
 	*x = ArmStatus{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[7]
+	mi := &file_jackpot_v1_status_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1077,7 +1411,7 @@ func (x *ArmStatus) String() string {
 func (*ArmStatus) ProtoMessage() {}
 
 func (x *ArmStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[7]
+	mi := &file_jackpot_v1_status_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1090,7 +1424,7 @@ func (x *ArmStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArmStatus.ProtoReflect.Descriptor instead.
 func (*ArmStatus) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{7}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ArmStatus) GetName() string {
@@ -1177,6 +1511,27 @@ func (x *ArmStatus) GetExpectedBest() *Estimate {
 	return nil
 }
 
+func (x *ArmStatus) GetInstances() int32 {
+	if x != nil {
+		return x.Instances
+	}
+	return 0
+}
+
+func (x *ArmStatus) GetWins() int32 {
+	if x != nil {
+		return x.Wins
+	}
+	return 0
+}
+
+func (x *ArmStatus) GetMeanGap() float64 {
+	if x != nil && x.MeanGap != nil {
+		return *x.MeanGap
+	}
+	return 0
+}
+
 // An expected value with its interval.
 type Estimate struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1192,7 +1547,7 @@ type Estimate struct {
 
 func (x *Estimate) Reset() {
 	*x = Estimate{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[8]
+	mi := &file_jackpot_v1_status_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1204,7 +1559,7 @@ func (x *Estimate) String() string {
 func (*Estimate) ProtoMessage() {}
 
 func (x *Estimate) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[8]
+	mi := &file_jackpot_v1_status_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1217,7 +1572,7 @@ func (x *Estimate) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Estimate.ProtoReflect.Descriptor instead.
 func (*Estimate) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{8}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Estimate) GetValue() float64 {
@@ -1260,7 +1615,7 @@ type Improvement struct {
 
 func (x *Improvement) Reset() {
 	*x = Improvement{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[9]
+	mi := &file_jackpot_v1_status_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1272,7 +1627,7 @@ func (x *Improvement) String() string {
 func (*Improvement) ProtoMessage() {}
 
 func (x *Improvement) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[9]
+	mi := &file_jackpot_v1_status_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1285,7 +1640,7 @@ func (x *Improvement) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Improvement.ProtoReflect.Descriptor instead.
 func (*Improvement) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{9}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Improvement) GetValue() float64 {
@@ -1337,14 +1692,16 @@ type Notice struct {
 	// The command that ran, quoted for a shell.
 	Command string `protobuf:"bytes,5,opt,name=command,proto3" json:"command,omitempty"`
 	// The end of its stdout and stderr.
-	Output        string `protobuf:"bytes,6,opt,name=output,proto3" json:"output,omitempty"`
+	Output string `protobuf:"bytes,6,opt,name=output,proto3" json:"output,omitempty"`
+	// In a set: the name of the instance on which it first came up.
+	Instance      string `protobuf:"bytes,7,opt,name=instance,proto3" json:"instance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Notice) Reset() {
 	*x = Notice{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[10]
+	mi := &file_jackpot_v1_status_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1356,7 +1713,7 @@ func (x *Notice) String() string {
 func (*Notice) ProtoMessage() {}
 
 func (x *Notice) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[10]
+	mi := &file_jackpot_v1_status_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1369,7 +1726,7 @@ func (x *Notice) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Notice.ProtoReflect.Descriptor instead.
 func (*Notice) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{10}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Notice) GetKind() NoticeKind {
@@ -1414,6 +1771,13 @@ func (x *Notice) GetOutput() string {
 	return ""
 }
 
+func (x *Notice) GetInstance() string {
+	if x != nil {
+		return x.Instance
+	}
+	return ""
+}
+
 // The arm that is best on average.
 type Recommendation struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1433,7 +1797,7 @@ type Recommendation struct {
 
 func (x *Recommendation) Reset() {
 	*x = Recommendation{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[11]
+	mi := &file_jackpot_v1_status_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1445,7 +1809,7 @@ func (x *Recommendation) String() string {
 func (*Recommendation) ProtoMessage() {}
 
 func (x *Recommendation) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[11]
+	mi := &file_jackpot_v1_status_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1458,7 +1822,7 @@ func (x *Recommendation) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Recommendation.ProtoReflect.Descriptor instead.
 func (*Recommendation) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{11}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Recommendation) GetArm() string {
@@ -1518,7 +1882,7 @@ type Forecast struct {
 
 func (x *Forecast) Reset() {
 	*x = Forecast{}
-	mi := &file_jackpot_v1_status_proto_msgTypes[12]
+	mi := &file_jackpot_v1_status_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1530,7 +1894,7 @@ func (x *Forecast) String() string {
 func (*Forecast) ProtoMessage() {}
 
 func (x *Forecast) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_status_proto_msgTypes[12]
+	mi := &file_jackpot_v1_status_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1543,7 +1907,7 @@ func (x *Forecast) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Forecast.ProtoReflect.Descriptor instead.
 func (*Forecast) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{12}
+	return file_jackpot_v1_status_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Forecast) GetCost() float64 {
@@ -1593,7 +1957,8 @@ var File_jackpot_v1_status_proto protoreflect.FileDescriptor
 const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\n" +
 	"\x17jackpot/v1/status.proto\x12\n" +
-	"jackpot.v1\x1a\x15jackpot/v1/spec.proto\"\xa2\t\n" +
+	"jackpot.v1\x1a\x15jackpot/v1/spec.proto\"\x85\n" +
+	"\n" +
 	"\vStudyStatus\x12'\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x11.jackpot.v1.StateR\x05state\x124\n" +
 	"\n" +
@@ -1624,21 +1989,59 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\arunning\x18\x19 \x03(\v2\x17.jackpot.v1.RunningPullR\arunning\x12'\n" +
 	"\x0fomitted_running\x18\x1a \x01(\x05R\x0eomittedRunning\x12\x19\n" +
 	"\x05bound\x18\x1b \x01(\x01H\x02R\x05bound\x88\x01\x01\x12\x15\n" +
-	"\x03gap\x18\x1c \x01(\x01H\x03R\x03gap\x88\x01\x01B\v\n" +
+	"\x03gap\x18\x1c \x01(\x01H\x03R\x03gap\x88\x01\x01\x12'\n" +
+	"\x03set\x18\x1d \x01(\v2\x15.jackpot.v1.SetStatusR\x03set\x128\n" +
+	"\tinstances\x18\x1e \x03(\v2\x1a.jackpot.v1.InstanceStatusR\tinstancesB\v\n" +
 	"\t_progressB\x14\n" +
 	"\x12_even_split_factorB\b\n" +
 	"\x06_boundB\x06\n" +
-	"\x04_gap\"K\n" +
+	"\x04_gap\"\xb3\x02\n" +
+	"\tSetStatus\x12\x1c\n" +
+	"\tinstances\x18\x01 \x01(\x05R\tinstances\x12\x18\n" +
+	"\astarted\x18\x02 \x01(\x05R\astarted\x12\x18\n" +
+	"\arunning\x18\x03 \x01(\x05R\arunning\x12\x1a\n" +
+	"\banswered\x18\x04 \x01(\x05R\banswered\x12\x16\n" +
+	"\x06proved\x18\x05 \x01(\x05R\x06proved\x12\x16\n" +
+	"\x06failed\x18\x06 \x01(\x05R\x06failed\x12.\n" +
+	"\x11mean_gap_to_known\x18\a \x01(\x01H\x00R\x0emeanGapToKnown\x88\x01\x01\x12\x1a\n" +
+	"\bcompared\x18\b \x01(\x05R\bcompared\x12&\n" +
+	"\x04each\x18\t \x01(\v2\x12.jackpot.v1.BudgetR\x04eachB\x14\n" +
+	"\x12_mean_gap_to_known\"\xb2\x04\n" +
+	"\x0eInstanceStatus\x12\x12\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
+	"\x05study\x18\x02 \x01(\tR\x05study\x12\x18\n" +
+	"\arunning\x18\x03 \x01(\bR\arunning\x124\n" +
+	"\n" +
+	"end_reason\x18\x04 \x01(\x0e2\x15.jackpot.v1.EndReasonR\tendReason\x12\x18\n" +
+	"\amessage\x18\x05 \x01(\tR\amessage\x12$\n" +
+	"\x04best\x18\x06 \x01(\v2\x10.jackpot.v1.BestR\x04best\x12#\n" +
+	"\ranswer_sha256\x18\a \x01(\tR\fanswerSha256\x12\x19\n" +
+	"\x05known\x18\b \x01(\x01H\x00R\x05known\x88\x01\x01\x12%\n" +
+	"\fgap_to_known\x18\t \x01(\x01H\x01R\n" +
+	"gapToKnown\x88\x01\x01\x12\x19\n" +
+	"\x05bound\x18\n" +
+	" \x01(\x01H\x02R\x05bound\x88\x01\x01\x12\x15\n" +
+	"\x03gap\x18\v \x01(\x01H\x03R\x03gap\x88\x01\x01\x12*\n" +
+	"\x06counts\x18\f \x01(\v2\x12.jackpot.v1.CountsR\x06counts\x12\x14\n" +
+	"\x05pulls\x18\r \x01(\x03R\x05pulls\x12'\n" +
+	"\x0fcompute_seconds\x18\x0e \x01(\x01R\x0ecomputeSeconds\x12%\n" +
+	"\vunconfirmed\x18\x0f \x01(\x01H\x04R\vunconfirmed\x88\x01\x01B\b\n" +
+	"\x06_knownB\x0f\n" +
+	"\r_gap_to_knownB\b\n" +
+	"\x06_boundB\x06\n" +
+	"\x04_gapB\x0e\n" +
+	"\f_unconfirmed\"K\n" +
 	"\vUnconfirmed\x12$\n" +
 	"\x04pull\x18\x01 \x01(\v2\x10.jackpot.v1.BestR\x04pull\x12\x16\n" +
-	"\x06advice\x18\x02 \x01(\tR\x06advice\"\xb3\x01\n" +
+	"\x06advice\x18\x02 \x01(\tR\x06advice\"\xcf\x01\n" +
 	"\vRunningPull\x12\x10\n" +
 	"\x03arm\x18\x01 \x01(\tR\x03arm\x12\x12\n" +
 	"\x04seed\x18\x02 \x01(\x05R\x04seed\x12\x16\n" +
 	"\x06worker\x18\x03 \x01(\tR\x06worker\x12\x18\n" +
 	"\aseconds\x18\x04 \x01(\x01R\aseconds\x12\x19\n" +
 	"\x05value\x18\x05 \x01(\x01H\x00R\x05value\x88\x01\x01\x12'\n" +
-	"\x05curve\x18\x06 \x01(\v2\x11.jackpot.v1.CurveR\x05curveB\b\n" +
+	"\x05curve\x18\x06 \x01(\v2\x11.jackpot.v1.CurveR\x05curve\x12\x1a\n" +
+	"\binstance\x18\a \x01(\tR\binstanceB\b\n" +
 	"\x06_value\"9\n" +
 	"\x05Curve\x12\x18\n" +
 	"\aseconds\x18\x01 \x03(\x02R\aseconds\x12\x16\n" +
@@ -1664,7 +2067,7 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\tconfirmed\x18\t \x01(\bR\tconfirmed\"J\n" +
 	"\tIncumbent\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\x01R\x05value\x12'\n" +
-	"\x0fsolution_sha256\x18\x02 \x01(\tR\x0esolutionSha256\"\x9a\x03\n" +
+	"\x0fsolution_sha256\x18\x02 \x01(\tR\x0esolutionSha256\"\xf9\x03\n" +
 	"\tArmStatus\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05pulls\x18\x02 \x01(\x03R\x05pulls\x12*\n" +
@@ -1678,9 +2081,13 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\bimprover\x18\n" +
 	" \x01(\bR\bimprover\x12\x16\n" +
 	"\x06family\x18\v \x01(\tR\x06family\x129\n" +
-	"\rexpected_best\x18\f \x01(\v2\x14.jackpot.v1.EstimateR\fexpectedBestB\a\n" +
+	"\rexpected_best\x18\f \x01(\v2\x14.jackpot.v1.EstimateR\fexpectedBest\x12\x1c\n" +
+	"\tinstances\x18\r \x01(\x05R\tinstances\x12\x12\n" +
+	"\x04wins\x18\x0e \x01(\x05R\x04wins\x12\x1e\n" +
+	"\bmean_gap\x18\x0f \x01(\x01H\x02R\ameanGap\x88\x01\x01B\a\n" +
 	"\x05_bestB\t\n" +
-	"\a_median\"F\n" +
+	"\a_medianB\v\n" +
+	"\t_mean_gap\"F\n" +
 	"\bEstimate\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\x01R\x05value\x12\x10\n" +
 	"\x03low\x18\x02 \x01(\x01R\x03low\x12\x12\n" +
@@ -1690,14 +2097,15 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\x03arm\x18\x02 \x01(\tR\x03arm\x12\x14\n" +
 	"\x05pulls\x18\x03 \x01(\x03R\x05pulls\x12'\n" +
 	"\x0fcompute_seconds\x18\x04 \x01(\x01R\x0ecomputeSeconds\x12'\n" +
-	"\x0felapsed_seconds\x18\x05 \x01(\x01R\x0eelapsedSeconds\"\xa4\x01\n" +
+	"\x0felapsed_seconds\x18\x05 \x01(\x01R\x0eelapsedSeconds\"\xc0\x01\n" +
 	"\x06Notice\x12*\n" +
 	"\x04kind\x18\x01 \x01(\x0e2\x16.jackpot.v1.NoticeKindR\x04kind\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\tR\x03arm\x12\x16\n" +
 	"\x06worker\x18\x03 \x01(\tR\x06worker\x12\x12\n" +
 	"\x04text\x18\x04 \x01(\tR\x04text\x12\x18\n" +
 	"\acommand\x18\x05 \x01(\tR\acommand\x12\x16\n" +
-	"\x06output\x18\x06 \x01(\tR\x06output\"z\n" +
+	"\x06output\x18\x06 \x01(\tR\x06output\x12\x1a\n" +
+	"\binstance\x18\a \x01(\tR\binstance\"z\n" +
 	"\x0eRecommendation\x12\x10\n" +
 	"\x03arm\x18\x01 \x01(\tR\x03arm\x12\x12\n" +
 	"\x04mean\x18\x02 \x01(\x01R\x04mean\x12\x10\n" +
@@ -1716,7 +2124,7 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\rSTATE_RUNNING\x10\x01\x12\x11\n" +
 	"\rSTATE_STOPPED\x10\x02\x12\x12\n" +
 	"\x0eSTATE_FINISHED\x10\x03\x12\x10\n" +
-	"\fSTATE_FAILED\x10\x04*\xa4\x02\n" +
+	"\fSTATE_FAILED\x10\x04*\xd3\x02\n" +
 	"\tEndReason\x12\x1a\n" +
 	"\x16END_REASON_UNSPECIFIED\x10\x00\x12\x14\n" +
 	"\x10END_REASON_PULLS\x10\x01\x12\x13\n" +
@@ -1730,7 +2138,9 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\x12END_REASON_STOPPED\x10\t\x12\x15\n" +
 	"\x11END_REASON_FAILED\x10\n" +
 	"\x12\x12\n" +
-	"\x0eEND_REASON_GAP\x10\v*\x8c\x01\n" +
+	"\x0eEND_REASON_GAP\x10\v\x12\x13\n" +
+	"\x0fEND_REASON_TURN\x10\f\x12\x18\n" +
+	"\x14END_REASON_INSTANCES\x10\r*\x8c\x01\n" +
 	"\aOutcome\x12\x17\n" +
 	"\x13OUTCOME_UNSPECIFIED\x10\x00\x12\x0e\n" +
 	"\n" +
@@ -1759,55 +2169,63 @@ func file_jackpot_v1_status_proto_rawDescGZIP() []byte {
 }
 
 var file_jackpot_v1_status_proto_enumTypes = make([]protoimpl.EnumInfo, 4)
-var file_jackpot_v1_status_proto_msgTypes = make([]protoimpl.MessageInfo, 13)
+var file_jackpot_v1_status_proto_msgTypes = make([]protoimpl.MessageInfo, 15)
 var file_jackpot_v1_status_proto_goTypes = []any{
 	(State)(0),             // 0: jackpot.v1.State
 	(EndReason)(0),         // 1: jackpot.v1.EndReason
 	(Outcome)(0),           // 2: jackpot.v1.Outcome
 	(NoticeKind)(0),        // 3: jackpot.v1.NoticeKind
 	(*StudyStatus)(nil),    // 4: jackpot.v1.StudyStatus
-	(*Unconfirmed)(nil),    // 5: jackpot.v1.Unconfirmed
-	(*RunningPull)(nil),    // 6: jackpot.v1.RunningPull
-	(*Curve)(nil),          // 7: jackpot.v1.Curve
-	(*Counts)(nil),         // 8: jackpot.v1.Counts
-	(*Best)(nil),           // 9: jackpot.v1.Best
-	(*Incumbent)(nil),      // 10: jackpot.v1.Incumbent
-	(*ArmStatus)(nil),      // 11: jackpot.v1.ArmStatus
-	(*Estimate)(nil),       // 12: jackpot.v1.Estimate
-	(*Improvement)(nil),    // 13: jackpot.v1.Improvement
-	(*Notice)(nil),         // 14: jackpot.v1.Notice
-	(*Recommendation)(nil), // 15: jackpot.v1.Recommendation
-	(*Forecast)(nil),       // 16: jackpot.v1.Forecast
-	(Goal)(0),              // 17: jackpot.v1.Goal
-	(*Budget)(nil),         // 18: jackpot.v1.Budget
-	(*Arm)(nil),            // 19: jackpot.v1.Arm
+	(*SetStatus)(nil),      // 5: jackpot.v1.SetStatus
+	(*InstanceStatus)(nil), // 6: jackpot.v1.InstanceStatus
+	(*Unconfirmed)(nil),    // 7: jackpot.v1.Unconfirmed
+	(*RunningPull)(nil),    // 8: jackpot.v1.RunningPull
+	(*Curve)(nil),          // 9: jackpot.v1.Curve
+	(*Counts)(nil),         // 10: jackpot.v1.Counts
+	(*Best)(nil),           // 11: jackpot.v1.Best
+	(*Incumbent)(nil),      // 12: jackpot.v1.Incumbent
+	(*ArmStatus)(nil),      // 13: jackpot.v1.ArmStatus
+	(*Estimate)(nil),       // 14: jackpot.v1.Estimate
+	(*Improvement)(nil),    // 15: jackpot.v1.Improvement
+	(*Notice)(nil),         // 16: jackpot.v1.Notice
+	(*Recommendation)(nil), // 17: jackpot.v1.Recommendation
+	(*Forecast)(nil),       // 18: jackpot.v1.Forecast
+	(Goal)(0),              // 19: jackpot.v1.Goal
+	(*Budget)(nil),         // 20: jackpot.v1.Budget
+	(*Arm)(nil),            // 21: jackpot.v1.Arm
 }
 var file_jackpot_v1_status_proto_depIdxs = []int32{
 	0,  // 0: jackpot.v1.StudyStatus.state:type_name -> jackpot.v1.State
 	1,  // 1: jackpot.v1.StudyStatus.end_reason:type_name -> jackpot.v1.EndReason
-	17, // 2: jackpot.v1.StudyStatus.goal:type_name -> jackpot.v1.Goal
-	18, // 3: jackpot.v1.StudyStatus.budget:type_name -> jackpot.v1.Budget
-	8,  // 4: jackpot.v1.StudyStatus.counts:type_name -> jackpot.v1.Counts
-	9,  // 5: jackpot.v1.StudyStatus.best:type_name -> jackpot.v1.Best
-	11, // 6: jackpot.v1.StudyStatus.arms:type_name -> jackpot.v1.ArmStatus
-	13, // 7: jackpot.v1.StudyStatus.improvements:type_name -> jackpot.v1.Improvement
-	14, // 8: jackpot.v1.StudyStatus.notices:type_name -> jackpot.v1.Notice
-	15, // 9: jackpot.v1.StudyStatus.recommendation:type_name -> jackpot.v1.Recommendation
-	16, // 10: jackpot.v1.StudyStatus.forecast:type_name -> jackpot.v1.Forecast
-	5,  // 11: jackpot.v1.StudyStatus.unconfirmed:type_name -> jackpot.v1.Unconfirmed
-	6,  // 12: jackpot.v1.StudyStatus.running:type_name -> jackpot.v1.RunningPull
-	9,  // 13: jackpot.v1.Unconfirmed.pull:type_name -> jackpot.v1.Best
-	7,  // 14: jackpot.v1.RunningPull.curve:type_name -> jackpot.v1.Curve
-	19, // 15: jackpot.v1.Best.definition:type_name -> jackpot.v1.Arm
-	10, // 16: jackpot.v1.Best.given:type_name -> jackpot.v1.Incumbent
-	8,  // 17: jackpot.v1.ArmStatus.counts:type_name -> jackpot.v1.Counts
-	12, // 18: jackpot.v1.ArmStatus.expected_best:type_name -> jackpot.v1.Estimate
-	3,  // 19: jackpot.v1.Notice.kind:type_name -> jackpot.v1.NoticeKind
-	20, // [20:20] is the sub-list for method output_type
-	20, // [20:20] is the sub-list for method input_type
-	20, // [20:20] is the sub-list for extension type_name
-	20, // [20:20] is the sub-list for extension extendee
-	0,  // [0:20] is the sub-list for field type_name
+	19, // 2: jackpot.v1.StudyStatus.goal:type_name -> jackpot.v1.Goal
+	20, // 3: jackpot.v1.StudyStatus.budget:type_name -> jackpot.v1.Budget
+	10, // 4: jackpot.v1.StudyStatus.counts:type_name -> jackpot.v1.Counts
+	11, // 5: jackpot.v1.StudyStatus.best:type_name -> jackpot.v1.Best
+	13, // 6: jackpot.v1.StudyStatus.arms:type_name -> jackpot.v1.ArmStatus
+	15, // 7: jackpot.v1.StudyStatus.improvements:type_name -> jackpot.v1.Improvement
+	16, // 8: jackpot.v1.StudyStatus.notices:type_name -> jackpot.v1.Notice
+	17, // 9: jackpot.v1.StudyStatus.recommendation:type_name -> jackpot.v1.Recommendation
+	18, // 10: jackpot.v1.StudyStatus.forecast:type_name -> jackpot.v1.Forecast
+	7,  // 11: jackpot.v1.StudyStatus.unconfirmed:type_name -> jackpot.v1.Unconfirmed
+	8,  // 12: jackpot.v1.StudyStatus.running:type_name -> jackpot.v1.RunningPull
+	5,  // 13: jackpot.v1.StudyStatus.set:type_name -> jackpot.v1.SetStatus
+	6,  // 14: jackpot.v1.StudyStatus.instances:type_name -> jackpot.v1.InstanceStatus
+	20, // 15: jackpot.v1.SetStatus.each:type_name -> jackpot.v1.Budget
+	1,  // 16: jackpot.v1.InstanceStatus.end_reason:type_name -> jackpot.v1.EndReason
+	11, // 17: jackpot.v1.InstanceStatus.best:type_name -> jackpot.v1.Best
+	10, // 18: jackpot.v1.InstanceStatus.counts:type_name -> jackpot.v1.Counts
+	11, // 19: jackpot.v1.Unconfirmed.pull:type_name -> jackpot.v1.Best
+	9,  // 20: jackpot.v1.RunningPull.curve:type_name -> jackpot.v1.Curve
+	21, // 21: jackpot.v1.Best.definition:type_name -> jackpot.v1.Arm
+	12, // 22: jackpot.v1.Best.given:type_name -> jackpot.v1.Incumbent
+	10, // 23: jackpot.v1.ArmStatus.counts:type_name -> jackpot.v1.Counts
+	14, // 24: jackpot.v1.ArmStatus.expected_best:type_name -> jackpot.v1.Estimate
+	3,  // 25: jackpot.v1.Notice.kind:type_name -> jackpot.v1.NoticeKind
+	26, // [26:26] is the sub-list for method output_type
+	26, // [26:26] is the sub-list for method input_type
+	26, // [26:26] is the sub-list for extension type_name
+	26, // [26:26] is the sub-list for extension extendee
+	0,  // [0:26] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_v1_status_proto_init() }
@@ -1817,15 +2235,17 @@ func file_jackpot_v1_status_proto_init() {
 	}
 	file_jackpot_v1_spec_proto_init()
 	file_jackpot_v1_status_proto_msgTypes[0].OneofWrappers = []any{}
+	file_jackpot_v1_status_proto_msgTypes[1].OneofWrappers = []any{}
 	file_jackpot_v1_status_proto_msgTypes[2].OneofWrappers = []any{}
-	file_jackpot_v1_status_proto_msgTypes[7].OneofWrappers = []any{}
+	file_jackpot_v1_status_proto_msgTypes[4].OneofWrappers = []any{}
+	file_jackpot_v1_status_proto_msgTypes[9].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_v1_status_proto_rawDesc), len(file_jackpot_v1_status_proto_rawDesc)),
 			NumEnums:      4,
-			NumMessages:   13,
+			NumMessages:   15,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -37,7 +37,14 @@ type Study struct {
 	NextArmsToken string `protobuf:"bytes,5,opt,name=next_arms_token,json=nextArmsToken,proto3" json:"next_arms_token,omitempty"`
 	// Output only. Set while the coordinator cannot write its store. The status is then the one in
 	// its memory, whose newest results a crash would take back.
-	StoreFault    *StoreFault `protobuf:"bytes,6,opt,name=store_fault,json=storeFault,proto3" json:"store_fault,omitempty"`
+	StoreFault *StoreFault `protobuf:"bytes,6,opt,name=store_fault,json=storeFault,proto3" json:"store_fault,omitempty"`
+	// Output only. Set where status.instances holds only the first ones, at most 200: ListInstances
+	// gives the others.
+	NextInstancesToken string `protobuf:"bytes,7,opt,name=next_instances_token,json=nextInstancesToken,proto3" json:"next_instances_token,omitempty"`
+	// Output only. Set for one instance of a set, as InstanceStatus.study names it: the set's name.
+	Set string `protobuf:"bytes,8,opt,name=set,proto3" json:"set,omitempty"`
+	// Output only. With set: the instance's name.
+	Instance      string `protobuf:"bytes,9,opt,name=instance,proto3" json:"instance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -112,6 +119,27 @@ func (x *Study) GetStoreFault() *StoreFault {
 		return x.StoreFault
 	}
 	return nil
+}
+
+func (x *Study) GetNextInstancesToken() string {
+	if x != nil {
+		return x.NextInstancesToken
+	}
+	return ""
+}
+
+func (x *Study) GetSet() string {
+	if x != nil {
+		return x.Set
+	}
+	return ""
+}
+
+func (x *Study) GetInstance() string {
+	if x != nil {
+		return x.Instance
+	}
+	return ""
 }
 
 // Why a store cannot be written.
@@ -288,6 +316,107 @@ func (x *GetStudyRequest) GetId() string {
 	return ""
 }
 
+// The request of ListInstances.
+type ListInstancesRequest struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Study.next_instances_token, or the previous page's next_page_token.
+	PageToken     string `protobuf:"bytes,1,opt,name=page_token,json=pageToken,proto3" json:"page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListInstancesRequest) Reset() {
+	*x = ListInstancesRequest{}
+	mi := &file_jackpot_v1_studies_proto_msgTypes[4]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListInstancesRequest) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListInstancesRequest) ProtoMessage() {}
+
+func (x *ListInstancesRequest) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_studies_proto_msgTypes[4]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListInstancesRequest.ProtoReflect.Descriptor instead.
+func (*ListInstancesRequest) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{4}
+}
+
+func (x *ListInstancesRequest) GetPageToken() string {
+	if x != nil {
+		return x.PageToken
+	}
+	return ""
+}
+
+// A page of instances.
+type ListInstancesResponse struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// In the order of the spec.
+	Instances []*InstanceStatus `protobuf:"bytes,1,rep,name=instances,proto3" json:"instances,omitempty"`
+	// Empty on the last page.
+	NextPageToken string `protobuf:"bytes,2,opt,name=next_page_token,json=nextPageToken,proto3" json:"next_page_token,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ListInstancesResponse) Reset() {
+	*x = ListInstancesResponse{}
+	mi := &file_jackpot_v1_studies_proto_msgTypes[5]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ListInstancesResponse) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ListInstancesResponse) ProtoMessage() {}
+
+func (x *ListInstancesResponse) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_studies_proto_msgTypes[5]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ListInstancesResponse.ProtoReflect.Descriptor instead.
+func (*ListInstancesResponse) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ListInstancesResponse) GetInstances() []*InstanceStatus {
+	if x != nil {
+		return x.Instances
+	}
+	return nil
+}
+
+func (x *ListInstancesResponse) GetNextPageToken() string {
+	if x != nil {
+		return x.NextPageToken
+	}
+	return ""
+}
+
 // The request of ListArms.
 type ListArmsRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -299,7 +428,7 @@ type ListArmsRequest struct {
 
 func (x *ListArmsRequest) Reset() {
 	*x = ListArmsRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[4]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -311,7 +440,7 @@ func (x *ListArmsRequest) String() string {
 func (*ListArmsRequest) ProtoMessage() {}
 
 func (x *ListArmsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[4]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -324,7 +453,7 @@ func (x *ListArmsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListArmsRequest.ProtoReflect.Descriptor instead.
 func (*ListArmsRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{4}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *ListArmsRequest) GetPageToken() string {
@@ -347,7 +476,7 @@ type ListArmsResponse struct {
 
 func (x *ListArmsResponse) Reset() {
 	*x = ListArmsResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[5]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -359,7 +488,7 @@ func (x *ListArmsResponse) String() string {
 func (*ListArmsResponse) ProtoMessage() {}
 
 func (x *ListArmsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[5]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -372,7 +501,7 @@ func (x *ListArmsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListArmsResponse.ProtoReflect.Descriptor instead.
 func (*ListArmsResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{5}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *ListArmsResponse) GetArms() []*ArmStatus {
@@ -402,7 +531,7 @@ type ListStudiesRequest struct {
 
 func (x *ListStudiesRequest) Reset() {
 	*x = ListStudiesRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[6]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -414,7 +543,7 @@ func (x *ListStudiesRequest) String() string {
 func (*ListStudiesRequest) ProtoMessage() {}
 
 func (x *ListStudiesRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[6]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -427,7 +556,7 @@ func (x *ListStudiesRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListStudiesRequest.ProtoReflect.Descriptor instead.
 func (*ListStudiesRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{6}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *ListStudiesRequest) GetPageSize() int32 {
@@ -457,7 +586,7 @@ type ListStudiesResponse struct {
 
 func (x *ListStudiesResponse) Reset() {
 	*x = ListStudiesResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[7]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -469,7 +598,7 @@ func (x *ListStudiesResponse) String() string {
 func (*ListStudiesResponse) ProtoMessage() {}
 
 func (x *ListStudiesResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[7]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -482,7 +611,7 @@ func (x *ListStudiesResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListStudiesResponse.ProtoReflect.Descriptor instead.
 func (*ListStudiesResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{7}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *ListStudiesResponse) GetStudies() []*Study {
@@ -510,7 +639,7 @@ type UpdateStudyRequest struct {
 
 func (x *UpdateStudyRequest) Reset() {
 	*x = UpdateStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[8]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -522,7 +651,7 @@ func (x *UpdateStudyRequest) String() string {
 func (*UpdateStudyRequest) ProtoMessage() {}
 
 func (x *UpdateStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[8]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -535,7 +664,7 @@ func (x *UpdateStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use UpdateStudyRequest.ProtoReflect.Descriptor instead.
 func (*UpdateStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{8}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *UpdateStudyRequest) GetStudy() *Study {
@@ -558,7 +687,7 @@ type StopStudyRequest struct {
 
 func (x *StopStudyRequest) Reset() {
 	*x = StopStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[9]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -570,7 +699,7 @@ func (x *StopStudyRequest) String() string {
 func (*StopStudyRequest) ProtoMessage() {}
 
 func (x *StopStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[9]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -583,7 +712,7 @@ func (x *StopStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use StopStudyRequest.ProtoReflect.Descriptor instead.
 func (*StopStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{9}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *StopStudyRequest) GetName() string {
@@ -611,7 +740,7 @@ type ResumeStudyRequest struct {
 
 func (x *ResumeStudyRequest) Reset() {
 	*x = ResumeStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[10]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -623,7 +752,7 @@ func (x *ResumeStudyRequest) String() string {
 func (*ResumeStudyRequest) ProtoMessage() {}
 
 func (x *ResumeStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[10]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -636,7 +765,7 @@ func (x *ResumeStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ResumeStudyRequest.ProtoReflect.Descriptor instead.
 func (*ResumeStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{10}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *ResumeStudyRequest) GetName() string {
@@ -657,7 +786,7 @@ type DeleteStudyRequest struct {
 
 func (x *DeleteStudyRequest) Reset() {
 	*x = DeleteStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[11]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -669,7 +798,7 @@ func (x *DeleteStudyRequest) String() string {
 func (*DeleteStudyRequest) ProtoMessage() {}
 
 func (x *DeleteStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[11]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -682,7 +811,7 @@ func (x *DeleteStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteStudyRequest.ProtoReflect.Descriptor instead.
 func (*DeleteStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{11}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *DeleteStudyRequest) GetName() string {
@@ -701,7 +830,7 @@ type DeleteStudyResponse struct {
 
 func (x *DeleteStudyResponse) Reset() {
 	*x = DeleteStudyResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[12]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -713,7 +842,7 @@ func (x *DeleteStudyResponse) String() string {
 func (*DeleteStudyResponse) ProtoMessage() {}
 
 func (x *DeleteStudyResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[12]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -726,7 +855,7 @@ func (x *DeleteStudyResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use DeleteStudyResponse.ProtoReflect.Descriptor instead.
 func (*DeleteStudyResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{12}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{14}
 }
 
 // The request of WatchStudy.
@@ -742,7 +871,7 @@ type WatchStudyRequest struct {
 
 func (x *WatchStudyRequest) Reset() {
 	*x = WatchStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[13]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -754,7 +883,7 @@ func (x *WatchStudyRequest) String() string {
 func (*WatchStudyRequest) ProtoMessage() {}
 
 func (x *WatchStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[13]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -767,7 +896,7 @@ func (x *WatchStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WatchStudyRequest.ProtoReflect.Descriptor instead.
 func (*WatchStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{13}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *WatchStudyRequest) GetName() string {
@@ -799,7 +928,7 @@ type ListPullsRequest struct {
 
 func (x *ListPullsRequest) Reset() {
 	*x = ListPullsRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -811,7 +940,7 @@ func (x *ListPullsRequest) String() string {
 func (*ListPullsRequest) ProtoMessage() {}
 
 func (x *ListPullsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[14]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -824,7 +953,7 @@ func (x *ListPullsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPullsRequest.ProtoReflect.Descriptor instead.
 func (*ListPullsRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{14}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *ListPullsRequest) GetStudy() string {
@@ -868,14 +997,16 @@ type ListPullsResponse struct {
 	// More about those pulls that have more, in their order.
 	Details []*PullDetails `protobuf:"bytes,8,rep,name=details,proto3" json:"details,omitempty"`
 	// The keys that PullDetails.chosen can have on any page, sorted.
-	ChosenKeys    []string `protobuf:"bytes,9,rep,name=chosen_keys,json=chosenKeys,proto3" json:"chosen_keys,omitempty"`
+	ChosenKeys []string `protobuf:"bytes,9,rep,name=chosen_keys,json=chosenKeys,proto3" json:"chosen_keys,omitempty"`
+	// In a set, a page holds the pulls of one instance, and this is its name.
+	Instance      string `protobuf:"bytes,10,opt,name=instance,proto3" json:"instance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *ListPullsResponse) Reset() {
 	*x = ListPullsResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -887,7 +1018,7 @@ func (x *ListPullsResponse) String() string {
 func (*ListPullsResponse) ProtoMessage() {}
 
 func (x *ListPullsResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[15]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -900,7 +1031,7 @@ func (x *ListPullsResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListPullsResponse.ProtoReflect.Descriptor instead.
 func (*ListPullsResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{15}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *ListPullsResponse) GetArmNames() []string {
@@ -966,6 +1097,13 @@ func (x *ListPullsResponse) GetChosenKeys() []string {
 	return nil
 }
 
+func (x *ListPullsResponse) GetInstance() string {
+	if x != nil {
+		return x.Instance
+	}
+	return ""
+}
+
 // What consecutive pulls of a page have beside its columns.
 type PullDetails struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -985,7 +1123,7 @@ type PullDetails struct {
 
 func (x *PullDetails) Reset() {
 	*x = PullDetails{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -997,7 +1135,7 @@ func (x *PullDetails) String() string {
 func (*PullDetails) ProtoMessage() {}
 
 func (x *PullDetails) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[16]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1010,7 +1148,7 @@ func (x *PullDetails) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use PullDetails.ProtoReflect.Descriptor instead.
 func (*PullDetails) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{16}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *PullDetails) GetFirst() int32 {
@@ -1061,7 +1199,7 @@ type ForecastStudyRequest struct {
 
 func (x *ForecastStudyRequest) Reset() {
 	*x = ForecastStudyRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1073,7 +1211,7 @@ func (x *ForecastStudyRequest) String() string {
 func (*ForecastStudyRequest) ProtoMessage() {}
 
 func (x *ForecastStudyRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[17]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1086,7 +1224,7 @@ func (x *ForecastStudyRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ForecastStudyRequest.ProtoReflect.Descriptor instead.
 func (*ForecastStudyRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{17}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *ForecastStudyRequest) GetName() string {
@@ -1114,7 +1252,7 @@ type GetChartsRequest struct {
 
 func (x *GetChartsRequest) Reset() {
 	*x = GetChartsRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1126,7 +1264,7 @@ func (x *GetChartsRequest) String() string {
 func (*GetChartsRequest) ProtoMessage() {}
 
 func (x *GetChartsRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[18]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1139,7 +1277,7 @@ func (x *GetChartsRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use GetChartsRequest.ProtoReflect.Descriptor instead.
 func (*GetChartsRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{18}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *GetChartsRequest) GetName() string {
@@ -1162,7 +1300,7 @@ type ListWorkersRequest struct {
 
 func (x *ListWorkersRequest) Reset() {
 	*x = ListWorkersRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[19]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1174,7 +1312,7 @@ func (x *ListWorkersRequest) String() string {
 func (*ListWorkersRequest) ProtoMessage() {}
 
 func (x *ListWorkersRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[19]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1187,7 +1325,7 @@ func (x *ListWorkersRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkersRequest.ProtoReflect.Descriptor instead.
 func (*ListWorkersRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{19}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *ListWorkersRequest) GetPageSize() int32 {
@@ -1217,7 +1355,7 @@ type ListWorkersResponse struct {
 
 func (x *ListWorkersResponse) Reset() {
 	*x = ListWorkersResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[20]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1229,7 +1367,7 @@ func (x *ListWorkersResponse) String() string {
 func (*ListWorkersResponse) ProtoMessage() {}
 
 func (x *ListWorkersResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[20]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1242,7 +1380,7 @@ func (x *ListWorkersResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ListWorkersResponse.ProtoReflect.Descriptor instead.
 func (*ListWorkersResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{20}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *ListWorkersResponse) GetWorkers() []*WorkerStatus {
@@ -1288,7 +1426,7 @@ type WorkerStatus struct {
 
 func (x *WorkerStatus) Reset() {
 	*x = WorkerStatus{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[21]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1300,7 +1438,7 @@ func (x *WorkerStatus) String() string {
 func (*WorkerStatus) ProtoMessage() {}
 
 func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[21]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1313,7 +1451,7 @@ func (x *WorkerStatus) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use WorkerStatus.ProtoReflect.Descriptor instead.
 func (*WorkerStatus) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{21}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *WorkerStatus) GetName() string {
@@ -1395,7 +1533,7 @@ type BackupRequest struct {
 
 func (x *BackupRequest) Reset() {
 	*x = BackupRequest{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[22]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1407,7 +1545,7 @@ func (x *BackupRequest) String() string {
 func (*BackupRequest) ProtoMessage() {}
 
 func (x *BackupRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[22]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1420,7 +1558,7 @@ func (x *BackupRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupRequest.ProtoReflect.Descriptor instead.
 func (*BackupRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{22}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{24}
 }
 
 // A part of a backup.
@@ -1434,7 +1572,7 @@ type BackupResponse struct {
 
 func (x *BackupResponse) Reset() {
 	*x = BackupResponse{}
-	mi := &file_jackpot_v1_studies_proto_msgTypes[23]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1446,7 +1584,7 @@ func (x *BackupResponse) String() string {
 func (*BackupResponse) ProtoMessage() {}
 
 func (x *BackupResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_studies_proto_msgTypes[23]
+	mi := &file_jackpot_v1_studies_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1459,7 +1597,7 @@ func (x *BackupResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use BackupResponse.ProtoReflect.Descriptor instead.
 func (*BackupResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{23}
+	return file_jackpot_v1_studies_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *BackupResponse) GetData() []byte {
@@ -1474,7 +1612,7 @@ var File_jackpot_v1_studies_proto protoreflect.FileDescriptor
 const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\n" +
 	"\x18jackpot/v1/studies.proto\x12\n" +
-	"jackpot.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\"\xe8\x01\n" +
+	"jackpot.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\"\xc8\x02\n" +
 	"\x05Study\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\x04spec\x18\x02 \x01(\v2\x15.jackpot.v1.StudySpecR\x04spec\x12/\n" +
@@ -1482,7 +1620,10 @@ const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\x02id\x18\x04 \x01(\tR\x02id\x12&\n" +
 	"\x0fnext_arms_token\x18\x05 \x01(\tR\rnextArmsToken\x127\n" +
 	"\vstore_fault\x18\x06 \x01(\v2\x16.jackpot.v1.StoreFaultR\n" +
-	"storeFault\"@\n" +
+	"storeFault\x120\n" +
+	"\x14next_instances_token\x18\a \x01(\tR\x12nextInstancesToken\x12\x10\n" +
+	"\x03set\x18\b \x01(\tR\x03set\x12\x1a\n" +
+	"\binstance\x18\t \x01(\tR\binstance\"@\n" +
 	"\n" +
 	"StoreFault\x12\x14\n" +
 	"\x05cause\x18\x01 \x01(\tR\x05cause\x12\x1c\n" +
@@ -1494,7 +1635,13 @@ const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"request_id\x18\x03 \x01(\tR\trequestId\"5\n" +
 	"\x0fGetStudyRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x0e\n" +
-	"\x02id\x18\x02 \x01(\tR\x02id\"0\n" +
+	"\x02id\x18\x02 \x01(\tR\x02id\"5\n" +
+	"\x14ListInstancesRequest\x12\x1d\n" +
+	"\n" +
+	"page_token\x18\x01 \x01(\tR\tpageToken\"y\n" +
+	"\x15ListInstancesResponse\x128\n" +
+	"\tinstances\x18\x01 \x03(\v2\x1a.jackpot.v1.InstanceStatusR\tinstances\x12&\n" +
+	"\x0fnext_page_token\x18\x02 \x01(\tR\rnextPageToken\"0\n" +
 	"\x0fListArmsRequest\x12\x1d\n" +
 	"\n" +
 	"page_token\x18\x01 \x01(\tR\tpageToken\"e\n" +
@@ -1525,7 +1672,7 @@ const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\x05study\x18\x01 \x01(\tR\x05study\x12\x1b\n" +
 	"\tpage_size\x18\x02 \x01(\x05R\bpageSize\x12\x1d\n" +
 	"\n" +
-	"page_token\x18\x03 \x01(\tR\tpageToken\"\xb9\x02\n" +
+	"page_token\x18\x03 \x01(\tR\tpageToken\"\xd5\x02\n" +
 	"\x11ListPullsResponse\x12\x1b\n" +
 	"\tarm_names\x18\x01 \x03(\tR\barmNames\x12\x12\n" +
 	"\x04arms\x18\x02 \x03(\x05R\x04arms\x12\x14\n" +
@@ -1536,7 +1683,9 @@ const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\x0fnext_page_token\x18\a \x01(\tR\rnextPageToken\x121\n" +
 	"\adetails\x18\b \x03(\v2\x17.jackpot.v1.PullDetailsR\adetails\x12\x1f\n" +
 	"\vchosen_keys\x18\t \x03(\tR\n" +
-	"chosenKeys\"\xfc\x01\n" +
+	"chosenKeys\x12\x1a\n" +
+	"\binstance\x18\n" +
+	" \x01(\tR\binstance\"\xfc\x01\n" +
 	"\vPullDetails\x12\x14\n" +
 	"\x05first\x18\x01 \x01(\x05R\x05first\x12\x14\n" +
 	"\x05count\x18\x02 \x01(\x05R\x05count\x12;\n" +
@@ -1575,11 +1724,12 @@ const file_jackpot_v1_studies_proto_rawDesc = "" +
 	"\r_seconds_left\"\x0f\n" +
 	"\rBackupRequest\"$\n" +
 	"\x0eBackupResponse\x12\x12\n" +
-	"\x04data\x18\x01 \x01(\fR\x04data2\xdc\a\n" +
+	"\x04data\x18\x01 \x01(\fR\x04data2\xb2\b\n" +
 	"\fStudyService\x12@\n" +
 	"\vCreateStudy\x12\x1e.jackpot.v1.CreateStudyRequest\x1a\x11.jackpot.v1.Study\x12:\n" +
 	"\bGetStudy\x12\x1b.jackpot.v1.GetStudyRequest\x1a\x11.jackpot.v1.Study\x12E\n" +
-	"\bListArms\x12\x1b.jackpot.v1.ListArmsRequest\x1a\x1c.jackpot.v1.ListArmsResponse\x12N\n" +
+	"\bListArms\x12\x1b.jackpot.v1.ListArmsRequest\x1a\x1c.jackpot.v1.ListArmsResponse\x12T\n" +
+	"\rListInstances\x12 .jackpot.v1.ListInstancesRequest\x1a!.jackpot.v1.ListInstancesResponse\x12N\n" +
 	"\vListStudies\x12\x1e.jackpot.v1.ListStudiesRequest\x1a\x1f.jackpot.v1.ListStudiesResponse\x12@\n" +
 	"\vUpdateStudy\x12\x1e.jackpot.v1.UpdateStudyRequest\x1a\x11.jackpot.v1.Study\x12<\n" +
 	"\tStopStudy\x12\x1c.jackpot.v1.StopStudyRequest\x1a\x11.jackpot.v1.Study\x12@\n" +
@@ -1605,89 +1755,95 @@ func file_jackpot_v1_studies_proto_rawDescGZIP() []byte {
 	return file_jackpot_v1_studies_proto_rawDescData
 }
 
-var file_jackpot_v1_studies_proto_msgTypes = make([]protoimpl.MessageInfo, 25)
+var file_jackpot_v1_studies_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_jackpot_v1_studies_proto_goTypes = []any{
-	(*Study)(nil),                // 0: jackpot.v1.Study
-	(*StoreFault)(nil),           // 1: jackpot.v1.StoreFault
-	(*CreateStudyRequest)(nil),   // 2: jackpot.v1.CreateStudyRequest
-	(*GetStudyRequest)(nil),      // 3: jackpot.v1.GetStudyRequest
-	(*ListArmsRequest)(nil),      // 4: jackpot.v1.ListArmsRequest
-	(*ListArmsResponse)(nil),     // 5: jackpot.v1.ListArmsResponse
-	(*ListStudiesRequest)(nil),   // 6: jackpot.v1.ListStudiesRequest
-	(*ListStudiesResponse)(nil),  // 7: jackpot.v1.ListStudiesResponse
-	(*UpdateStudyRequest)(nil),   // 8: jackpot.v1.UpdateStudyRequest
-	(*StopStudyRequest)(nil),     // 9: jackpot.v1.StopStudyRequest
-	(*ResumeStudyRequest)(nil),   // 10: jackpot.v1.ResumeStudyRequest
-	(*DeleteStudyRequest)(nil),   // 11: jackpot.v1.DeleteStudyRequest
-	(*DeleteStudyResponse)(nil),  // 12: jackpot.v1.DeleteStudyResponse
-	(*WatchStudyRequest)(nil),    // 13: jackpot.v1.WatchStudyRequest
-	(*ListPullsRequest)(nil),     // 14: jackpot.v1.ListPullsRequest
-	(*ListPullsResponse)(nil),    // 15: jackpot.v1.ListPullsResponse
-	(*PullDetails)(nil),          // 16: jackpot.v1.PullDetails
-	(*ForecastStudyRequest)(nil), // 17: jackpot.v1.ForecastStudyRequest
-	(*GetChartsRequest)(nil),     // 18: jackpot.v1.GetChartsRequest
-	(*ListWorkersRequest)(nil),   // 19: jackpot.v1.ListWorkersRequest
-	(*ListWorkersResponse)(nil),  // 20: jackpot.v1.ListWorkersResponse
-	(*WorkerStatus)(nil),         // 21: jackpot.v1.WorkerStatus
-	(*BackupRequest)(nil),        // 22: jackpot.v1.BackupRequest
-	(*BackupResponse)(nil),       // 23: jackpot.v1.BackupResponse
-	nil,                          // 24: jackpot.v1.PullDetails.ChosenEntry
-	(*StudySpec)(nil),            // 25: jackpot.v1.StudySpec
-	(*StudyStatus)(nil),          // 26: jackpot.v1.StudyStatus
-	(*ArmStatus)(nil),            // 27: jackpot.v1.ArmStatus
-	(Outcome)(0),                 // 28: jackpot.v1.Outcome
-	(*Curve)(nil),                // 29: jackpot.v1.Curve
-	(*Budget)(nil),               // 30: jackpot.v1.Budget
-	(*Forecast)(nil),             // 31: jackpot.v1.Forecast
-	(*Charts)(nil),               // 32: jackpot.v1.Charts
+	(*Study)(nil),                 // 0: jackpot.v1.Study
+	(*StoreFault)(nil),            // 1: jackpot.v1.StoreFault
+	(*CreateStudyRequest)(nil),    // 2: jackpot.v1.CreateStudyRequest
+	(*GetStudyRequest)(nil),       // 3: jackpot.v1.GetStudyRequest
+	(*ListInstancesRequest)(nil),  // 4: jackpot.v1.ListInstancesRequest
+	(*ListInstancesResponse)(nil), // 5: jackpot.v1.ListInstancesResponse
+	(*ListArmsRequest)(nil),       // 6: jackpot.v1.ListArmsRequest
+	(*ListArmsResponse)(nil),      // 7: jackpot.v1.ListArmsResponse
+	(*ListStudiesRequest)(nil),    // 8: jackpot.v1.ListStudiesRequest
+	(*ListStudiesResponse)(nil),   // 9: jackpot.v1.ListStudiesResponse
+	(*UpdateStudyRequest)(nil),    // 10: jackpot.v1.UpdateStudyRequest
+	(*StopStudyRequest)(nil),      // 11: jackpot.v1.StopStudyRequest
+	(*ResumeStudyRequest)(nil),    // 12: jackpot.v1.ResumeStudyRequest
+	(*DeleteStudyRequest)(nil),    // 13: jackpot.v1.DeleteStudyRequest
+	(*DeleteStudyResponse)(nil),   // 14: jackpot.v1.DeleteStudyResponse
+	(*WatchStudyRequest)(nil),     // 15: jackpot.v1.WatchStudyRequest
+	(*ListPullsRequest)(nil),      // 16: jackpot.v1.ListPullsRequest
+	(*ListPullsResponse)(nil),     // 17: jackpot.v1.ListPullsResponse
+	(*PullDetails)(nil),           // 18: jackpot.v1.PullDetails
+	(*ForecastStudyRequest)(nil),  // 19: jackpot.v1.ForecastStudyRequest
+	(*GetChartsRequest)(nil),      // 20: jackpot.v1.GetChartsRequest
+	(*ListWorkersRequest)(nil),    // 21: jackpot.v1.ListWorkersRequest
+	(*ListWorkersResponse)(nil),   // 22: jackpot.v1.ListWorkersResponse
+	(*WorkerStatus)(nil),          // 23: jackpot.v1.WorkerStatus
+	(*BackupRequest)(nil),         // 24: jackpot.v1.BackupRequest
+	(*BackupResponse)(nil),        // 25: jackpot.v1.BackupResponse
+	nil,                           // 26: jackpot.v1.PullDetails.ChosenEntry
+	(*StudySpec)(nil),             // 27: jackpot.v1.StudySpec
+	(*StudyStatus)(nil),           // 28: jackpot.v1.StudyStatus
+	(*InstanceStatus)(nil),        // 29: jackpot.v1.InstanceStatus
+	(*ArmStatus)(nil),             // 30: jackpot.v1.ArmStatus
+	(Outcome)(0),                  // 31: jackpot.v1.Outcome
+	(*Curve)(nil),                 // 32: jackpot.v1.Curve
+	(*Budget)(nil),                // 33: jackpot.v1.Budget
+	(*Forecast)(nil),              // 34: jackpot.v1.Forecast
+	(*Charts)(nil),                // 35: jackpot.v1.Charts
 }
 var file_jackpot_v1_studies_proto_depIdxs = []int32{
-	25, // 0: jackpot.v1.Study.spec:type_name -> jackpot.v1.StudySpec
-	26, // 1: jackpot.v1.Study.status:type_name -> jackpot.v1.StudyStatus
+	27, // 0: jackpot.v1.Study.spec:type_name -> jackpot.v1.StudySpec
+	28, // 1: jackpot.v1.Study.status:type_name -> jackpot.v1.StudyStatus
 	1,  // 2: jackpot.v1.Study.store_fault:type_name -> jackpot.v1.StoreFault
 	0,  // 3: jackpot.v1.CreateStudyRequest.study:type_name -> jackpot.v1.Study
-	27, // 4: jackpot.v1.ListArmsResponse.arms:type_name -> jackpot.v1.ArmStatus
-	0,  // 5: jackpot.v1.ListStudiesResponse.studies:type_name -> jackpot.v1.Study
-	0,  // 6: jackpot.v1.UpdateStudyRequest.study:type_name -> jackpot.v1.Study
-	28, // 7: jackpot.v1.ListPullsResponse.outcomes:type_name -> jackpot.v1.Outcome
-	16, // 8: jackpot.v1.ListPullsResponse.details:type_name -> jackpot.v1.PullDetails
-	24, // 9: jackpot.v1.PullDetails.chosen:type_name -> jackpot.v1.PullDetails.ChosenEntry
-	29, // 10: jackpot.v1.PullDetails.curve:type_name -> jackpot.v1.Curve
-	30, // 11: jackpot.v1.ForecastStudyRequest.further:type_name -> jackpot.v1.Budget
-	21, // 12: jackpot.v1.ListWorkersResponse.workers:type_name -> jackpot.v1.WorkerStatus
-	2,  // 13: jackpot.v1.StudyService.CreateStudy:input_type -> jackpot.v1.CreateStudyRequest
-	3,  // 14: jackpot.v1.StudyService.GetStudy:input_type -> jackpot.v1.GetStudyRequest
-	4,  // 15: jackpot.v1.StudyService.ListArms:input_type -> jackpot.v1.ListArmsRequest
-	6,  // 16: jackpot.v1.StudyService.ListStudies:input_type -> jackpot.v1.ListStudiesRequest
-	8,  // 17: jackpot.v1.StudyService.UpdateStudy:input_type -> jackpot.v1.UpdateStudyRequest
-	9,  // 18: jackpot.v1.StudyService.StopStudy:input_type -> jackpot.v1.StopStudyRequest
-	10, // 19: jackpot.v1.StudyService.ResumeStudy:input_type -> jackpot.v1.ResumeStudyRequest
-	11, // 20: jackpot.v1.StudyService.DeleteStudy:input_type -> jackpot.v1.DeleteStudyRequest
-	13, // 21: jackpot.v1.StudyService.WatchStudy:input_type -> jackpot.v1.WatchStudyRequest
-	14, // 22: jackpot.v1.StudyService.ListPulls:input_type -> jackpot.v1.ListPullsRequest
-	17, // 23: jackpot.v1.StudyService.ForecastStudy:input_type -> jackpot.v1.ForecastStudyRequest
-	18, // 24: jackpot.v1.StudyService.GetCharts:input_type -> jackpot.v1.GetChartsRequest
-	19, // 25: jackpot.v1.StudyService.ListWorkers:input_type -> jackpot.v1.ListWorkersRequest
-	22, // 26: jackpot.v1.StudyService.Backup:input_type -> jackpot.v1.BackupRequest
-	0,  // 27: jackpot.v1.StudyService.CreateStudy:output_type -> jackpot.v1.Study
-	0,  // 28: jackpot.v1.StudyService.GetStudy:output_type -> jackpot.v1.Study
-	5,  // 29: jackpot.v1.StudyService.ListArms:output_type -> jackpot.v1.ListArmsResponse
-	7,  // 30: jackpot.v1.StudyService.ListStudies:output_type -> jackpot.v1.ListStudiesResponse
-	0,  // 31: jackpot.v1.StudyService.UpdateStudy:output_type -> jackpot.v1.Study
-	0,  // 32: jackpot.v1.StudyService.StopStudy:output_type -> jackpot.v1.Study
-	0,  // 33: jackpot.v1.StudyService.ResumeStudy:output_type -> jackpot.v1.Study
-	12, // 34: jackpot.v1.StudyService.DeleteStudy:output_type -> jackpot.v1.DeleteStudyResponse
-	0,  // 35: jackpot.v1.StudyService.WatchStudy:output_type -> jackpot.v1.Study
-	15, // 36: jackpot.v1.StudyService.ListPulls:output_type -> jackpot.v1.ListPullsResponse
-	31, // 37: jackpot.v1.StudyService.ForecastStudy:output_type -> jackpot.v1.Forecast
-	32, // 38: jackpot.v1.StudyService.GetCharts:output_type -> jackpot.v1.Charts
-	20, // 39: jackpot.v1.StudyService.ListWorkers:output_type -> jackpot.v1.ListWorkersResponse
-	23, // 40: jackpot.v1.StudyService.Backup:output_type -> jackpot.v1.BackupResponse
-	27, // [27:41] is the sub-list for method output_type
-	13, // [13:27] is the sub-list for method input_type
-	13, // [13:13] is the sub-list for extension type_name
-	13, // [13:13] is the sub-list for extension extendee
-	0,  // [0:13] is the sub-list for field type_name
+	29, // 4: jackpot.v1.ListInstancesResponse.instances:type_name -> jackpot.v1.InstanceStatus
+	30, // 5: jackpot.v1.ListArmsResponse.arms:type_name -> jackpot.v1.ArmStatus
+	0,  // 6: jackpot.v1.ListStudiesResponse.studies:type_name -> jackpot.v1.Study
+	0,  // 7: jackpot.v1.UpdateStudyRequest.study:type_name -> jackpot.v1.Study
+	31, // 8: jackpot.v1.ListPullsResponse.outcomes:type_name -> jackpot.v1.Outcome
+	18, // 9: jackpot.v1.ListPullsResponse.details:type_name -> jackpot.v1.PullDetails
+	26, // 10: jackpot.v1.PullDetails.chosen:type_name -> jackpot.v1.PullDetails.ChosenEntry
+	32, // 11: jackpot.v1.PullDetails.curve:type_name -> jackpot.v1.Curve
+	33, // 12: jackpot.v1.ForecastStudyRequest.further:type_name -> jackpot.v1.Budget
+	23, // 13: jackpot.v1.ListWorkersResponse.workers:type_name -> jackpot.v1.WorkerStatus
+	2,  // 14: jackpot.v1.StudyService.CreateStudy:input_type -> jackpot.v1.CreateStudyRequest
+	3,  // 15: jackpot.v1.StudyService.GetStudy:input_type -> jackpot.v1.GetStudyRequest
+	6,  // 16: jackpot.v1.StudyService.ListArms:input_type -> jackpot.v1.ListArmsRequest
+	4,  // 17: jackpot.v1.StudyService.ListInstances:input_type -> jackpot.v1.ListInstancesRequest
+	8,  // 18: jackpot.v1.StudyService.ListStudies:input_type -> jackpot.v1.ListStudiesRequest
+	10, // 19: jackpot.v1.StudyService.UpdateStudy:input_type -> jackpot.v1.UpdateStudyRequest
+	11, // 20: jackpot.v1.StudyService.StopStudy:input_type -> jackpot.v1.StopStudyRequest
+	12, // 21: jackpot.v1.StudyService.ResumeStudy:input_type -> jackpot.v1.ResumeStudyRequest
+	13, // 22: jackpot.v1.StudyService.DeleteStudy:input_type -> jackpot.v1.DeleteStudyRequest
+	15, // 23: jackpot.v1.StudyService.WatchStudy:input_type -> jackpot.v1.WatchStudyRequest
+	16, // 24: jackpot.v1.StudyService.ListPulls:input_type -> jackpot.v1.ListPullsRequest
+	19, // 25: jackpot.v1.StudyService.ForecastStudy:input_type -> jackpot.v1.ForecastStudyRequest
+	20, // 26: jackpot.v1.StudyService.GetCharts:input_type -> jackpot.v1.GetChartsRequest
+	21, // 27: jackpot.v1.StudyService.ListWorkers:input_type -> jackpot.v1.ListWorkersRequest
+	24, // 28: jackpot.v1.StudyService.Backup:input_type -> jackpot.v1.BackupRequest
+	0,  // 29: jackpot.v1.StudyService.CreateStudy:output_type -> jackpot.v1.Study
+	0,  // 30: jackpot.v1.StudyService.GetStudy:output_type -> jackpot.v1.Study
+	7,  // 31: jackpot.v1.StudyService.ListArms:output_type -> jackpot.v1.ListArmsResponse
+	5,  // 32: jackpot.v1.StudyService.ListInstances:output_type -> jackpot.v1.ListInstancesResponse
+	9,  // 33: jackpot.v1.StudyService.ListStudies:output_type -> jackpot.v1.ListStudiesResponse
+	0,  // 34: jackpot.v1.StudyService.UpdateStudy:output_type -> jackpot.v1.Study
+	0,  // 35: jackpot.v1.StudyService.StopStudy:output_type -> jackpot.v1.Study
+	0,  // 36: jackpot.v1.StudyService.ResumeStudy:output_type -> jackpot.v1.Study
+	14, // 37: jackpot.v1.StudyService.DeleteStudy:output_type -> jackpot.v1.DeleteStudyResponse
+	0,  // 38: jackpot.v1.StudyService.WatchStudy:output_type -> jackpot.v1.Study
+	17, // 39: jackpot.v1.StudyService.ListPulls:output_type -> jackpot.v1.ListPullsResponse
+	34, // 40: jackpot.v1.StudyService.ForecastStudy:output_type -> jackpot.v1.Forecast
+	35, // 41: jackpot.v1.StudyService.GetCharts:output_type -> jackpot.v1.Charts
+	22, // 42: jackpot.v1.StudyService.ListWorkers:output_type -> jackpot.v1.ListWorkersResponse
+	25, // 43: jackpot.v1.StudyService.Backup:output_type -> jackpot.v1.BackupResponse
+	29, // [29:44] is the sub-list for method output_type
+	14, // [14:29] is the sub-list for method input_type
+	14, // [14:14] is the sub-list for extension type_name
+	14, // [14:14] is the sub-list for extension extendee
+	0,  // [0:14] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_v1_studies_proto_init() }
@@ -1698,14 +1854,14 @@ func file_jackpot_v1_studies_proto_init() {
 	file_jackpot_v1_charts_proto_init()
 	file_jackpot_v1_spec_proto_init()
 	file_jackpot_v1_status_proto_init()
-	file_jackpot_v1_studies_proto_msgTypes[21].OneofWrappers = []any{}
+	file_jackpot_v1_studies_proto_msgTypes[23].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_v1_studies_proto_rawDesc), len(file_jackpot_v1_studies_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   25,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

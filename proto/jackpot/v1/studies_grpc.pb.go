@@ -22,6 +22,7 @@ const (
 	StudyService_CreateStudy_FullMethodName   = "/jackpot.v1.StudyService/CreateStudy"
 	StudyService_GetStudy_FullMethodName      = "/jackpot.v1.StudyService/GetStudy"
 	StudyService_ListArms_FullMethodName      = "/jackpot.v1.StudyService/ListArms"
+	StudyService_ListInstances_FullMethodName = "/jackpot.v1.StudyService/ListInstances"
 	StudyService_ListStudies_FullMethodName   = "/jackpot.v1.StudyService/ListStudies"
 	StudyService_UpdateStudy_FullMethodName   = "/jackpot.v1.StudyService/UpdateStudy"
 	StudyService_StopStudy_FullMethodName     = "/jackpot.v1.StudyService/StopStudy"
@@ -51,6 +52,8 @@ type StudyServiceClient interface {
 	GetStudy(ctx context.Context, in *GetStudyRequest, opts ...grpc.CallOption) (*Study, error)
 	// Lists the arms that did not fit into a Study: see Study.next_arms_token.
 	ListArms(ctx context.Context, in *ListArmsRequest, opts ...grpc.CallOption) (*ListArmsResponse, error)
+	// Lists the instances that are not in a Study: see Study.next_instances_token.
+	ListInstances(ctx context.Context, in *ListInstancesRequest, opts ...grpc.CallOption) (*ListInstancesResponse, error)
 	// Lists studies by name, without their specs, arms, improvements and notices.
 	ListStudies(ctx context.Context, in *ListStudiesRequest, opts ...grpc.CallOption) (*ListStudiesResponse, error)
 	// Replaces the spec. A finished study runs on where the new budget allows; a stopped one stays
@@ -111,6 +114,16 @@ func (c *studyServiceClient) ListArms(ctx context.Context, in *ListArmsRequest, 
 	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
 	out := new(ListArmsResponse)
 	err := c.cc.Invoke(ctx, StudyService_ListArms_FullMethodName, in, out, cOpts...)
+	if err != nil {
+		return nil, err
+	}
+	return out, nil
+}
+
+func (c *studyServiceClient) ListInstances(ctx context.Context, in *ListInstancesRequest, opts ...grpc.CallOption) (*ListInstancesResponse, error) {
+	cOpts := append([]grpc.CallOption{grpc.StaticMethod()}, opts...)
+	out := new(ListInstancesResponse)
+	err := c.cc.Invoke(ctx, StudyService_ListInstances_FullMethodName, in, out, cOpts...)
 	if err != nil {
 		return nil, err
 	}
@@ -261,6 +274,8 @@ type StudyServiceServer interface {
 	GetStudy(context.Context, *GetStudyRequest) (*Study, error)
 	// Lists the arms that did not fit into a Study: see Study.next_arms_token.
 	ListArms(context.Context, *ListArmsRequest) (*ListArmsResponse, error)
+	// Lists the instances that are not in a Study: see Study.next_instances_token.
+	ListInstances(context.Context, *ListInstancesRequest) (*ListInstancesResponse, error)
 	// Lists studies by name, without their specs, arms, improvements and notices.
 	ListStudies(context.Context, *ListStudiesRequest) (*ListStudiesResponse, error)
 	// Replaces the spec. A finished study runs on where the new budget allows; a stopped one stays
@@ -305,6 +320,9 @@ func (UnimplementedStudyServiceServer) GetStudy(context.Context, *GetStudyReques
 }
 func (UnimplementedStudyServiceServer) ListArms(context.Context, *ListArmsRequest) (*ListArmsResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListArms not implemented")
+}
+func (UnimplementedStudyServiceServer) ListInstances(context.Context, *ListInstancesRequest) (*ListInstancesResponse, error) {
+	return nil, status.Error(codes.Unimplemented, "method ListInstances not implemented")
 }
 func (UnimplementedStudyServiceServer) ListStudies(context.Context, *ListStudiesRequest) (*ListStudiesResponse, error) {
 	return nil, status.Error(codes.Unimplemented, "method ListStudies not implemented")
@@ -410,6 +428,24 @@ func _StudyService_ListArms_Handler(srv interface{}, ctx context.Context, dec fu
 	}
 	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
 		return srv.(StudyServiceServer).ListArms(ctx, req.(*ListArmsRequest))
+	}
+	return interceptor(ctx, in, info, handler)
+}
+
+func _StudyService_ListInstances_Handler(srv interface{}, ctx context.Context, dec func(interface{}) error, interceptor grpc.UnaryServerInterceptor) (interface{}, error) {
+	in := new(ListInstancesRequest)
+	if err := dec(in); err != nil {
+		return nil, err
+	}
+	if interceptor == nil {
+		return srv.(StudyServiceServer).ListInstances(ctx, in)
+	}
+	info := &grpc.UnaryServerInfo{
+		Server:     srv,
+		FullMethod: StudyService_ListInstances_FullMethodName,
+	}
+	handler := func(ctx context.Context, req interface{}) (interface{}, error) {
+		return srv.(StudyServiceServer).ListInstances(ctx, req.(*ListInstancesRequest))
 	}
 	return interceptor(ctx, in, info, handler)
 }
@@ -616,6 +652,10 @@ var StudyService_ServiceDesc = grpc.ServiceDesc{
 		{
 			MethodName: "ListArms",
 			Handler:    _StudyService_ListArms_Handler,
+		},
+		{
+			MethodName: "ListInstances",
+			Handler:    _StudyService_ListInstances_Handler,
 		},
 		{
 			MethodName: "ListStudies",

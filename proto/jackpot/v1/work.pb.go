@@ -1139,7 +1139,9 @@ type AskResponse struct {
 	// One for each pull.
 	Seeds []int32 `protobuf:"varint,5,rep,packed,name=seeds,proto3" json:"seeds,omitempty"`
 	// The best so far; unset until there is one.
-	Best          *Incumbent `protobuf:"bytes,6,opt,name=best,proto3" json:"best,omitempty"`
+	Best *Incumbent `protobuf:"bytes,6,opt,name=best,proto3" json:"best,omitempty"`
+	// In a set: the instance that the pulls and the best are of. DownloadFile gives its file.
+	Instance      *Instance `protobuf:"bytes,7,opt,name=instance,proto3" json:"instance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1212,6 +1214,13 @@ func (x *AskResponse) GetSeeds() []int32 {
 func (x *AskResponse) GetBest() *Incumbent {
 	if x != nil {
 		return x.Best
+	}
+	return nil
+}
+
+func (x *AskResponse) GetInstance() *Instance {
+	if x != nil {
+		return x.Instance
 	}
 	return nil
 }
@@ -1541,14 +1550,15 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12\x1b\n" +
 	"\tmax_pulls\x18\x03 \x01(\x05R\bmaxPulls\x12#\n" +
-	"\rlease_seconds\x18\x04 \x01(\x01R\fleaseSeconds\"\x82\x02\n" +
+	"\rlease_seconds\x18\x04 \x01(\x01R\fleaseSeconds\"\xb4\x02\n" +
 	"\vAskResponse\x12\x12\n" +
 	"\x04done\x18\x01 \x01(\bR\x04done\x12\x14\n" +
 	"\x05lease\x18\x02 \x01(\tR\x05lease\x12\x10\n" +
 	"\x03arm\x18\x03 \x01(\tR\x03arm\x12;\n" +
 	"\x06params\x18\x04 \x03(\v2#.jackpot.v1.AskResponse.ParamsEntryR\x06params\x12\x14\n" +
 	"\x05seeds\x18\x05 \x03(\x05R\x05seeds\x12)\n" +
-	"\x04best\x18\x06 \x01(\v2\x15.jackpot.v1.IncumbentR\x04best\x1a9\n" +
+	"\x04best\x18\x06 \x01(\v2\x15.jackpot.v1.IncumbentR\x04best\x120\n" +
+	"\binstance\x18\a \x01(\v2\x14.jackpot.v1.InstanceR\binstance\x1a9\n" +
 	"\vParamsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa9\x01\n" +
@@ -1622,6 +1632,7 @@ var file_jackpot_v1_work_proto_goTypes = []any{
 	(*Incumbent)(nil),    // 23: jackpot.v1.Incumbent
 	(Outcome)(0),         // 24: jackpot.v1.Outcome
 	(*Notice)(nil),       // 25: jackpot.v1.Notice
+	(*Instance)(nil),     // 26: jackpot.v1.Instance
 }
 var file_jackpot_v1_work_proto_depIdxs = []int32{
 	4,  // 0: jackpot.v1.WorkRequest.hello:type_name -> jackpot.v1.Hello
@@ -1653,20 +1664,21 @@ var file_jackpot_v1_work_proto_depIdxs = []int32{
 	11, // 26: jackpot.v1.Doubt.output:type_name -> jackpot.v1.Solution
 	18, // 27: jackpot.v1.AskResponse.params:type_name -> jackpot.v1.AskResponse.ParamsEntry
 	23, // 28: jackpot.v1.AskResponse.best:type_name -> jackpot.v1.Incumbent
-	15, // 29: jackpot.v1.TellRequest.results:type_name -> jackpot.v1.Result
-	12, // 30: jackpot.v1.TellRequest.next:type_name -> jackpot.v1.AskRequest
-	13, // 31: jackpot.v1.TellResponse.next:type_name -> jackpot.v1.AskResponse
-	1,  // 32: jackpot.v1.WorkService.Work:input_type -> jackpot.v1.WorkRequest
-	12, // 33: jackpot.v1.WorkService.Ask:input_type -> jackpot.v1.AskRequest
-	14, // 34: jackpot.v1.WorkService.Tell:input_type -> jackpot.v1.TellRequest
-	6,  // 35: jackpot.v1.WorkService.Work:output_type -> jackpot.v1.WorkResponse
-	13, // 36: jackpot.v1.WorkService.Ask:output_type -> jackpot.v1.AskResponse
-	16, // 37: jackpot.v1.WorkService.Tell:output_type -> jackpot.v1.TellResponse
-	35, // [35:38] is the sub-list for method output_type
-	32, // [32:35] is the sub-list for method input_type
-	32, // [32:32] is the sub-list for extension type_name
-	32, // [32:32] is the sub-list for extension extendee
-	0,  // [0:32] is the sub-list for field type_name
+	26, // 29: jackpot.v1.AskResponse.instance:type_name -> jackpot.v1.Instance
+	15, // 30: jackpot.v1.TellRequest.results:type_name -> jackpot.v1.Result
+	12, // 31: jackpot.v1.TellRequest.next:type_name -> jackpot.v1.AskRequest
+	13, // 32: jackpot.v1.TellResponse.next:type_name -> jackpot.v1.AskResponse
+	1,  // 33: jackpot.v1.WorkService.Work:input_type -> jackpot.v1.WorkRequest
+	12, // 34: jackpot.v1.WorkService.Ask:input_type -> jackpot.v1.AskRequest
+	14, // 35: jackpot.v1.WorkService.Tell:input_type -> jackpot.v1.TellRequest
+	6,  // 36: jackpot.v1.WorkService.Work:output_type -> jackpot.v1.WorkResponse
+	13, // 37: jackpot.v1.WorkService.Ask:output_type -> jackpot.v1.AskResponse
+	16, // 38: jackpot.v1.WorkService.Tell:output_type -> jackpot.v1.TellResponse
+	36, // [36:39] is the sub-list for method output_type
+	33, // [33:36] is the sub-list for method input_type
+	33, // [33:33] is the sub-list for extension type_name
+	33, // [33:33] is the sub-list for extension extendee
+	0,  // [0:33] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_v1_work_proto_init() }

@@ -48,8 +48,14 @@ type Study struct {
 	WideSeeds bool `protobuf:"varint,9,opt,name=wide_seeds,json=wideSeeds,proto3" json:"wide_seeds,omitempty"`
 	// The leases of its Refunded events, kept with final_status.
 	RefundedLeases []int64 `protobuf:"varint,20,rep,packed,name=refunded_leases,json=refundedLeases,proto3" json:"refunded_leases,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// For a set: every instance that it ever had. The log names instances by their position here.
+	Instances []*Instance `protobuf:"bytes,21,rep,name=instances,proto3" json:"instances,omitempty"`
+	// For an instance of a set, which is stored as a study of its own: the set's id.
+	Set uint64 `protobuf:"fixed64,22,opt,name=set,proto3" json:"set,omitempty"`
+	// With set: the instance's position.
+	Position      int32 `protobuf:"varint,23,opt,name=position,proto3" json:"position,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Study) Reset() {
@@ -152,6 +158,91 @@ func (x *Study) GetRefundedLeases() []int64 {
 	return nil
 }
 
+func (x *Study) GetInstances() []*Instance {
+	if x != nil {
+		return x.Instances
+	}
+	return nil
+}
+
+func (x *Study) GetSet() uint64 {
+	if x != nil {
+		return x.Set
+	}
+	return 0
+}
+
+func (x *Study) GetPosition() int32 {
+	if x != nil {
+		return x.Position
+	}
+	return 0
+}
+
+// An instance's place in a set.
+type Instance struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The id of its study.
+	Id uint64 `protobuf:"fixed64,1,opt,name=id,proto3" json:"id,omitempty"`
+	// Its file's path.
+	Path string `protobuf:"bytes,2,opt,name=path,proto3" json:"path,omitempty"`
+	// Its file's SHA-256. With the path, it finds the instance in the spec, unless that has dropped it.
+	Sha256        string `protobuf:"bytes,3,opt,name=sha256,proto3" json:"sha256,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Instance) Reset() {
+	*x = Instance{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[1]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Instance) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Instance) ProtoMessage() {}
+
+func (x *Instance) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[1]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Instance.ProtoReflect.Descriptor instead.
+func (*Instance) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{1}
+}
+
+func (x *Instance) GetId() uint64 {
+	if x != nil {
+		return x.Id
+	}
+	return 0
+}
+
+func (x *Instance) GetPath() string {
+	if x != nil {
+		return x.Path
+	}
+	return ""
+}
+
+func (x *Instance) GetSha256() string {
+	if x != nil {
+		return x.Sha256
+	}
+	return ""
+}
+
 // What a coordinator reads of every study as it starts. It is written together with the Study.
 type Outline struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -164,14 +255,16 @@ type Outline struct {
 	// As in Study, but without its lists and the values of env.
 	FinalStatus *v1.StudyStatus `protobuf:"bytes,4,opt,name=final_status,json=finalStatus,proto3" json:"final_status,omitempty"`
 	// The hashes of its inputs and, once it has ended, of its solutions.
-	Files         []string `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"`
+	Files []string `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"`
+	// As in Study.
+	Set           uint64 `protobuf:"fixed64,6,opt,name=set,proto3" json:"set,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Outline) Reset() {
 	*x = Outline{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[1]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[2]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -183,7 +276,7 @@ func (x *Outline) String() string {
 func (*Outline) ProtoMessage() {}
 
 func (x *Outline) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[1]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[2]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -196,7 +289,7 @@ func (x *Outline) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Outline.ProtoReflect.Descriptor instead.
 func (*Outline) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{1}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{2}
 }
 
 func (x *Outline) GetId() uint64 {
@@ -234,6 +327,13 @@ func (x *Outline) GetFiles() []string {
 	return nil
 }
 
+func (x *Outline) GetSet() uint64 {
+	if x != nil {
+		return x.Set
+	}
+	return 0
+}
+
 // An arm's place in a study.
 type Arm struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -247,7 +347,7 @@ type Arm struct {
 
 func (x *Arm) Reset() {
 	*x = Arm{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[2]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[3]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -259,7 +359,7 @@ func (x *Arm) String() string {
 func (*Arm) ProtoMessage() {}
 
 func (x *Arm) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[2]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[3]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -272,7 +372,7 @@ func (x *Arm) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Arm.ProtoReflect.Descriptor instead.
 func (*Arm) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{2}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{3}
 }
 
 func (x *Arm) GetName() string {
@@ -300,7 +400,7 @@ type Block struct {
 
 func (x *Block) Reset() {
 	*x = Block{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[3]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[4]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -312,7 +412,7 @@ func (x *Block) String() string {
 func (*Block) ProtoMessage() {}
 
 func (x *Block) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[3]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[4]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -325,7 +425,7 @@ func (x *Block) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Block.ProtoReflect.Descriptor instead.
 func (*Block) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{3}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{4}
 }
 
 func (x *Block) GetEvents() []*Event {
@@ -357,6 +457,10 @@ type Event struct {
 	//	*Event_Bounded
 	//	*Event_Refuted
 	//	*Event_Refunded
+	//	*Event_Turn
+	//	*Event_TurnBegan
+	//	*Event_TurnEnded
+	//	*Event_Extended
 	Change isEvent_Change `protobuf_oneof:"change"`
 	// The position of a notice's arm.
 	NoticeArm *int32 `protobuf:"varint,15,opt,name=notice_arm,json=noticeArm,proto3,oneof" json:"notice_arm,omitempty"`
@@ -368,7 +472,7 @@ type Event struct {
 
 func (x *Event) Reset() {
 	*x = Event{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[4]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[5]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -380,7 +484,7 @@ func (x *Event) String() string {
 func (*Event) ProtoMessage() {}
 
 func (x *Event) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[4]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[5]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -393,7 +497,7 @@ func (x *Event) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Event.ProtoReflect.Descriptor instead.
 func (*Event) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{4}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{5}
 }
 
 func (x *Event) GetElapsedSeconds() float64 {
@@ -527,6 +631,42 @@ func (x *Event) GetRefunded() *Refunded {
 	return nil
 }
 
+func (x *Event) GetTurn() *Turn {
+	if x != nil {
+		if x, ok := x.Change.(*Event_Turn); ok {
+			return x.Turn
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTurnBegan() *TurnBegan {
+	if x != nil {
+		if x, ok := x.Change.(*Event_TurnBegan); ok {
+			return x.TurnBegan
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetTurnEnded() *TurnEnded {
+	if x != nil {
+		if x, ok := x.Change.(*Event_TurnEnded); ok {
+			return x.TurnEnded
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetExtended() *Extended {
+	if x != nil {
+		if x, ok := x.Change.(*Event_Extended); ok {
+			return x.Extended
+		}
+	}
+	return nil
+}
+
 func (x *Event) GetNoticeArm() int32 {
 	if x != nil && x.NoticeArm != nil {
 		return *x.NoticeArm
@@ -610,6 +750,26 @@ type Event_Refunded struct {
 	Refunded *Refunded `protobuf:"bytes,14,opt,name=refunded,proto3,oneof"`
 }
 
+type Event_Turn struct {
+	// In an instance's log: its turn began.
+	Turn *Turn `protobuf:"bytes,17,opt,name=turn,proto3,oneof"`
+}
+
+type Event_TurnBegan struct {
+	// In a set's log: an instance's turn began.
+	TurnBegan *TurnBegan `protobuf:"bytes,18,opt,name=turn_began,json=turnBegan,proto3,oneof"`
+}
+
+type Event_TurnEnded struct {
+	// In a set's log: an instance's turn ended.
+	TurnEnded *TurnEnded `protobuf:"bytes,19,opt,name=turn_ended,json=turnEnded,proto3,oneof"`
+}
+
+type Event_Extended struct {
+	// In a set's log: instances were added after the budget was spent, and bring their own share.
+	Extended *Extended `protobuf:"bytes,20,opt,name=extended,proto3,oneof"`
+}
+
 func (*Event_Granted) isEvent_Change() {}
 
 func (*Event_Closed) isEvent_Change() {}
@@ -635,6 +795,14 @@ func (*Event_Bounded) isEvent_Change() {}
 func (*Event_Refuted) isEvent_Change() {}
 
 func (*Event_Refunded) isEvent_Change() {}
+
+func (*Event_Turn) isEvent_Change() {}
+
+func (*Event_TurnBegan) isEvent_Change() {}
+
+func (*Event_TurnEnded) isEvent_Change() {}
+
+func (*Event_Extended) isEvent_Change() {}
 
 // A new lease.
 type Granted struct {
@@ -665,7 +833,7 @@ type Granted struct {
 
 func (x *Granted) Reset() {
 	*x = Granted{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[5]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[6]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -677,7 +845,7 @@ func (x *Granted) String() string {
 func (*Granted) ProtoMessage() {}
 
 func (x *Granted) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[5]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[6]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -690,7 +858,7 @@ func (x *Granted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Granted.ProtoReflect.Descriptor instead.
 func (*Granted) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{5}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{6}
 }
 
 func (x *Granted) GetNumber() int64 {
@@ -776,7 +944,7 @@ type Chosen struct {
 
 func (x *Chosen) Reset() {
 	*x = Chosen{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[6]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[7]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -788,7 +956,7 @@ func (x *Chosen) String() string {
 func (*Chosen) ProtoMessage() {}
 
 func (x *Chosen) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[6]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[7]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -801,7 +969,7 @@ func (x *Chosen) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Chosen.ProtoReflect.Descriptor instead.
 func (*Chosen) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{6}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{7}
 }
 
 func (x *Chosen) GetPoint() []float64 {
@@ -849,7 +1017,7 @@ type Closed struct {
 
 func (x *Closed) Reset() {
 	*x = Closed{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[7]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -861,7 +1029,7 @@ func (x *Closed) String() string {
 func (*Closed) ProtoMessage() {}
 
 func (x *Closed) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[7]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -874,7 +1042,7 @@ func (x *Closed) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Closed.ProtoReflect.Descriptor instead.
 func (*Closed) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{7}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *Closed) GetNumber() int64 {
@@ -969,7 +1137,7 @@ type Lost struct {
 
 func (x *Lost) Reset() {
 	*x = Lost{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[8]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -981,7 +1149,7 @@ func (x *Lost) String() string {
 func (*Lost) ProtoMessage() {}
 
 func (x *Lost) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[8]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -994,7 +1162,7 @@ func (x *Lost) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Lost.ProtoReflect.Descriptor instead.
 func (*Lost) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{8}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *Lost) GetNumber() int64 {
@@ -1035,7 +1203,7 @@ type Improved struct {
 
 func (x *Improved) Reset() {
 	*x = Improved{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[9]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1047,7 +1215,7 @@ func (x *Improved) String() string {
 func (*Improved) ProtoMessage() {}
 
 func (x *Improved) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[9]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1060,7 +1228,7 @@ func (x *Improved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Improved.ProtoReflect.Descriptor instead.
 func (*Improved) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{9}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Improved) GetBest() *v1.Best {
@@ -1104,7 +1272,7 @@ type Doubted struct {
 
 func (x *Doubted) Reset() {
 	*x = Doubted{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[10]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1116,7 +1284,7 @@ func (x *Doubted) String() string {
 func (*Doubted) ProtoMessage() {}
 
 func (x *Doubted) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[10]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1129,7 +1297,7 @@ func (x *Doubted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Doubted.ProtoReflect.Descriptor instead.
 func (*Doubted) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{10}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Doubted) GetImproved() *Improved {
@@ -1159,7 +1327,7 @@ type Stopped struct {
 
 func (x *Stopped) Reset() {
 	*x = Stopped{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[11]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1171,7 +1339,7 @@ func (x *Stopped) String() string {
 func (*Stopped) ProtoMessage() {}
 
 func (x *Stopped) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[11]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1184,7 +1352,7 @@ func (x *Stopped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stopped.ProtoReflect.Descriptor instead.
 func (*Stopped) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{11}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Stopped) GetNumber() int64 {
@@ -1214,7 +1382,7 @@ type Bounded struct {
 
 func (x *Bounded) Reset() {
 	*x = Bounded{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[12]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1226,7 +1394,7 @@ func (x *Bounded) String() string {
 func (*Bounded) ProtoMessage() {}
 
 func (x *Bounded) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[12]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1239,7 +1407,7 @@ func (x *Bounded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bounded.ProtoReflect.Descriptor instead.
 func (*Bounded) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{12}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Bounded) GetValue() float64 {
@@ -1267,7 +1435,7 @@ type Refuted struct {
 
 func (x *Refuted) Reset() {
 	*x = Refuted{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[13]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1279,7 +1447,7 @@ func (x *Refuted) String() string {
 func (*Refuted) ProtoMessage() {}
 
 func (x *Refuted) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[13]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1292,7 +1460,7 @@ func (x *Refuted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refuted.ProtoReflect.Descriptor instead.
 func (*Refuted) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{13}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Refuted) GetArm() int32 {
@@ -1319,7 +1487,7 @@ type Refunded struct {
 
 func (x *Refunded) Reset() {
 	*x = Refunded{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[14]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1331,7 +1499,7 @@ func (x *Refunded) String() string {
 func (*Refunded) ProtoMessage() {}
 
 func (x *Refunded) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[14]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1344,7 +1512,7 @@ func (x *Refunded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refunded.ProtoReflect.Descriptor instead.
 func (*Refunded) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{14}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Refunded) GetArm() int32 {
@@ -1392,7 +1560,7 @@ type Proved struct {
 
 func (x *Proved) Reset() {
 	*x = Proved{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[15]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1404,7 +1572,7 @@ func (x *Proved) String() string {
 func (*Proved) ProtoMessage() {}
 
 func (x *Proved) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[15]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1417,7 +1585,7 @@ func (x *Proved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proved.ProtoReflect.Descriptor instead.
 func (*Proved) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{15}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Proved) GetProof() v1.Proof {
@@ -1461,7 +1629,7 @@ type Aside struct {
 
 func (x *Aside) Reset() {
 	*x = Aside{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[16]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1473,7 +1641,7 @@ func (x *Aside) String() string {
 func (*Aside) ProtoMessage() {}
 
 func (x *Aside) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[16]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1486,7 +1654,7 @@ func (x *Aside) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Aside.ProtoReflect.Descriptor instead.
 func (*Aside) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{16}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Aside) GetArm() int32 {
@@ -1518,7 +1686,7 @@ type Phase struct {
 
 func (x *Phase) Reset() {
 	*x = Phase{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[17]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1530,7 +1698,7 @@ func (x *Phase) String() string {
 func (*Phase) ProtoMessage() {}
 
 func (x *Phase) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[17]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1543,7 +1711,7 @@ func (x *Phase) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Phase.ProtoReflect.Descriptor instead.
 func (*Phase) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{17}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Phase) GetState() v1.State {
@@ -1567,11 +1735,340 @@ func (x *Phase) GetMessage() string {
 	return ""
 }
 
+// An instance's share of its set's budget. Its limits count from the instance's first pull.
+type Turn struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// No more pulls than these are finished; zero is no limit.
+	Pulls int64 `protobuf:"varint,1,opt,name=pulls,proto3" json:"pulls,omitempty"`
+	// No pull starts past this compute, and those that the policy may stop are stopped; zero is no limit.
+	ComputeSeconds float64 `protobuf:"fixed64,2,opt,name=compute_seconds,json=computeSeconds,proto3" json:"compute_seconds,omitempty"`
+	// Where pulls are quick, the turn ends at this share, 0 to 1, of what it adds to those limits.
+	EarlyShare    float64 `protobuf:"fixed64,3,opt,name=early_share,json=earlyShare,proto3" json:"early_share,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Turn) Reset() {
+	*x = Turn{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[19]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Turn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Turn) ProtoMessage() {}
+
+func (x *Turn) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[19]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Turn.ProtoReflect.Descriptor instead.
+func (*Turn) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{19}
+}
+
+func (x *Turn) GetPulls() int64 {
+	if x != nil {
+		return x.Pulls
+	}
+	return 0
+}
+
+func (x *Turn) GetComputeSeconds() float64 {
+	if x != nil {
+		return x.ComputeSeconds
+	}
+	return 0
+}
+
+func (x *Turn) GetEarlyShare() float64 {
+	if x != nil {
+		return x.EarlyShare
+	}
+	return 0
+}
+
+// The start of a turn.
+type TurnBegan struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The instance's position.
+	Instance      int32 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TurnBegan) Reset() {
+	*x = TurnBegan{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[20]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TurnBegan) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TurnBegan) ProtoMessage() {}
+
+func (x *TurnBegan) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[20]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TurnBegan.ProtoReflect.Descriptor instead.
+func (*TurnBegan) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{20}
+}
+
+func (x *TurnBegan) GetInstance() int32 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+// What an instance had come to at the end of a turn.
+type TurnEnded struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The instance's position.
+	Instance int32 `protobuf:"varint,1,opt,name=instance,proto3" json:"instance,omitempty"`
+	// Without what the set's spec says of it.
+	Status *v1.InstanceStatus `protobuf:"bytes,2,opt,name=status,proto3" json:"status,omitempty"`
+	// The limits that it ran under, so that a change of them can give it another turn.
+	Limits *v1.Budget `protobuf:"bytes,3,opt,name=limits,proto3" json:"limits,omitempty"`
+	// The gain that as much spending again may bring, as a share of its best value.
+	Promise float64 `protobuf:"fixed64,4,opt,name=promise,proto3" json:"promise,omitempty"`
+	// Whether its pulls were few or were stopped, so that a short turn is of no use to it.
+	LongPulls bool `protobuf:"varint,5,opt,name=long_pulls,json=longPulls,proto3" json:"long_pulls,omitempty"`
+	// The arms that ran in this turn, or have ever given a value.
+	Arms          []*ArmTurn `protobuf:"bytes,6,rep,name=arms,proto3" json:"arms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *TurnEnded) Reset() {
+	*x = TurnEnded{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[21]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *TurnEnded) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*TurnEnded) ProtoMessage() {}
+
+func (x *TurnEnded) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[21]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use TurnEnded.ProtoReflect.Descriptor instead.
+func (*TurnEnded) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{21}
+}
+
+func (x *TurnEnded) GetInstance() int32 {
+	if x != nil {
+		return x.Instance
+	}
+	return 0
+}
+
+func (x *TurnEnded) GetStatus() *v1.InstanceStatus {
+	if x != nil {
+		return x.Status
+	}
+	return nil
+}
+
+func (x *TurnEnded) GetLimits() *v1.Budget {
+	if x != nil {
+		return x.Limits
+	}
+	return nil
+}
+
+func (x *TurnEnded) GetPromise() float64 {
+	if x != nil {
+		return x.Promise
+	}
+	return 0
+}
+
+func (x *TurnEnded) GetLongPulls() bool {
+	if x != nil {
+		return x.LongPulls
+	}
+	return false
+}
+
+func (x *TurnEnded) GetArms() []*ArmTurn {
+	if x != nil {
+		return x.Arms
+	}
+	return nil
+}
+
+// What one arm did on an instance.
+type ArmTurn struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The arm's position.
+	Arm int32 `protobuf:"varint,1,opt,name=arm,proto3" json:"arm,omitempty"`
+	// Its pulls in this turn.
+	Counts *v1.Counts `protobuf:"bytes,2,opt,name=counts,proto3" json:"counts,omitempty"`
+	// Their compute.
+	ComputeSeconds float64 `protobuf:"fixed64,3,opt,name=compute_seconds,json=computeSeconds,proto3" json:"compute_seconds,omitempty"`
+	// Its best value in all turns.
+	Best          *float64 `protobuf:"fixed64,4,opt,name=best,proto3,oneof" json:"best,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ArmTurn) Reset() {
+	*x = ArmTurn{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ArmTurn) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ArmTurn) ProtoMessage() {}
+
+func (x *ArmTurn) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ArmTurn.ProtoReflect.Descriptor instead.
+func (*ArmTurn) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *ArmTurn) GetArm() int32 {
+	if x != nil {
+		return x.Arm
+	}
+	return 0
+}
+
+func (x *ArmTurn) GetCounts() *v1.Counts {
+	if x != nil {
+		return x.Counts
+	}
+	return nil
+}
+
+func (x *ArmTurn) GetComputeSeconds() float64 {
+	if x != nil {
+		return x.ComputeSeconds
+	}
+	return 0
+}
+
+func (x *ArmTurn) GetBest() float64 {
+	if x != nil && x.Best != nil {
+		return *x.Best
+	}
+	return 0
+}
+
+// More budget, for the instances from a position on.
+type Extended struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The first one's position.
+	First int32 `protobuf:"varint,1,opt,name=first,proto3" json:"first,omitempty"`
+	// The limits from now on, while the spec's are lower.
+	Budget        *v1.Budget `protobuf:"bytes,2,opt,name=budget,proto3" json:"budget,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Extended) Reset() {
+	*x = Extended{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Extended) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Extended) ProtoMessage() {}
+
+func (x *Extended) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Extended.ProtoReflect.Descriptor instead.
+func (*Extended) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *Extended) GetFirst() int32 {
+	if x != nil {
+		return x.First
+	}
+	return 0
+}
+
+func (x *Extended) GetBudget() *v1.Budget {
+	if x != nil {
+		return x.Budget
+	}
+	return nil
+}
+
 var File_jackpot_store_v1_store_proto protoreflect.FileDescriptor
 
 const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\n" +
-	"\x1cjackpot/store/v1/store.proto\x12\x10jackpot.store.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\x1a\x15jackpot/v1/work.proto\"\xef\x02\n" +
+	"\x1cjackpot/store/v1/store.proto\x12\x10jackpot.store.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\x1a\x15jackpot/v1/work.proto\"\xd7\x03\n" +
 	"\x05Study\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12)\n" +
@@ -1584,19 +2081,27 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\ffinal_charts\x18\b \x01(\v2\x12.jackpot.v1.ChartsR\vfinalCharts\x12\x1d\n" +
 	"\n" +
 	"wide_seeds\x18\t \x01(\bR\twideSeeds\x12'\n" +
-	"\x0frefunded_leases\x18\x14 \x03(\x03R\x0erefundedLeases\"\x9e\x01\n" +
+	"\x0frefunded_leases\x18\x14 \x03(\x03R\x0erefundedLeases\x128\n" +
+	"\tinstances\x18\x15 \x03(\v2\x1a.jackpot.store.v1.InstanceR\tinstances\x12\x10\n" +
+	"\x03set\x18\x16 \x01(\x06R\x03set\x12\x1a\n" +
+	"\bposition\x18\x17 \x01(\x05R\bposition\"F\n" +
+	"\bInstance\x12\x0e\n" +
+	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
+	"\x04path\x18\x02 \x01(\tR\x04path\x12\x16\n" +
+	"\x06sha256\x18\x03 \x01(\tR\x06sha256\"\xb0\x01\n" +
 	"\aOutline\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n" +
 	"\n" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12:\n" +
 	"\ffinal_status\x18\x04 \x01(\v2\x17.jackpot.v1.StudyStatusR\vfinalStatus\x12\x14\n" +
-	"\x05files\x18\x05 \x03(\tR\x05files\"D\n" +
+	"\x05files\x18\x05 \x03(\tR\x05files\x12\x10\n" +
+	"\x03set\x18\x06 \x01(\x06R\x03set\"D\n" +
 	"\x03Arm\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\adropped\x18\x02 \x01(\v2\x0f.jackpot.v1.ArmR\adropped\"8\n" +
 	"\x05Block\x12/\n" +
-	"\x06events\x18\x01 \x03(\v2\x17.jackpot.store.v1.EventR\x06events\"\xbd\x06\n" +
+	"\x06events\x18\x01 \x03(\v2\x17.jackpot.store.v1.EventR\x06events\"\xa1\b\n" +
 	"\x05Event\x12'\n" +
 	"\x0felapsed_seconds\x18\x01 \x01(\x01R\x0eelapsedSeconds\x125\n" +
 	"\agranted\x18\x02 \x01(\v2\x19.jackpot.store.v1.GrantedH\x00R\agranted\x122\n" +
@@ -1612,7 +2117,13 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\astopped\x18\v \x01(\v2\x19.jackpot.store.v1.StoppedH\x00R\astopped\x125\n" +
 	"\abounded\x18\f \x01(\v2\x19.jackpot.store.v1.BoundedH\x00R\abounded\x125\n" +
 	"\arefuted\x18\r \x01(\v2\x19.jackpot.store.v1.RefutedH\x00R\arefuted\x128\n" +
-	"\brefunded\x18\x0e \x01(\v2\x1a.jackpot.store.v1.RefundedH\x00R\brefunded\x12\"\n" +
+	"\brefunded\x18\x0e \x01(\v2\x1a.jackpot.store.v1.RefundedH\x00R\brefunded\x12,\n" +
+	"\x04turn\x18\x11 \x01(\v2\x16.jackpot.store.v1.TurnH\x00R\x04turn\x12<\n" +
+	"\n" +
+	"turn_began\x18\x12 \x01(\v2\x1b.jackpot.store.v1.TurnBeganH\x00R\tturnBegan\x12<\n" +
+	"\n" +
+	"turn_ended\x18\x13 \x01(\v2\x1b.jackpot.store.v1.TurnEndedH\x00R\tturnEnded\x128\n" +
+	"\bextended\x18\x14 \x01(\v2\x1a.jackpot.store.v1.ExtendedH\x00R\bextended\x12\"\n" +
 	"\n" +
 	"notice_arm\x18\x0f \x01(\x05H\x01R\tnoticeArm\x88\x01\x01\x12!\n" +
 	"\fnotice_topic\x18\x10 \x01(\tR\vnoticeTopicB\b\n" +
@@ -1684,7 +2195,31 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\x05Phase\x12'\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x11.jackpot.v1.StateR\x05state\x12-\n" +
 	"\x06reason\x18\x02 \x01(\x0e2\x15.jackpot.v1.EndReasonR\x06reason\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\tR\amessageBBZ@github.com/jackpot-search/jackpot/proto/jackpot/store/v1;storev1b\x06proto3"
+	"\amessage\x18\x03 \x01(\tR\amessage\"f\n" +
+	"\x04Turn\x12\x14\n" +
+	"\x05pulls\x18\x01 \x01(\x03R\x05pulls\x12'\n" +
+	"\x0fcompute_seconds\x18\x02 \x01(\x01R\x0ecomputeSeconds\x12\x1f\n" +
+	"\vearly_share\x18\x03 \x01(\x01R\n" +
+	"earlyShare\"'\n" +
+	"\tTurnBegan\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x05R\binstance\"\xef\x01\n" +
+	"\tTurnEnded\x12\x1a\n" +
+	"\binstance\x18\x01 \x01(\x05R\binstance\x122\n" +
+	"\x06status\x18\x02 \x01(\v2\x1a.jackpot.v1.InstanceStatusR\x06status\x12*\n" +
+	"\x06limits\x18\x03 \x01(\v2\x12.jackpot.v1.BudgetR\x06limits\x12\x18\n" +
+	"\apromise\x18\x04 \x01(\x01R\apromise\x12\x1d\n" +
+	"\n" +
+	"long_pulls\x18\x05 \x01(\bR\tlongPulls\x12-\n" +
+	"\x04arms\x18\x06 \x03(\v2\x19.jackpot.store.v1.ArmTurnR\x04arms\"\x92\x01\n" +
+	"\aArmTurn\x12\x10\n" +
+	"\x03arm\x18\x01 \x01(\x05R\x03arm\x12*\n" +
+	"\x06counts\x18\x02 \x01(\v2\x12.jackpot.v1.CountsR\x06counts\x12'\n" +
+	"\x0fcompute_seconds\x18\x03 \x01(\x01R\x0ecomputeSeconds\x12\x17\n" +
+	"\x04best\x18\x04 \x01(\x01H\x00R\x04best\x88\x01\x01B\a\n" +
+	"\x05_best\"L\n" +
+	"\bExtended\x12\x14\n" +
+	"\x05first\x18\x01 \x01(\x05R\x05first\x12*\n" +
+	"\x06budget\x18\x02 \x01(\v2\x12.jackpot.v1.BudgetR\x06budgetBBZ@github.com/jackpot-search/jackpot/proto/jackpot/store/v1;storev1b\x06proto3"
 
 var (
 	file_jackpot_store_v1_store_proto_rawDescOnce sync.Once
@@ -1698,75 +2233,94 @@ func file_jackpot_store_v1_store_proto_rawDescGZIP() []byte {
 	return file_jackpot_store_v1_store_proto_rawDescData
 }
 
-var file_jackpot_store_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_jackpot_store_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
 var file_jackpot_store_v1_store_proto_goTypes = []any{
-	(*Study)(nil),          // 0: jackpot.store.v1.Study
-	(*Outline)(nil),        // 1: jackpot.store.v1.Outline
-	(*Arm)(nil),            // 2: jackpot.store.v1.Arm
-	(*Block)(nil),          // 3: jackpot.store.v1.Block
-	(*Event)(nil),          // 4: jackpot.store.v1.Event
-	(*Granted)(nil),        // 5: jackpot.store.v1.Granted
-	(*Chosen)(nil),         // 6: jackpot.store.v1.Chosen
-	(*Closed)(nil),         // 7: jackpot.store.v1.Closed
-	(*Lost)(nil),           // 8: jackpot.store.v1.Lost
-	(*Improved)(nil),       // 9: jackpot.store.v1.Improved
-	(*Doubted)(nil),        // 10: jackpot.store.v1.Doubted
-	(*Stopped)(nil),        // 11: jackpot.store.v1.Stopped
-	(*Bounded)(nil),        // 12: jackpot.store.v1.Bounded
-	(*Refuted)(nil),        // 13: jackpot.store.v1.Refuted
-	(*Refunded)(nil),       // 14: jackpot.store.v1.Refunded
-	(*Proved)(nil),         // 15: jackpot.store.v1.Proved
-	(*Aside)(nil),          // 16: jackpot.store.v1.Aside
-	(*Phase)(nil),          // 17: jackpot.store.v1.Phase
-	(*v1.StudySpec)(nil),   // 18: jackpot.v1.StudySpec
-	(*v1.StudyStatus)(nil), // 19: jackpot.v1.StudyStatus
-	(*v1.Charts)(nil),      // 20: jackpot.v1.Charts
-	(*v1.Arm)(nil),         // 21: jackpot.v1.Arm
-	(*v1.Notice)(nil),      // 22: jackpot.v1.Notice
-	(*v1.Incumbent)(nil),   // 23: jackpot.v1.Incumbent
-	(v1.Outcome)(0),        // 24: jackpot.v1.Outcome
-	(*v1.Curve)(nil),       // 25: jackpot.v1.Curve
-	(*v1.Best)(nil),        // 26: jackpot.v1.Best
-	(v1.Proof)(0),          // 27: jackpot.v1.Proof
-	(v1.State)(0),          // 28: jackpot.v1.State
-	(v1.EndReason)(0),      // 29: jackpot.v1.EndReason
+	(*Study)(nil),             // 0: jackpot.store.v1.Study
+	(*Instance)(nil),          // 1: jackpot.store.v1.Instance
+	(*Outline)(nil),           // 2: jackpot.store.v1.Outline
+	(*Arm)(nil),               // 3: jackpot.store.v1.Arm
+	(*Block)(nil),             // 4: jackpot.store.v1.Block
+	(*Event)(nil),             // 5: jackpot.store.v1.Event
+	(*Granted)(nil),           // 6: jackpot.store.v1.Granted
+	(*Chosen)(nil),            // 7: jackpot.store.v1.Chosen
+	(*Closed)(nil),            // 8: jackpot.store.v1.Closed
+	(*Lost)(nil),              // 9: jackpot.store.v1.Lost
+	(*Improved)(nil),          // 10: jackpot.store.v1.Improved
+	(*Doubted)(nil),           // 11: jackpot.store.v1.Doubted
+	(*Stopped)(nil),           // 12: jackpot.store.v1.Stopped
+	(*Bounded)(nil),           // 13: jackpot.store.v1.Bounded
+	(*Refuted)(nil),           // 14: jackpot.store.v1.Refuted
+	(*Refunded)(nil),          // 15: jackpot.store.v1.Refunded
+	(*Proved)(nil),            // 16: jackpot.store.v1.Proved
+	(*Aside)(nil),             // 17: jackpot.store.v1.Aside
+	(*Phase)(nil),             // 18: jackpot.store.v1.Phase
+	(*Turn)(nil),              // 19: jackpot.store.v1.Turn
+	(*TurnBegan)(nil),         // 20: jackpot.store.v1.TurnBegan
+	(*TurnEnded)(nil),         // 21: jackpot.store.v1.TurnEnded
+	(*ArmTurn)(nil),           // 22: jackpot.store.v1.ArmTurn
+	(*Extended)(nil),          // 23: jackpot.store.v1.Extended
+	(*v1.StudySpec)(nil),      // 24: jackpot.v1.StudySpec
+	(*v1.StudyStatus)(nil),    // 25: jackpot.v1.StudyStatus
+	(*v1.Charts)(nil),         // 26: jackpot.v1.Charts
+	(*v1.Arm)(nil),            // 27: jackpot.v1.Arm
+	(*v1.Notice)(nil),         // 28: jackpot.v1.Notice
+	(*v1.Incumbent)(nil),      // 29: jackpot.v1.Incumbent
+	(v1.Outcome)(0),           // 30: jackpot.v1.Outcome
+	(*v1.Curve)(nil),          // 31: jackpot.v1.Curve
+	(*v1.Best)(nil),           // 32: jackpot.v1.Best
+	(v1.Proof)(0),             // 33: jackpot.v1.Proof
+	(v1.State)(0),             // 34: jackpot.v1.State
+	(v1.EndReason)(0),         // 35: jackpot.v1.EndReason
+	(*v1.InstanceStatus)(nil), // 36: jackpot.v1.InstanceStatus
+	(*v1.Budget)(nil),         // 37: jackpot.v1.Budget
+	(*v1.Counts)(nil),         // 38: jackpot.v1.Counts
 }
 var file_jackpot_store_v1_store_proto_depIdxs = []int32{
-	18, // 0: jackpot.store.v1.Study.spec:type_name -> jackpot.v1.StudySpec
-	2,  // 1: jackpot.store.v1.Study.arms:type_name -> jackpot.store.v1.Arm
-	19, // 2: jackpot.store.v1.Study.final_status:type_name -> jackpot.v1.StudyStatus
-	20, // 3: jackpot.store.v1.Study.final_charts:type_name -> jackpot.v1.Charts
-	19, // 4: jackpot.store.v1.Outline.final_status:type_name -> jackpot.v1.StudyStatus
-	21, // 5: jackpot.store.v1.Arm.dropped:type_name -> jackpot.v1.Arm
-	4,  // 6: jackpot.store.v1.Block.events:type_name -> jackpot.store.v1.Event
-	5,  // 7: jackpot.store.v1.Event.granted:type_name -> jackpot.store.v1.Granted
-	7,  // 8: jackpot.store.v1.Event.closed:type_name -> jackpot.store.v1.Closed
-	8,  // 9: jackpot.store.v1.Event.lost:type_name -> jackpot.store.v1.Lost
-	9,  // 10: jackpot.store.v1.Event.improved:type_name -> jackpot.store.v1.Improved
-	15, // 11: jackpot.store.v1.Event.proved:type_name -> jackpot.store.v1.Proved
-	16, // 12: jackpot.store.v1.Event.aside:type_name -> jackpot.store.v1.Aside
-	22, // 13: jackpot.store.v1.Event.notice:type_name -> jackpot.v1.Notice
-	17, // 14: jackpot.store.v1.Event.phase:type_name -> jackpot.store.v1.Phase
-	10, // 15: jackpot.store.v1.Event.doubted:type_name -> jackpot.store.v1.Doubted
-	11, // 16: jackpot.store.v1.Event.stopped:type_name -> jackpot.store.v1.Stopped
-	12, // 17: jackpot.store.v1.Event.bounded:type_name -> jackpot.store.v1.Bounded
-	13, // 18: jackpot.store.v1.Event.refuted:type_name -> jackpot.store.v1.Refuted
-	14, // 19: jackpot.store.v1.Event.refunded:type_name -> jackpot.store.v1.Refunded
-	23, // 20: jackpot.store.v1.Granted.given:type_name -> jackpot.v1.Incumbent
-	6,  // 21: jackpot.store.v1.Granted.chosen:type_name -> jackpot.store.v1.Chosen
-	24, // 22: jackpot.store.v1.Closed.outcomes:type_name -> jackpot.v1.Outcome
-	6,  // 23: jackpot.store.v1.Closed.chosen:type_name -> jackpot.store.v1.Chosen
-	25, // 24: jackpot.store.v1.Closed.curve:type_name -> jackpot.v1.Curve
-	26, // 25: jackpot.store.v1.Improved.best:type_name -> jackpot.v1.Best
-	9,  // 26: jackpot.store.v1.Doubted.improved:type_name -> jackpot.store.v1.Improved
-	27, // 27: jackpot.store.v1.Proved.proof:type_name -> jackpot.v1.Proof
-	28, // 28: jackpot.store.v1.Phase.state:type_name -> jackpot.v1.State
-	29, // 29: jackpot.store.v1.Phase.reason:type_name -> jackpot.v1.EndReason
-	30, // [30:30] is the sub-list for method output_type
-	30, // [30:30] is the sub-list for method input_type
-	30, // [30:30] is the sub-list for extension type_name
-	30, // [30:30] is the sub-list for extension extendee
-	0,  // [0:30] is the sub-list for field type_name
+	24, // 0: jackpot.store.v1.Study.spec:type_name -> jackpot.v1.StudySpec
+	3,  // 1: jackpot.store.v1.Study.arms:type_name -> jackpot.store.v1.Arm
+	25, // 2: jackpot.store.v1.Study.final_status:type_name -> jackpot.v1.StudyStatus
+	26, // 3: jackpot.store.v1.Study.final_charts:type_name -> jackpot.v1.Charts
+	1,  // 4: jackpot.store.v1.Study.instances:type_name -> jackpot.store.v1.Instance
+	25, // 5: jackpot.store.v1.Outline.final_status:type_name -> jackpot.v1.StudyStatus
+	27, // 6: jackpot.store.v1.Arm.dropped:type_name -> jackpot.v1.Arm
+	5,  // 7: jackpot.store.v1.Block.events:type_name -> jackpot.store.v1.Event
+	6,  // 8: jackpot.store.v1.Event.granted:type_name -> jackpot.store.v1.Granted
+	8,  // 9: jackpot.store.v1.Event.closed:type_name -> jackpot.store.v1.Closed
+	9,  // 10: jackpot.store.v1.Event.lost:type_name -> jackpot.store.v1.Lost
+	10, // 11: jackpot.store.v1.Event.improved:type_name -> jackpot.store.v1.Improved
+	16, // 12: jackpot.store.v1.Event.proved:type_name -> jackpot.store.v1.Proved
+	17, // 13: jackpot.store.v1.Event.aside:type_name -> jackpot.store.v1.Aside
+	28, // 14: jackpot.store.v1.Event.notice:type_name -> jackpot.v1.Notice
+	18, // 15: jackpot.store.v1.Event.phase:type_name -> jackpot.store.v1.Phase
+	11, // 16: jackpot.store.v1.Event.doubted:type_name -> jackpot.store.v1.Doubted
+	12, // 17: jackpot.store.v1.Event.stopped:type_name -> jackpot.store.v1.Stopped
+	13, // 18: jackpot.store.v1.Event.bounded:type_name -> jackpot.store.v1.Bounded
+	14, // 19: jackpot.store.v1.Event.refuted:type_name -> jackpot.store.v1.Refuted
+	15, // 20: jackpot.store.v1.Event.refunded:type_name -> jackpot.store.v1.Refunded
+	19, // 21: jackpot.store.v1.Event.turn:type_name -> jackpot.store.v1.Turn
+	20, // 22: jackpot.store.v1.Event.turn_began:type_name -> jackpot.store.v1.TurnBegan
+	21, // 23: jackpot.store.v1.Event.turn_ended:type_name -> jackpot.store.v1.TurnEnded
+	23, // 24: jackpot.store.v1.Event.extended:type_name -> jackpot.store.v1.Extended
+	29, // 25: jackpot.store.v1.Granted.given:type_name -> jackpot.v1.Incumbent
+	7,  // 26: jackpot.store.v1.Granted.chosen:type_name -> jackpot.store.v1.Chosen
+	30, // 27: jackpot.store.v1.Closed.outcomes:type_name -> jackpot.v1.Outcome
+	7,  // 28: jackpot.store.v1.Closed.chosen:type_name -> jackpot.store.v1.Chosen
+	31, // 29: jackpot.store.v1.Closed.curve:type_name -> jackpot.v1.Curve
+	32, // 30: jackpot.store.v1.Improved.best:type_name -> jackpot.v1.Best
+	10, // 31: jackpot.store.v1.Doubted.improved:type_name -> jackpot.store.v1.Improved
+	33, // 32: jackpot.store.v1.Proved.proof:type_name -> jackpot.v1.Proof
+	34, // 33: jackpot.store.v1.Phase.state:type_name -> jackpot.v1.State
+	35, // 34: jackpot.store.v1.Phase.reason:type_name -> jackpot.v1.EndReason
+	36, // 35: jackpot.store.v1.TurnEnded.status:type_name -> jackpot.v1.InstanceStatus
+	37, // 36: jackpot.store.v1.TurnEnded.limits:type_name -> jackpot.v1.Budget
+	22, // 37: jackpot.store.v1.TurnEnded.arms:type_name -> jackpot.store.v1.ArmTurn
+	38, // 38: jackpot.store.v1.ArmTurn.counts:type_name -> jackpot.v1.Counts
+	37, // 39: jackpot.store.v1.Extended.budget:type_name -> jackpot.v1.Budget
+	40, // [40:40] is the sub-list for method output_type
+	40, // [40:40] is the sub-list for method input_type
+	40, // [40:40] is the sub-list for extension type_name
+	40, // [40:40] is the sub-list for extension extendee
+	0,  // [0:40] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_store_v1_store_proto_init() }
@@ -1774,7 +2328,7 @@ func file_jackpot_store_v1_store_proto_init() {
 	if File_jackpot_store_v1_store_proto != nil {
 		return
 	}
-	file_jackpot_store_v1_store_proto_msgTypes[4].OneofWrappers = []any{
+	file_jackpot_store_v1_store_proto_msgTypes[5].OneofWrappers = []any{
 		(*Event_Granted)(nil),
 		(*Event_Closed)(nil),
 		(*Event_Lost)(nil),
@@ -1788,15 +2342,20 @@ func file_jackpot_store_v1_store_proto_init() {
 		(*Event_Bounded)(nil),
 		(*Event_Refuted)(nil),
 		(*Event_Refunded)(nil),
+		(*Event_Turn)(nil),
+		(*Event_TurnBegan)(nil),
+		(*Event_TurnEnded)(nil),
+		(*Event_Extended)(nil),
 	}
-	file_jackpot_store_v1_store_proto_msgTypes[15].OneofWrappers = []any{}
+	file_jackpot_store_v1_store_proto_msgTypes[16].OneofWrappers = []any{}
+	file_jackpot_store_v1_store_proto_msgTypes[22].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_store_v1_store_proto_rawDesc), len(file_jackpot_store_v1_store_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   18,
+			NumMessages:   24,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
