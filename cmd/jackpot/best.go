@@ -13,6 +13,7 @@ import (
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/output"
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/view"
+	"github.com/jackpot-search/jackpot/internal/present/repeat"
 	"github.com/jackpot-search/jackpot/internal/present/wording"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -63,7 +64,7 @@ func (o *bestOptions) show(cmd *cobra.Command, connection *coordinator.Connectio
 	status := study.GetStatus()
 	switch best := files.Pull(study); {
 	case best != nil:
-		return o.print(cmd, status, best)
+		return o.print(cmd, study, best)
 	case o.unconfirmed:
 		return fmt.Errorf("study %s has no unconfirmed value that beats its best", name)
 	case status.GetState() != jackpotv1.State_STATE_FINISHED:
@@ -77,14 +78,15 @@ func (o *bestOptions) show(cmd *cobra.Command, connection *coordinator.Connectio
 	return outcome(study)
 }
 
-func (o *bestOptions) print(cmd *cobra.Command, status *jackpotv1.StudyStatus, best *jackpotv1.Best) error {
+func (o *bestOptions) print(cmd *cobra.Command, study *jackpotv1.Study, best *jackpotv1.Best) error {
+	status := study.GetStatus()
 	if !best.GetConfirmed() {
 		note(cmd, "%s", wording.CutShort)
 	}
 	if o.out == output.Stdout {
 		return nil
 	}
-	command, err := view.Repeat(best)
+	command, err := repeat.Commands(study, best)
 	if err != nil {
 		return err
 	}
@@ -93,7 +95,7 @@ func (o *bestOptions) print(cmd *cobra.Command, status *jackpotv1.StudyStatus, b
 	err = show(cmd, o.json, object, func(terminal.Style) string {
 		return terminal.Indent("", wording.Result(status.GetGoal(), best.GetValue())+"\n"+terminal.Text(command)) + "\n"
 	})
-	o.explain(cmd, best)
+	o.explain(cmd, study, best)
 	if doubt := wording.Unconfirmed(status); doubt != "" && !o.unconfirmed {
 		note(cmd, "%s", doubt)
 	}
@@ -101,7 +103,7 @@ func (o *bestOptions) print(cmd *cobra.Command, status *jackpotv1.StudyStatus, b
 }
 
 // explain says where a best came from, and what its command needs.
-func (o *bestOptions) explain(cmd *cobra.Command, best *jackpotv1.Best) {
+func (o *bestOptions) explain(cmd *cobra.Command, study *jackpotv1.Study, best *jackpotv1.Best) {
 	if wording.IsStart(best) {
 		note(cmd, "This is the start solution: no pull has beaten it.")
 		return
@@ -109,7 +111,7 @@ func (o *bestOptions) explain(cmd *cobra.Command, best *jackpotv1.Best) {
 	note(cmd, "Found by arm %s with seed %d.", best.GetArm(), best.GetSeed())
 	if arm := best.GetDefinition(); len(arm.GetEnv()) > 0 && spec.KindOf(arm) == spec.Command {
 		note(cmd, "The command needs %s, as set by the portfolio's env. This sets them: %s",
-			strings.Join(slices.Sorted(maps.Keys(arm.GetEnv())), ", "), view.TryCommand(best))
+			strings.Join(slices.Sorted(maps.Keys(arm.GetEnv())), ", "), repeat.Try(study, best))
 	}
 	switch given := best.GetGiven(); {
 	case given != nil && !o.incumbent:

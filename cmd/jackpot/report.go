@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"io"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -37,7 +38,7 @@ func newReportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return output.Write(out, func(w io.Writer) error { return page.Report(w, study, charts) })
+		return output.Write(out, func(w io.Writer) error { return page.Report(w, study, charts, time.Now()) })
 	})
 	cmd.Flags().StringVar(&out, "out", "", "the `file` to write; - for stdout")
 	return cmd

@@ -45,6 +45,8 @@ func (r *result) deliver(cmd *cobra.Command, connection *coordinator.Connection,
 		return &exitError{exitFailed, fmt.Errorf("%w\nThe solution is stored: fetch it with `jackpot best --out FILE`", saveErr)}
 	case r.out != "" && coordinator.Answer(study) == "":
 		note(cmd, "There is no solution, so %s was not written.", r.out)
+	case r.out != "" && study.GetStatus().GetBest() != nil && !study.GetStatus().GetBest().GetConfirmed():
+		note(cmd, "Wrote the unconfirmed solution to %s.", r.out)
 	case r.out != "":
 		note(cmd, "Wrote the solution to %s.", r.out)
 	}
@@ -64,7 +66,7 @@ func outcome(study *jackpotv1.Study) error {
 	case status.GetBest() != nil || status.GetEndReason() == jackpotv1.EndReason_END_REASON_PROVED:
 		return nil
 	case status.GetEndReason() == jackpotv1.EndReason_END_REASON_INFEASIBLE:
-		return &exitError{exitNoSolution, fmt.Errorf("study %s has no solution: the instance is infeasible", study.GetName())}
+		return &exitError{exitNoSolution, fmt.Errorf("study %s has %s", study.GetName(), wording.NoBest(status))}
 	default:
 		return &exitError{exitNoSolution, fmt.Errorf("study %s finished with no solution%s", study.GetName(), unconfirmedLine(status))}
 	}

@@ -17,6 +17,19 @@ type Tick struct {
 	Label string
 }
 
+// Anchor is the class that keeps a label at an end of a horizontal axis from sticking out.
+func (t Tick) Anchor() string {
+	const edge = 7
+	switch {
+	case t.At < edge && len(t.Label) > 2:
+		return "start"
+	case t.At > 100-edge:
+		return "end"
+	default:
+		return ""
+	}
+}
+
 // axis maps a range of numbers to 0 ... 100.
 type axis struct {
 	low, high   float64

@@ -3,6 +3,7 @@ package chart
 import (
 	"fmt"
 	"math"
+	"slices"
 
 	"github.com/jackpot-search/jackpot/internal/present/wording"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -31,7 +32,9 @@ func Progress(status *jackpotv1.StudyStatus, palette Palette) *Plot {
 	last := points[len(points)-1]
 	unit, end := unitOf(status), max(costOf(status, status), last.x)
 	x, xTitle := unit.linearAxis(end), unit.name
-	if start := max(points[0].x, leastCost); end >= logarithmicSpan*start {
+	// A start solution costs nothing, and has no place on a logarithmic axis.
+	paid := points[max(slices.IndexFunc(points, func(at point) bool { return at.x > 0 }), 0)].x
+	if start := max(paid, leastCost); paid > 0 && end >= logarithmicSpan*start {
 		x, xTitle = unit.logAxis(start, end), unit.name+", log scale"
 	}
 	first := firstOnScale(points)

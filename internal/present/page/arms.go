@@ -16,9 +16,11 @@ const (
 type armTable struct {
 	Rows    []armRow
 	Spreads *chart.Spreads
-	// Folded rows are hidden at first, and Omitted arms have none.
+	// Folded counts the arms that are hidden at first. Omitted of them have no row at all.
 	Folded, Omitted int
 	LowerIsBetter   bool
+	// Values and Expected say which columns there are.
+	Values, Expected bool
 }
 
 type armRow struct {
@@ -33,10 +35,12 @@ func newArmTable(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, palett
 	arms := wording.RankArms(status)
 
 	table := armTable{Spreads: chart.Distributions(status, charts.GetDistributions()), LowerIsBetter: spec.Better(status.GetGoal(), 0, 1)}
-	arms, table.Omitted = head(arms, mostArms)
+	table.Values = wording.HasValues(status.GetGoal())
 	_, table.Folded = head(arms, openArms)
+	arms, table.Omitted = head(arms, mostArms)
 	for i, arm := range arms {
 		row := armRow{ArmStatus: arm, Colour: palette(arm.GetName()), Holds: arm.GetName() == holder, Folded: i >= openArms}
+		table.Expected = table.Expected || arm.GetExpectedBest() != nil
 		if table.Spreads != nil {
 			row.Spread = table.Spreads.ByArm[arm.GetName()]
 		}

@@ -13,7 +13,7 @@ type axisView struct {
 	Grid string
 	// Placed is set where the grid has some of the study's best pulls.
 	Placed bool
-	// Winner has the most of those, or else the best value. It is nil after a tie.
+	// Winner has the best value or, among equals, the best median. It is nil after a tie.
 	Winner *jackpotv1.OptionStanding
 }
 
@@ -25,7 +25,8 @@ func axesOf(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts) []axisView 
 			if len(ranked) == 0 {
 				continue
 			}
-			view := axisView{AxisChart: axis, Grid: grid.GetName(), Placed: ranked[0].GetTopShare() > 0}
+			view := axisView{AxisChart: axis, Grid: grid.GetName()}
+			view.Placed = slices.ContainsFunc(ranked, func(option *jackpotv1.OptionStanding) bool { return option.GetTopShare() > 0 })
 			if len(ranked) == 1 || compareOptions(status, ranked[0], ranked[1]) != 0 {
 				view.Winner = ranked[0]
 			}
@@ -43,9 +44,9 @@ func rankOptions(status *jackpotv1.StudyStatus, options []*jackpotv1.OptionStand
 }
 
 func compareOptions(status *jackpotv1.StudyStatus, a, b *jackpotv1.OptionStanding) int {
-	byValue := cmp.Compare(a.GetBest(), b.GetBest())
+	order := cmp.Or(cmp.Compare(a.GetBest(), b.GetBest()), cmp.Compare(a.GetMedian(), b.GetMedian()))
 	if status.GetGoal() == jackpotv1.Goal_GOAL_MAXIMIZE {
-		byValue = -byValue
+		return -order
 	}
-	return cmp.Or(cmp.Compare(b.GetTopShare(), a.GetTopShare()), byValue)
+	return order
 }

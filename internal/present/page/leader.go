@@ -1,8 +1,6 @@
 package page
 
 import (
-	"slices"
-
 	"github.com/jackpot-search/jackpot/internal/present/chart"
 	"github.com/jackpot-search/jackpot/internal/present/wording"
 	"github.com/jackpot-search/jackpot/internal/spec"
@@ -18,10 +16,14 @@ func leaderAnswer(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts) answe
 		a.say("It is the best on average, with %s.", wording.Mean(advice))
 		return a
 	}
-	holder := armNamed(status, status.GetBest().GetArm())
+	holder := wording.ArmNamed(status, status.GetBest().GetArm())
 	if holder == nil {
 		a.Headline, a.Tone = "None", "faint"
-		a.say("No arm has given a value.")
+		if wording.IsStart(status.GetBest()) {
+			a.say("No arm has beaten the start solution.")
+		} else {
+			a.say("No arm has given a solution.")
+		}
 		return a
 	}
 	a.Headline = clip(nameLength, holder.GetName())
@@ -29,7 +31,15 @@ func leaderAnswer(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts) answe
 		a.say("It is the only arm.")
 		return a
 	}
-	a.say("It found the best value, and has had %s of the budget.", wording.Percent(holder.GetShare()))
+	found := "It found the best value"
+	if !wording.HasValues(status.GetGoal()) {
+		found = "It found the answer"
+	}
+	if holder.GetShare() == 0 { // Its pull is still running.
+		a.say("%s.", found)
+		return a
+	}
+	a.say("%s, and has had %s of the budget.", found, wording.Percent(holder.GetShare()))
 
 	favourite, share := favouriteOf(status, charts.GetSplit())
 	if favourite == nil {
@@ -43,13 +53,6 @@ func leaderAnswer(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts) answe
 	return a
 }
 
-func armNamed(status *jackpotv1.StudyStatus, name string) *jackpotv1.ArmStatus {
-	if i := slices.IndexFunc(status.GetArms(), func(arm *jackpotv1.ArmStatus) bool { return arm.GetName() == name }); i >= 0 {
-		return status.GetArms()[i]
-	}
-	return nil
-}
-
 // favouriteOf is the arm with the largest recent share, where that is clearly above an even one.
 func favouriteOf(status *jackpotv1.StudyStatus, split *jackpotv1.BudgetSplit) (favourite *jackpotv1.ArmStatus, share float64) {
 	const clearly, leastPulls = 1.3, 20
@@ -59,18 +62,18 @@ func favouriteOf(status *jackpotv1.StudyStatus, split *jackpotv1.BudgetSplit) (f
 	share = clearly / float64(len(status.GetArms()))
 	for _, band := range split.GetSeries() {
 		if recent := lately(split, band); band.GetArm() != "" && recent > share {
-			favourite, share = armNamed(status, band.GetArm()), recent
+			favourite, share = wording.ArmNamed(status, band.GetArm()), recent
 		}
 	}
 	return favourite, share
 }
 
-// merit is a clause on what sets an arm apart, or empty.
+// merit is a clause on why an arm may be getting the budget, or empty.
 func merit(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, arm *jackpotv1.ArmStatus) string {
 	const quick = 2
 	speed := float64(arm.GetPulls()) / arm.GetShare() / (float64(status.GetPulls()-arm.GetPulls()) / (1 - arm.GetShare()))
 	tail, ahead, behind := rankTail(status, charts, arm.GetName())
-	reach := ": a tenth of its values reach " + wording.Estimate(tail)
+	reach := ": a tenth of its values reach " + wording.Beside(tail, arm.GetBest())
 	switch {
 	case arm.GetImprover() && arm.GetImprovements() > 0:
 		return ": it builds on the best, and has made " + wording.Plural(arm.GetImprovements(), "improvement")

@@ -11,6 +11,7 @@ import (
 	"html/template"
 	"io"
 	"sync"
+	"time"
 
 	"github.com/jackpot-search/jackpot/internal/present/chart"
 	"github.com/jackpot-search/jackpot/internal/present/wording"
@@ -40,12 +41,18 @@ var templates = sync.OnceValue(func() *template.Template {
 		"goal":      wording.Goal,
 		"state":     wording.State,
 		"kind":      wording.NoticeKind,
-		"estimate":  wording.Estimate,
+		"beside":    wording.Beside,
+		"expected":  wording.ExpectedBest,
+		"excerpt":   wording.Excerpt,
+		"long":      longOutput,
+		"result":    result,
+		"curve":     chart.Run,
+		"hasValues": wording.HasValues,
 		"value":     chart.Value,
 		"width":     func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
 		"clip":      clip,
 		"printable": wording.Printable,
-		"sentence":  sentence,
+		"sentence":  wording.Sentence,
 	}).ParseFS(sources, "templates/*.html"))
 })
 
@@ -72,12 +79,12 @@ type frame struct {
 
 // Study writes the dashboard's page of a study.
 func Study(w io.Writer, study *jackpotv1.Study, charts *jackpotv1.Charts) error {
-	return templates().ExecuteTemplate(w, "study.html", newStudyView(study, charts, true))
+	return templates().ExecuteTemplate(w, "study.html", newStudyView(study, charts, time.Time{}))
 }
 
-// Report writes the same page without its script and links.
-func Report(w io.Writer, study *jackpotv1.Study, charts *jackpotv1.Charts) error {
-	return templates().ExecuteTemplate(w, "study.html", newStudyView(study, charts, false))
+// Report writes the same page without its script and links, as a record of the given moment.
+func Report(w io.Writer, study *jackpotv1.Study, charts *jackpotv1.Charts, at time.Time) error {
+	return templates().ExecuteTemplate(w, "study.html", newStudyView(study, charts, at))
 }
 
 // SignIn writes the form that asks for a token.

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"pgregory.net/rapid"
 
@@ -18,6 +19,8 @@ import (
 )
 
 const minimize, maximize = jackpotv1.Goal_GOAL_MINIMIZE, jackpotv1.Goal_GOAL_MAXIMIZE
+
+var noon = time.Date(2030, 5, 17, 12, 0, 0, 0, time.UTC)
 
 func twoArms(goal jackpotv1.Goal) *jackpotv1.StudySpec {
 	return specOf(goal, &jackpotv1.Arm{Name: "steady"}, &jackpotv1.Arm{Name: "wild"})
@@ -44,7 +47,7 @@ func TestThePageAnswersTheFourQuestions(t *testing.T) {
 			"best": "No solution yet", "health": "No pulls yet", "outlook": "Unknown", "arms": "steady.*wild", "progress": "^$", "split": "^$",
 		}},
 		"one pull": {history{spec: twoArms(minimize), pulls: 1, value: constant(-7.5), seconds: 2}, map[string]string{
-			"best": "-7.5 Found after 2s", "health": "No errors", "outlook": "cannot support a forecast", "progress": "-7.5 after 2s", "forecast": "^$",
+			"best": "-7.5 Found by .* after 2s", "health": "No errors", "outlook": "cannot support a forecast", "progress": "-7.5 after 2s", "forecast": "^$",
 		}},
 		"no solutions": {history{spec: twoArms(minimize), pulls: 9, value: constant(math.NaN()), seconds: 1}, map[string]string{
 			"leader": "None", "health": "100% of pulls ran properly and found no solution",
@@ -83,7 +86,7 @@ func TestTheReportIsTheDashboardsPageAndStandsAlone(t *testing.T) {
 	described, charts := history{spec: twoArms(minimize), pulls: 500, value: steadyOrWild, seconds: 1}.run(t)
 	var live, report bytes.Buffer
 	must.Succeed(t, page.Study(&live, described, charts))
-	must.Succeed(t, page.Report(&report, described, charts))
+	must.Succeed(t, page.Report(&report, described, charts, noon))
 	for _, id := range []string{"best", "leader", "health", "outlook", "progress", "forecast", "arms", "split"} {
 		if shown, saved := textOf(t, live.String(), id), textOf(t, report.String(), id); shown != saved || saved == "" {
 			t.Errorf("#%s reads %q on the dashboard and %q in the report", id, shown, saved)

@@ -88,7 +88,7 @@ func (h history) page(t rapid.TB) string {
 	t.Helper()
 	var report bytes.Buffer
 	described, charts := h.run(t)
-	must.Succeed(t, page.Report(&report, described, charts))
+	must.Succeed(t, page.Report(&report, described, charts, noon))
 	return report.String()
 }
 

@@ -1,16 +1,18 @@
 package page
 
 import (
-	"cmp"
-	"slices"
+	"time"
 
 	"github.com/jackpot-search/jackpot/internal/present/chart"
+	"github.com/jackpot-search/jackpot/internal/present/repeat"
 	"github.com/jackpot-search/jackpot/internal/present/wording"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 const (
 	mostNotices = 30
+	mostRunning = 16
 	// armsPerSecond slows the updates of a study whose status is costly to gather.
 	armsPerSecond = 2500
 )
@@ -22,6 +24,10 @@ type studyView struct {
 	Status *jackpotv1.StudyStatus
 	Charts *jackpotv1.Charts
 
+	// Date is set for a report, and TimeLeft for a live page.
+	Date string
+	// Commands run the best pull again.
+	Commands                      string
 	TimeLeft                      string
 	Best, Leader, Health, Outlook answer
 
@@ -31,12 +37,24 @@ type studyView struct {
 	Arms            armTable
 	Axes            []axisView
 
+	Running        []runningRow
+	OmittedRunning int
+
 	Notices        []*jackpotv1.Notice
 	OmittedNotices int
 }
 
-func newStudyView(study *jackpotv1.Study, charts *jackpotv1.Charts, live bool) *studyView {
-	status := study.GetStatus()
+type runningRow struct {
+	*jackpotv1.RunningPull
+	Colour string
+}
+
+// newStudyView makes a report of the given moment, or a live page for the zero time.
+func newStudyView(study *jackpotv1.Study, charts *jackpotv1.Charts, at time.Time) *studyView {
+	status, live := wording.Shown(study.GetStatus()), at.IsZero()
+	if !wording.HasValues(status.GetGoal()) {
+		charts = &jackpotv1.Charts{Split: charts.GetSplit()}
+	}
 	palette := newPalette(status, charts.GetSplit())
 	view := &studyView{
 		frame: frame{Title: study.GetName(), Live: live}, Name: study.GetName(), Status: status, Charts: charts,
@@ -49,13 +67,23 @@ func newStudyView(study *jackpotv1.Study, charts *jackpotv1.Charts, live bool) *
 		Axes:     axesOf(status, charts),
 	}
 	if best := status.GetBest(); best != nil {
-		view.Title = chart.Value(best.GetValue()) + " · " + view.Title
+		view.Title = result(status.GetGoal(), best.GetValue()) + " · " + view.Title
+		view.Commands, _ = repeat.Commands(study, best) // A command that has run is valid.
 	}
 	if running(status) {
 		view.WaitSeconds = 1 + len(status.GetArms())/armsPerSecond
 	}
-	view.TimeLeft, _ = wording.TimeLeft(status)
-	view.Notices, view.OmittedNotices = head(errorsFirst(status.GetNotices()), mostNotices)
+	if live {
+		view.TimeLeft, _ = wording.TimeLeft(status)
+	} else {
+		view.Date = at.Format("2006-01-02 15:04:05 MST")
+	}
+	pulls, omitted := head(status.GetRunning(), mostRunning)
+	for _, pull := range pulls {
+		view.Running = append(view.Running, runningRow{pull, palette(pull.GetArm())})
+	}
+	view.OmittedRunning = omitted + int(status.GetOmittedRunning())
+	view.Notices, view.OmittedNotices = head(wording.ErrorsFirst(status.GetNotices()), mostNotices)
 	return view
 }
 
@@ -64,13 +92,9 @@ func (v *studyView) HasAnswer() bool {
 	return v.Status.GetBest() != nil || v.Status.GetAnswerSha256() != ""
 }
 
+// QuotedName is the study's name as a shell takes it.
+func (v *studyView) QuotedName() string { return spec.Quote(v.Name) }
+
 func running(status *jackpotv1.StudyStatus) bool {
 	return status.GetState() == jackpotv1.State_STATE_RUNNING
-}
-
-func errorsFirst(notices []*jackpotv1.Notice) []*jackpotv1.Notice {
-	urgency := map[jackpotv1.NoticeKind]int{jackpotv1.NoticeKind_NOTICE_KIND_ERROR: 2, jackpotv1.NoticeKind_NOTICE_KIND_WORKER: 1}
-	return slices.SortedStableFunc(slices.Values(notices), func(a, b *jackpotv1.Notice) int {
-		return cmp.Compare(urgency[b.GetKind()], urgency[a.GetKind()])
-	})
 }

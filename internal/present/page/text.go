@@ -2,12 +2,15 @@ package page
 
 import (
 	"strings"
-	"unicode"
 	"unicode/utf8"
+
+	"github.com/jackpot-search/jackpot/internal/present/chart"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 // clip takes the middle out of a text of more than a number of characters. The arms of a grid
-// differ at the end of their names, and an error stands at the end of an output.
+// differ at the end of their names.
 func clip(most int, text string) string {
 	if utf8.RuneCountInString(text) <= most {
 		return text
@@ -16,13 +19,20 @@ func clip(most int, text string) string {
 	return string(runes[:head]) + "…" + string(runes[len(runes)-(most-head-1):])
 }
 
-// sentence turns a clause into one.
-func sentence(clause string) string {
-	first, size := utf8.DecodeRuneInString(clause)
-	if size == 0 {
-		return ""
+// result is wording.Result with the pages' spelling of large values.
+func result(goal jackpotv1.Goal, value float64) string {
+	if wording.HasValues(goal) {
+		return chart.Value(value)
 	}
-	return string(unicode.ToUpper(first)) + strings.TrimSuffix(clause[size:], ".") + "."
+	return wording.Result(goal, value)
+}
+
+// longOutput is an output that its excerpt does not show whole, or empty.
+func longOutput(output string) string {
+	if whole := strings.Trim(wording.Printable(output), "\n"); whole != wording.Excerpt(output) {
+		return whole
+	}
+	return ""
 }
 
 // head returns at most n items, and how many it left out.

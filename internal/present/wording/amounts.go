@@ -1,8 +1,9 @@
 // Package wording puts a study's figures into words, so that the terminal, the dashboard and the
-// report say the same. Its results are plain text, and hold no text of users'.
+// report say the same. Its results are plain text, which the caller must escape.
 package wording
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -68,11 +69,12 @@ func Rounded(x float64, digits int) string {
 
 // Percent spells a share from 0 to 1. Only the ends themselves read "0%" and "100%".
 func Percent(share float64) string {
+	const roundingError = 1e-6 // Shares are sums and quotients of 32-bit numbers.
 	switch {
 	case share > 0 && share < 0.01:
 		return "<1%"
-	case share > 0.99 && share < 1:
-		return "99%"
+	case share > 0.99 && share < 1-roundingError:
+		return ">99%"
 	default:
 		return fmt.Sprintf("%.0f%%", share*100)
 	}
@@ -101,8 +103,13 @@ func Budget(budget *jackpotv1.Budget) string {
 	if budget != nil && budget.Target != nil {
 		limits = append(limits, "a value of "+strconv.FormatFloat(budget.GetTarget(), 'f', -1, 64))
 	}
+	if budget != nil && budget.Gap != nil {
+		limits = append(limits, "a gap of "+gap(budget.GetGap()))
+	}
 	if budget.GetStallSeconds() > 0 {
 		limits = append(limits, Duration(budget.GetStallSeconds())+" without improvement")
 	}
-	return strings.Join(limits, " or ")
+	return cmp.Or(strings.Join(limits, " or "), "unlimited")
 }
+
+func gap(fraction float64) string { return Rounded(100*fraction, 3) + "%" }

@@ -57,6 +57,14 @@ func Unconfirmed(status *jackpotv1.StudyStatus) string {
 		Result(status.GetGoal(), pull.GetValue()), pull.GetArm(), pull.GetSeed(), Sentence(status.GetUnconfirmed().GetAdvice())))
 }
 
+// Caveat says what is unconfirmed about a study's result, or is empty.
+func Caveat(status *jackpotv1.StudyStatus) string {
+	if best := status.GetBest(); best != nil && !best.GetConfirmed() {
+		return strings.TrimSpace(CutShort + " " + Unconfirmed(status))
+	}
+	return Unconfirmed(status)
+}
+
 // Sentence turns a clause into one.
 func Sentence(clause string) string {
 	first, size := utf8.DecodeRuneInString(clause)

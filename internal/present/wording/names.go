@@ -9,10 +9,10 @@ import (
 // State is "running", "stopped", "finished" or "failed".
 func State(state jackpotv1.State) string { return word(state.String(), "STATE_") }
 
-// Goal is "minimize" or "maximize".
+// Goal is "minimize", "maximize" or "satisfy".
 func Goal(goal jackpotv1.Goal) string { return word(goal.String(), "GOAL_") }
 
-// Outcome is "ok", "no-solution", "error" or "interrupted".
+// Outcome is "ok", "no-solution", "error", "interrupted" or "stopped".
 func Outcome(outcome jackpotv1.Outcome) string { return word(outcome.String(), "OUTCOME_") }
 
 // EndReason is "pulls", "time", "proved" and so on, and empty while the study runs.

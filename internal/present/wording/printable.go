@@ -15,12 +15,12 @@ func Printable(text string) string {
 	lines := strings.Split(lineEnds.Replace(strings.ToValidUTF8(text, "\uFFFD")), "\n")
 	for i, line := range lines {
 		// Line by line, so that a sequence which never ends cannot swallow the rest.
-		lines[i] = strings.Map(disarm, ansi.Strip(line))
+		lines[i] = strings.Map(replaceControl, ansi.Strip(line))
 	}
 	return strings.Join(lines, "\n")
 }
 
-func disarm(r rune) rune {
+func replaceControl(r rune) rune {
 	if r != '\t' && (unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r)) {
 		return unicode.ReplacementChar
 	}

@@ -5,29 +5,68 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 // Estimate spells a mean or a median, whose last digits say nothing.
 func Estimate(value float64) string { return Rounded(value, 5) }
 
-// TimeLeft is how long a running study's budget lasts at the pace so far.
+// Beside spells an estimate that is shown with an exact value, with enough digits that rounding
+// does not move it onto or past that value.
+func Beside(estimate, exact float64) string {
+	for digits := 5; estimate != exact && digits < 17; digits++ {
+		text := Rounded(estimate, digits)
+		if shown, _ := strconv.ParseFloat(text, 64); cmp.Compare(shown, exact) == cmp.Compare(estimate, exact) {
+			return text
+		}
+	}
+	return spec.FormatValue(estimate)
+}
+
+// ExpectedBest spells an arm's expected best with its interval, or is empty without one.
+func ExpectedBest(arm *jackpotv1.ArmStatus) string {
+	expected := arm.GetExpectedBest()
+	if expected == nil {
+		return ""
+	}
+	return fmt.Sprintf("%s (%s to %s)", Estimate(expected.GetValue()), Estimate(expected.GetLow()), Estimate(expected.GetHigh()))
+}
+
+// Bound is a clause on the proven bound and the gap, or empty without a bound.
+func Bound(status *jackpotv1.StudyStatus) string {
+	if status.Bound == nil {
+		return ""
+	}
+	text := "bound " + spec.FormatValue(status.GetBound())
+	if status.Gap != nil {
+		text += ", gap " + gap(status.GetGap())
+	}
+	return text
+}
+
+// TimeLeft is how long a running study's budget lasts at the pace so far. It is unknown while the study waits.
 func TimeLeft(status *jackpotv1.StudyStatus) (left string, known bool) {
 	used := status.GetProgress()
-	if status.GetState() != jackpotv1.State_STATE_RUNNING || used <= 0 || used >= 1 {
+	if status.GetState() != jackpotv1.State_STATE_RUNNING || status.GetMessage() != "" || used <= 0 || used >= 1 {
 		return "", false
 	}
-	return Duration(max(status.GetElapsedSeconds()*(1-used)/used, 1)), true
+	return Duration(math.Ceil(status.GetElapsedSeconds() * (1 - used) / used * (1 - 1e-9))), true
 }
 
 // NoBest is a clause for a study without a best value.
 func NoBest(status *jackpotv1.StudyStatus) string {
-	switch {
-	case status.GetEndReason() == jackpotv1.EndReason_END_REASON_INFEASIBLE:
+	switch infeasible := status.GetEndReason() == jackpotv1.EndReason_END_REASON_INFEASIBLE; {
+	case infeasible && !HasValues(status.GetGoal()):
+		return "no solution: the instance is unsatisfiable"
+	case infeasible:
 		return "no solution: the instance is infeasible"
 	case status.GetEndReason() == jackpotv1.EndReason_END_REASON_PROVED:
 		return "no value: the answer is the output of the pull that gave the proof"
+	case status.GetUnconfirmed() != nil:
+		return "no confirmed solution"
 	case status.GetState() == jackpotv1.State_STATE_RUNNING:
 		return "no solution yet"
 	default:
@@ -53,4 +92,12 @@ func RankArms(status *jackpotv1.StudyStatus) []*jackpotv1.ArmStatus {
 		return arm.GetShare()
 	}
 	return slices.SortedStableFunc(slices.Values(status.GetArms()), func(a, b *jackpotv1.ArmStatus) int { return cmp.Compare(rank(b), rank(a)) })
+}
+
+// ArmNamed returns an arm's status, or nil.
+func ArmNamed(status *jackpotv1.StudyStatus, name string) *jackpotv1.ArmStatus {
+	if i := slices.IndexFunc(status.GetArms(), func(arm *jackpotv1.ArmStatus) bool { return arm.GetName() == name }); i >= 0 {
+		return status.GetArms()[i]
+	}
+	return nil
 }

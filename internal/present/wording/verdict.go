@@ -10,9 +10,9 @@ import (
 )
 
 // Verdict answers "is more compute worth it?" and "what did the policy save?", a sentence each.
-// It is empty while the study has no best, and has the first alone for a study of one arm.
+// It is empty while the study has no best value, and has the first alone for a study of one arm.
 func Verdict(status *jackpotv1.StudyStatus) []string {
-	if status.GetBest() == nil {
+	if status.GetBest() == nil || !HasValues(status.GetGoal()) {
 		return nil
 	}
 	sentences := []string{Forecast(status, status.GetForecast())}

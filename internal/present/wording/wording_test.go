@@ -13,7 +13,7 @@ func TestAmounts(t *testing.T) {
 		{Duration(0.99996), "1s"}, {Duration(4.24), "4.2s"}, {Duration(9.96), "10s"}, {Duration(59.7), "1m"},
 		{Duration(150), "2m30s"}, {Duration(3599.8), "1h"}, {Duration(3900), "1h5m"}, {Duration(86390), "1d"}, {Duration(270000), "3d3h"},
 		{Rounded(0.012345, 3), "0.0123"}, {Rounded(12345.6, 3), "12346"}, {Rounded(-9.99, 2), "-10"}, {Rounded(0, 2), "0"},
-		{Percent(0), "0%"}, {Percent(0.004), "<1%"}, {Percent(0.424), "42%"}, {Percent(0.999), "99%"}, {Percent(1), "100%"},
+		{Percent(0), "0%"}, {Percent(0.004), "<1%"}, {Percent(0.424), "42%"}, {Percent(0.999), ">99%"}, {Percent(1), "100%"},
 		{Plural(1, "pull"), "1 pull"}, {Plural(12345, "pull"), "12,345 pulls"},
 		{Budget(&jackpotv1.Budget{Pulls: 400, TimeSeconds: 120, Target: new(0.0)}), "400 pulls or 2m or a value of 0"},
 		{Budget(&jackpotv1.Budget{ComputeSeconds: 3600, StallSeconds: 30}), "1h of compute or 30s without improvement"},

@@ -5,6 +5,7 @@ import (
 	"mime"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/jackpot-search/jackpot/internal/present/history"
 	"github.com/jackpot-search/jackpot/internal/present/page"
@@ -33,7 +34,7 @@ func (d *dashboard) report(w http.ResponseWriter, r *http.Request) error {
 		if err != nil {
 			return err
 		}
-		return page.Report(file, study, charts)
+		return page.Report(file, study, charts, time.Now())
 	})
 }
 

@@ -64,7 +64,7 @@ func NewHandler(config Config) http.Handler {
 	routes.Handle("GET /solution", d.handle(d.solution))
 	routes.Handle("GET /history", d.handle(d.history))
 	routes.Handle("GET /metrics", config.Metrics)
-	return d.guard(newGate(config, routes))
+	return d.sameOrigin(newSignIn(config, routes))
 }
 
 func (d *dashboard) index(w http.ResponseWriter, r *http.Request) error {

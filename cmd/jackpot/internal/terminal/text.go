@@ -1,4 +1,4 @@
-// Package terminal puts text on a terminal: it disarms what users and solvers wrote, and lays out
+// Package terminal puts text on a terminal: it strips control codes from what users and solvers wrote, and lays out
 // colours, tables and a region that is redrawn in place. It never queries the terminal.
 package terminal
 

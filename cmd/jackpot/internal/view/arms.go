@@ -1,7 +1,9 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
 	"github.com/jackpot-search/jackpot/internal/present/wording"
@@ -10,7 +12,8 @@ import (
 )
 
 const (
-	shareBar = 8
+	shareBar   = 8
+	bestColumn = 3
 	// narrowestWithBars is the terminal's width below which names need the bars' room.
 	narrowestWithBars = 72
 	// shownReasons is how many reasons for setting arms aside are spelled out.
@@ -24,7 +27,7 @@ var armColumns = []terminal.Column{
 
 // armsTable adds up, in its last row, the arms that are beyond the limit.
 func armsTable(style terminal.Style, status *jackpotv1.StudyStatus, limit int) string {
-	if status.GetPulls() == 0 && status.GetBest() == nil {
+	if status.GetPulls()+status.GetCounts().GetInterrupted() == 0 && limit != AllArms {
 		return ""
 	}
 	winner := status.GetBest().GetArm()
@@ -33,11 +36,21 @@ func armsTable(style terminal.Style, status *jackpotv1.StudyStatus, limit int) s
 		arms = append(arms[:limit-1], addUp(arms[limit-1:], status.GetGoal()))
 	}
 
+	columns := armColumns
+	switch {
+	case !wording.HasValues(status.GetGoal()):
+		columns = slices.Delete(slices.Clone(columns), bestColumn, bestColumn+2)
+	case limit == AllArms && slices.ContainsFunc(arms, func(arm *jackpotv1.ArmStatus) bool { return arm.GetExpectedBest() != nil }):
+		columns = append(slices.Clip(columns), terminal.Column{Title: "expected best"})
+	}
 	rows := make([][]string, len(arms))
 	for i, arm := range arms {
-		rows[i] = armRow(style, arm, arm.GetName() == winner)
+		cells := armCells(style, arm, arm.GetName() == winner)
+		for _, column := range columns {
+			rows[i] = append(rows[i], cells[column.Title])
+		}
 	}
-	return style.Table(armColumns, rows)
+	return style.Table(columns, rows)
 }
 
 func addUp(arms []*jackpotv1.ArmStatus, goal jackpotv1.Goal) *jackpotv1.ArmStatus {
@@ -53,7 +66,8 @@ func addUp(arms []*jackpotv1.ArmStatus, goal jackpotv1.Goal) *jackpotv1.ArmStatu
 	return sum
 }
 
-func armRow(style terminal.Style, arm *jackpotv1.ArmStatus, winner bool) []string {
+// armCells has a cell for each column's title.
+func armCells(style terminal.Style, arm *jackpotv1.ArmStatus, winner bool) map[string]string {
 	name := terminal.Line(arm.GetName())
 	share := wording.Percent(arm.GetShare())
 	if style.Width >= narrowestWithBars {
@@ -64,7 +78,7 @@ func armRow(style terminal.Style, arm *jackpotv1.ArmStatus, winner bool) []strin
 		best = spec.FormatValue(*arm.Best)
 	}
 	if arm.Median != nil {
-		median = wording.Estimate(*arm.Median)
+		median = wording.Beside(*arm.Median, arm.GetBest())
 	}
 	if count := arm.GetCounts().GetError(); count > 0 {
 		failures = style.Bad(wording.Count(count))
@@ -72,7 +86,10 @@ func armRow(style terminal.Style, arm *jackpotv1.ArmStatus, winner bool) []strin
 	if winner {
 		name, best = style.Bold(name), style.Bold(style.Good(best))
 	}
-	return []string{name, share, wording.Count(arm.GetPulls()), best, median, failures}
+	return map[string]string{
+		"arm": name, "share": share, "pulls": wording.Count(arm.GetPulls()), "best": best, "median": median, "errors": failures,
+		"expected best": cmp.Or(wording.ExpectedBest(arm), style.Faint("-")),
+	}
 }
 
 // setAside names the arms that get no pulls, with one line for those that share a reason.

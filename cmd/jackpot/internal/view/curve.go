@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
@@ -21,7 +22,8 @@ const (
 
 var brailleDots = [dotsDown][dotsAcross]rune{{0x01, 0x08}, {0x02, 0x10}, {0x04, 0x20}, {0x40, 0x80}}
 
-// curve draws the best value against pulls. The scale is logarithmic, since most gains come early.
+// curve draws the best value against time, or against pulls where those are the study's only limit.
+// The scale is logarithmic, since most gains come early.
 func curve(style terminal.Style, status *jackpotv1.StudyStatus) string {
 	steps := status.GetImprovements()
 	if len(steps) < 2 {
@@ -32,7 +34,13 @@ func curve(style terminal.Style, status *jackpotv1.StudyStatus) string {
 	labels := [curveRows]string{0: spec.FormatValue(top), curveRows - 1: spec.FormatValue(bottom)}
 	margin := max(len(labels[0]), len(labels[curveRows-1]))
 	width := style.Width - margin - 3
-	from, to := max(first.GetPulls(), 1), status.GetPulls()
+	at, label := (*jackpotv1.Improvement).GetElapsedSeconds, wording.Duration
+	from, to := max(cmp.Or(at(first), at(steps[1])), 1e-3), status.GetElapsedSeconds()
+	if status.GetCostIsPulls() {
+		at = func(step *jackpotv1.Improvement) float64 { return float64(step.GetPulls()) }
+		label = func(pulls float64) string { return wording.Cost(status, pulls) }
+		from, to = max(at(first), 1), float64(status.GetPulls())
+	}
 	if width < narrowestCurve || to <= from {
 		return ""
 	}
@@ -40,8 +48,8 @@ func curve(style terminal.Style, status *jackpotv1.StudyStatus) string {
 	levels := make([]int, width*dotsAcross)
 	step := 0
 	for x := range levels {
-		pulls := float64(from) * math.Pow(float64(to)/float64(from), float64(x)/float64(len(levels)-1))
-		for x > 0 && step+1 < len(steps) && float64(steps[step+1].GetPulls()) <= math.Round(pulls) {
+		reached := from * math.Pow(to/from, float64(x)/float64(len(levels)-1))
+		for x > 0 && step+1 < len(steps) && (at(steps[step+1]) <= reached || x == len(levels)-1) {
 			step++
 		}
 		levels[x] = int(math.Round((top - steps[step].GetValue()) / (top - bottom) * (curveRows*dotsDown - 1)))
@@ -51,7 +59,7 @@ func curve(style terminal.Style, status *jackpotv1.StudyStatus) string {
 	for row, cells := range plotSteps(levels) {
 		fmt.Fprintf(&text, "%s%s\n", style.Faint(fmt.Sprintf("%*s │", margin, labels[row])), style.Accent(cells))
 	}
-	start, end := "pull "+wording.Count(from), wording.Count(to)+" (log scale)"
+	start, end := label(from), label(to)+" (log scale)"
 	return text.String() + style.Faint(fmt.Sprintf("%*s  %s%*s", margin, "", start, width-len(start), end)) + "\n"
 }
 

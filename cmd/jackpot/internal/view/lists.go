@@ -6,7 +6,6 @@ import (
 
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
 	"github.com/jackpot-search/jackpot/internal/present/wording"
-	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -20,7 +19,7 @@ func Studies(style terminal.Style, studies []*jackpotv1.Study) string {
 			used = wording.Percent(status.GetProgress())
 		}
 		if status.GetBest() != nil {
-			best = spec.FormatValue(status.GetBest().GetValue())
+			best = wording.Result(status.GetGoal(), status.GetBest().GetValue())
 		}
 		rows[i] = []string{
 			terminal.Line(study.GetName()), paintState(style, status.GetState()), used,

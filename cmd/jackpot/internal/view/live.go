@@ -17,6 +17,8 @@ const (
 	// briefWait is how long a wait goes unmentioned in plain lines: every study waits a moment for
 	// its first worker.
 	briefWait = 400 * time.Millisecond
+	// runningInterval is the least time between two plain lines about running pulls.
+	runningInterval = 2 * time.Second
 	// fewestArmRows is the size to which the table shrinks on a low terminal before the curve goes.
 	fewestArmRows = 4
 )
@@ -33,6 +35,9 @@ type Live struct {
 	notices Notices
 	// told is the last best that plain lines have given.
 	told *float64
+	// toldRunning is the last value of a running pull that they have given, at toldRunningAt.
+	toldRunning   *float64
+	toldRunningAt time.Time
 	// wait is why nothing happens just now, and waitTold whether plain lines have said so.
 	wait      string
 	waitSince time.Time
@@ -59,10 +64,10 @@ func (l *Live) Update(study *jackpotv1.Study) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.study = study
-	status, style := study.GetStatus(), l.region.Style()
+	status, style := wording.Shown(study.GetStatus()), l.region.Style()
 	news := l.notices.Unseen(style, status)
 	if !style.IsTerminal() {
-		news += l.improvements(status)
+		news += l.improvements(status) + l.runningNews(status)
 	}
 	if news != "" {
 		fmt.Fprint(l.region, news)
@@ -99,11 +104,31 @@ func (l *Live) improvements(status *jackpotv1.StudyStatus) string {
 	for _, step := range status.GetImprovements() {
 		if l.told == nil || spec.Better(status.GetGoal(), step.GetValue(), *l.told) {
 			l.told = &step.Value
-			fmt.Fprintf(&lines, "%7s  best %s by %s at pull %s\n", wording.Duration(step.GetElapsedSeconds()),
-				spec.FormatValue(step.GetValue()), terminal.Line(step.GetArm()), wording.Count(step.GetPulls()))
+			fmt.Fprintf(&lines, "%7s  best %s by %s", wording.Duration(step.GetElapsedSeconds()), spec.FormatValue(step.GetValue()), terminal.Line(step.GetArm()))
+			if step.GetPulls() > 0 {
+				lines.WriteString(" at pull " + wording.Count(step.GetPulls()))
+			}
+			lines.WriteByte('\n')
 		}
 	}
 	return lines.String()
+}
+
+// runningNews tells of a running pull that is ahead of all that has been told.
+func (l *Live) runningNews(status *jackpotv1.StudyStatus) string {
+	if len(status.GetRunning()) == 0 || time.Since(l.toldRunningAt) < runningInterval {
+		return ""
+	}
+	leader := status.GetRunning()[0]
+	beats := func(told *float64) bool {
+		return told == nil || spec.Better(status.GetGoal(), leader.GetValue(), *told)
+	}
+	if leader.Value == nil || !beats(l.told) || !beats(l.toldRunning) {
+		return ""
+	}
+	l.toldRunning, l.toldRunningAt = leader.Value, time.Now()
+	return fmt.Sprintf("%7s  %s is running, and has reached %s\n",
+		wording.Duration(status.GetElapsedSeconds()), terminal.Line(leader.GetArm()), spec.FormatValue(leader.GetValue()))
 }
 
 // drawFrames draws at its own pace, however often the study changes.
@@ -137,11 +162,11 @@ func frame(style terminal.Style, study *jackpotv1.Study, wait string) string {
 	if wait != "" && wait != study.GetStatus().GetMessage() {
 		footer = sentences(style, style.Warn(terminal.Text(wait)))
 	}
-	text := paragraphs(summary(style, study, LeadingArms, true), footer)
-	excess := strings.Count(text, "\n") - (style.Height - 1)
-	if excess <= 0 {
-		return text
+	fits := func(text string) bool { return strings.Count(text, "\n") < style.Height }
+	for rows := LeadingArms; rows >= fewestArmRows; rows-- {
+		if text := paragraphs(summary(style, study, rows, true), footer); fits(text) {
+			return text
+		}
 	}
-	rows := min(LeadingArms, len(study.GetStatus().GetArms())) - excess
-	return paragraphs(summary(style, study, max(rows, fewestArmRows), rows >= fewestArmRows), footer)
+	return paragraphs(summary(style, study, fewestArmRows, false), footer)
 }

@@ -1,13 +1,14 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/charmbracelet/x/ansi"
 
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -15,7 +16,6 @@ const (
 	// noticesInFull is how many of a family's notices come with their command and output: one
 	// mistake in a grid hits all of its arms.
 	noticesInFull = 2
-	outputLines   = 12
 )
 
 // Notices shows each of a study's notices once. The zero value has shown none.
@@ -42,7 +42,7 @@ func (n *Notices) Unseen(style terminal.Style, status *jackpotv1.StudyStatus) st
 		}
 		n.seen[key] = true
 		text.WriteString(sentences(style, noticeText(style, notice)))
-		key.arm, _, _ = strings.Cut(key.arm, "/")
+		key.arm = cmp.Or(wording.ArmNamed(status, key.arm).GetFamily(), key.arm)
 		if n.detailed[key]++; n.detailed[key] <= noticesInFull {
 			text.WriteString(noticeDetails(style, notice))
 		}
@@ -55,13 +55,13 @@ func Hint(style terminal.Style, text string) string {
 	return sentences(style, noticeText(style, &jackpotv1.Notice{Kind: jackpotv1.NoticeKind_NOTICE_KIND_HINT, Text: text}))
 }
 
-// reminder keeps the gravest notice in sight on a terminal, where the summary pushes them off the screen.
+// reminder repeats the most serious notice on a terminal, where the summary may push the notices off the screen.
 func reminder(style terminal.Style, status *jackpotv1.StudyStatus) string {
 	notices := status.GetNotices()
 	if len(notices) == 0 || !style.IsTerminal() {
 		return ""
 	}
-	gravest := notices[max(slices.IndexFunc(notices, func(notice *jackpotv1.Notice) bool { return !isHint(notice) }), 0)]
+	gravest := wording.ErrorsFirst(notices)[0]
 	more := " (see above)"
 	if len(notices) > 1 {
 		more = fmt.Sprintf(" (1 of %d above)", len(notices))
@@ -70,13 +70,9 @@ func reminder(style terminal.Style, status *jackpotv1.StudyStatus) string {
 	return ansi.Truncate(first, style.Width-len(more), "…") + style.Faint(more) + "\n"
 }
 
-func isHint(notice *jackpotv1.Notice) bool {
-	return notice.GetKind() == jackpotv1.NoticeKind_NOTICE_KIND_HINT
-}
-
 func noticeText(style terminal.Style, notice *jackpotv1.Notice) string {
 	line := style.Bad("error: ")
-	if isHint(notice) {
+	if notice.GetKind() == jackpotv1.NoticeKind_NOTICE_KIND_HINT {
 		line = style.Warn("hint: ")
 	}
 	var where []string
@@ -97,9 +93,8 @@ func noticeDetails(style terminal.Style, notice *jackpotv1.Notice) string {
 	if command := notice.GetCommand(); command != "" {
 		text += "  " + style.Faint("$ ") + terminal.Text(command) + "\n"
 	}
-	if output := strings.Trim(terminal.Text(notice.GetOutput()), "\n"); output != "" {
-		lines := strings.Split(output, "\n")
-		text += terminal.Indent("  "+style.Faint("| "), strings.Join(lines[max(len(lines)-outputLines, 0):], "\n")) + "\n"
+	if output := wording.Excerpt(notice.GetOutput()); output != "" {
+		text += terminal.Indent("  "+style.Faint("| "), output) + "\n"
 	}
 	return text
 }

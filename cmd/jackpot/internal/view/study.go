@@ -1,20 +1,22 @@
 // Package view shows studies: live while they run, as a closing summary, and as JSON. Text that
-// comes from users and solvers is disarmed here.
+// comes from users and solvers is made safe to print here.
 package view
 
 import (
 	"fmt"
+	"math"
 	"strings"
 
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
 	"github.com/jackpot-search/jackpot/internal/present/wording"
-	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 const (
 	// LeadingArms is how many rows of arms a summary has, unless all are asked for.
 	LeadingArms = 10
+	// AllArms asks for every arm, with its expected best.
+	AllArms = math.MaxInt
 	// widestLayout keeps bars and sentences readable on a wide terminal. Tables may use all of it.
 	widestLayout = 100
 	budgetBar    = 24
@@ -27,17 +29,18 @@ func Summary(style terminal.Style, study *jackpotv1.Study, armRows int) string {
 }
 
 func summary(style terminal.Style, study *jackpotv1.Study, armRows int, withCurve bool) string {
-	status := study.GetStatus()
+	status := wording.Shown(study.GetStatus())
 	prose := style
 	prose.Width = min(style.Width, widestLayout)
 
-	best := bestLine(prose, status)
+	best := bestLines(prose, status)
 	if withCurve {
 		best += curve(prose, status)
 	}
 	return paragraphs(
 		heading(prose, study)+spending(prose, status)+situation(prose, status),
 		best,
+		runningTable(style, status, (armRows-1)/2+1),
 		armsTable(style, status, armRows)+setAside(prose, status)+reminder(prose, status),
 		sentences(prose, append(recommendation(status), wording.Verdict(status)...)...),
 	)
@@ -88,7 +91,11 @@ func paintState(style terminal.Style, state jackpotv1.State) string {
 
 // spending is the budget's bar, the time left at the pace so far, and what has been spent.
 func spending(style terminal.Style, status *jackpotv1.StudyStatus) string {
-	spent := fmt.Sprintf("%s in %s", wording.Plural(status.GetPulls(), "pull"), wording.Duration(status.GetElapsedSeconds()))
+	spent := wording.Plural(status.GetPulls(), "pull")
+	if cut := status.GetCounts().GetInterrupted(); cut > 0 {
+		spent += fmt.Sprintf(" (and %s interrupted)", wording.Count(cut))
+	}
+	spent += " in " + wording.Duration(status.GetElapsedSeconds())
 	running := status.GetState() == jackpotv1.State_STATE_RUNNING
 	if !running || status.Progress == nil {
 		spent += ", " + wording.Duration(status.GetComputeSeconds()) + " of compute"
@@ -104,7 +111,7 @@ func spending(style terminal.Style, status *jackpotv1.StudyStatus) string {
 		line += " of the budget"
 	}
 	line += ", " + spent
-	if left, known := wording.TimeLeft(status); known && status.GetMessage() == "" {
+	if left, known := wording.TimeLeft(status); known {
 		line += ", " + style.Bold(left+" left")
 	}
 	return sentences(style, line)
@@ -124,14 +131,26 @@ func situation(style terminal.Style, status *jackpotv1.StudyStatus) string {
 	return sentences(style, text)
 }
 
-func bestLine(style terminal.Style, status *jackpotv1.StudyStatus) string {
-	best := status.GetBest()
-	if best == nil {
-		return wording.NoBest(status) + "\n"
+func bestLines(style terminal.Style, status *jackpotv1.StudyStatus) string {
+	lines := []string{wording.NoBest(status)}
+	if best := status.GetBest(); best != nil {
+		lines[0] = style.Bold(style.Good(wording.Result(status.GetGoal(), best.GetValue())))
+		if wording.HasValues(status.GetGoal()) {
+			lines[0] = "best " + lines[0]
+		}
+		if wording.IsStart(best) {
+			lines[0] += ", the start solution"
+		} else {
+			lines[0] += " by " + style.Bold(terminal.Line(best.GetArm())) +
+				style.Faint(fmt.Sprintf(" after %s, seed %d", wording.Duration(best.GetElapsedSeconds()), best.GetSeed()))
+		}
 	}
-	return sentences(style, fmt.Sprintf("best %s by %s %s",
-		style.Bold(style.Good(spec.FormatValue(best.GetValue()))), style.Bold(terminal.Line(best.GetArm())),
-		style.Faint(fmt.Sprintf("after %s, seed %d", wording.Duration(best.GetElapsedSeconds()), best.GetSeed()))))
+	for _, line := range []string{wording.Bound(status), style.Warn(terminal.Line(wording.Caveat(status)))} {
+		if line != "" {
+			lines = append(lines, line)
+		}
+	}
+	return sentences(style, lines...)
 }
 
 func recommendation(status *jackpotv1.StudyStatus) []string {

@@ -37,7 +37,7 @@ func crowded() *jackpotv1.Study {
 		})
 	}
 	winner := status.Arms[30]
-	winner.Best, status.Best = new(1655.0), &jackpotv1.Best{Value: 1655, Arm: winner.Name, Seed: 81723, ElapsedSeconds: 12}
+	winner.Best, status.Best = new(1655.0), &jackpotv1.Best{Value: 1655, Arm: winner.Name, Seed: 81723, ElapsedSeconds: 12, Confirmed: true}
 	for i, value := range []float64{1790, 1744, 1721, 1690, 1671, 1655} {
 		status.Improvements = append(status.Improvements,
 			&jackpotv1.Improvement{Value: value, Arm: "kway", Pulls: int64(math.Pow(5, float64(i))), ElapsedSeconds: float64(i + 1)})
@@ -52,7 +52,7 @@ func failed() *jackpotv1.Study {
 	}
 	for _, name := range []string{"a/x=1", "a/x=2", "a/x=3"} {
 		status.Arms = append(status.Arms,
-			&jackpotv1.ArmStatus{Name: name, Pulls: 10, Share: 1.0 / 3, Counts: &jackpotv1.Counts{Error: 10}, SetAside: "ten \x1b[2Jerrors"})
+			&jackpotv1.ArmStatus{Name: name, Family: "a", Pulls: 10, Share: 1.0 / 3, Counts: &jackpotv1.Counts{Error: 10}, SetAside: "ten \x1b[2Jerrors"})
 		status.Notices = append(status.Notices, &jackpotv1.Notice{
 			Kind: jackpotv1.NoticeKind_NOTICE_KIND_ERROR, Arm: name, Text: "exit code 1", Command: "solve 7", Output: "\x1b[31mbad\x1b[0m\noption\n",
 		})
@@ -60,11 +60,35 @@ func failed() *jackpotv1.Study {
 	return &jackpotv1.Study{Name: "broken", Status: status}
 }
 
+// longRuns has only pulls that are under way, a bound, and a value that lacks confirmation.
+func longRuns() *jackpotv1.Study {
+	return &jackpotv1.Study{Name: "plan", Status: &jackpotv1.StudyStatus{
+		State: jackpotv1.State_STATE_RUNNING, Goal: jackpotv1.Goal_GOAL_MINIMIZE, Policy: "ladder", Workers: 1, ElapsedSeconds: 600, Progress: new(1.0 / 6),
+		Budget: &jackpotv1.Budget{TimeSeconds: 3600, Gap: new(0.005)}, Bound: new(990.0), Gap: new(0.01), OmittedRunning: 7,
+		Best:        &jackpotv1.Best{Value: 1000, Arm: "start", Confirmed: true},
+		Unconfirmed: &jackpotv1.Unconfirmed{Pull: &jackpotv1.Best{Value: 998, Arm: "cbc", Seed: 5}, Advice: "add a check"},
+		Running: []*jackpotv1.RunningPull{
+			{Arm: "highs", Seed: 7, Worker: "node1", Seconds: 400, Value: new(995.0), Curve: &jackpotv1.Curve{Seconds: []float32{60, 150, 300}, Values: []float64{1100, 1040, 995}}},
+			{Arm: "scip", Seed: 8, Worker: "node2", Seconds: 12},
+		},
+	}}
+}
+
+func satisfied() *jackpotv1.Study {
+	return &jackpotv1.Study{Name: "sat", Status: &jackpotv1.StudyStatus{
+		State: jackpotv1.State_STATE_FINISHED, Goal: jackpotv1.Goal_GOAL_SATISFY, Policy: "ladder", Pulls: 3, ElapsedSeconds: 2, ComputeSeconds: 4,
+		Best: &jackpotv1.Best{Arm: "cadical", Seed: 9, ElapsedSeconds: 2, Confirmed: true}, Improvements: []*jackpotv1.Improvement{{Arm: "cadical"}},
+		Arms: []*jackpotv1.ArmStatus{{Name: "cadical", Pulls: 3, Share: 1, Best: new(0.0), Median: new(0.0)}},
+	}}
+}
+
 func TestScreens(t *testing.T) {
 	tall, pipe := terminal.Style{Width: 80, Height: 40}, terminal.Style{}
 	for name, got := range map[string]string{
 		"tall":   frame(tall, crowded(), ""),
 		"low":    frame(terminal.Style{Width: 80, Height: 24}, crowded(), "lost the coordinator"),
+		"long":   frame(tall, longRuns(), ""),
+		"sat":    Summary(pipe, satisfied(), AllArms),
 		"pipe":   Summary(pipe, crowded(), 3),
 		"failed": new(Notices).Unseen(pipe, failed().Status) + Summary(tall, failed(), LeadingArms),
 	} {

@@ -2,6 +2,8 @@
 // scroll position, a selection and open details stay as they are.
 
 const idlePauseMs = 2000;
+/** How late an update may be before the reader is told. A stalled coordinator closes no connection. */
+const lateMs = 3000;
 
 /** What the reader is told, by the status of a failed update. */
 const troubles = new Map([
@@ -93,23 +95,43 @@ async function fetchUpdate(waitSeconds) {
 }
 
 /**
+ * @param {HTMLElement} connection
+ * @param {string} trouble Empty where there is none.
+ */
+function showTrouble(connection, trouble) {
+  connection.textContent = trouble;
+  document.body.classList.toggle("offline", trouble === unreachable);
+}
+
+/**
+ * @param {HTMLElement} main
+ * @param {string} html
+ */
+function showPage(main, html) {
+  const page = new DOMParser().parseFromString(html, "text/html");
+  const focused = document.activeElement?.id ?? "";
+  document.title = page.title;
+  patch(main, page.querySelector("main") ?? main);
+  // A row that has moved is a new element.
+  document.getElementById(focused)?.focus({ preventScroll: true });
+}
+
+/**
  * @param {HTMLElement} main
  * @param {HTMLElement} connection
  */
 async function follow(main, connection) {
   let next = fetchUpdate(main.dataset.wait);
   for (;;) {
+    const dueMs = main.dataset.wait === undefined ? idlePauseMs : 1000 * Number(main.dataset.wait);
+    const late = setTimeout(() => showTrouble(connection, unreachable), dueMs + lateMs);
     const update = await next;
-    if ("trouble" in update) {
-      connection.textContent = update.trouble;
-      next = fetchUpdate(undefined);
-      continue;
+    clearTimeout(late);
+    next = fetchUpdate("html" in update ? main.dataset.wait : undefined);
+    showTrouble(connection, "trouble" in update ? update.trouble : "");
+    if ("html" in update) {
+      showPage(main, update.html);
     }
-    next = fetchUpdate(main.dataset.wait);
-    connection.textContent = "";
-    const page = new DOMParser().parseFromString(update.html, "text/html");
-    document.title = page.title;
-    patch(main, page.querySelector("main") ?? main);
   }
 }
 

@@ -20,21 +20,21 @@ const (
 	maxFormBytes   = 4 << 10
 )
 
-// gate admits a request with a bearer token or a session, and swaps a token in a link or a form for
+// signIn admits a request with a bearer token or a session, and swaps a token in a link or a form for
 // a session.
 //
 // A browser sends a host's cookies to all of its ports, and so to other users' servers on the same
 // machine. The cookie is therefore bound to a path that only those who have signed in learn. Neither
 // the path nor the cookie reveals the token, and the path alone admits nobody.
-type gate struct {
+type signIn struct {
 	admits       func(token string) bool
 	home, cookie string
 	routes       http.Handler
 }
 
-func newGate(config Config, routes http.Handler) *gate {
+func newSignIn(config Config, routes http.Handler) *signIn {
 	const homeLength = 16
-	return &gate{
+	return &signIn{
 		admits: config.Admits, routes: routes,
 		home: "/" + derive(config.Secret, "path")[:homeLength], cookie: derive(config.Secret, "cookie"),
 	}
@@ -54,17 +54,17 @@ func Link(origin, study, token string) string {
 	return origin + "/study?name=" + url.QueryEscape(study) + "&token=" + token
 }
 
-func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") && g.admits(token) {
-		g.routes.ServeHTTP(w, r)
+func (s *signIn) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " "); strings.EqualFold(scheme, "Bearer") && s.admits(token) {
+		s.routes.ServeHTTP(w, r)
 		return
 	}
 	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
 	switch token := strings.TrimSpace(r.FormValue("token")); {
-	case token != "" && g.admits(token):
-		g.beginSession(w, r)
-	case token == "" && g.inSession(r):
-		http.StripPrefix(g.home, g.routes).ServeHTTP(w, r)
+	case token != "" && s.admits(token):
+		s.beginSession(w, r)
+	case token == "" && s.inSession(r):
+		http.StripPrefix(s.home, s.routes).ServeHTTP(w, r)
 	default:
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		if err := send(w, http.StatusUnauthorized, func(w io.Writer) error { return page.SignIn(w, token != "") }); err != nil {
@@ -73,22 +73,22 @@ func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-func (g *gate) inSession(r *http.Request) bool {
-	return strings.HasPrefix(r.URL.Path, g.home+"/") && slices.ContainsFunc(r.CookiesNamed(cookieName), func(cookie *http.Cookie) bool {
-		return hmac.Equal([]byte(cookie.Value), []byte(g.cookie))
+func (s *signIn) inSession(r *http.Request) bool {
+	return strings.HasPrefix(r.URL.Path, s.home+"/") && slices.ContainsFunc(r.CookiesNamed(cookieName), func(cookie *http.Cookie) bool {
+		return hmac.Equal([]byte(cookie.Value), []byte(s.cookie))
 	})
 }
 
 // beginSession sends the browser on to the page that it asked for, with no token in its address.
-func (g *gate) beginSession(w http.ResponseWriter, r *http.Request) {
+func (s *signIn) beginSession(w http.ResponseWriter, r *http.Request) {
 	// Strict would hold the cookie back on the way here from the forwarding file.
 	http.SetCookie(w, &http.Cookie{
-		Name: cookieName, Value: g.cookie, Path: g.home, MaxAge: sessionSeconds,
+		Name: cookieName, Value: s.cookie, Path: s.home, MaxAge: sessionSeconds,
 		HttpOnly: true, Secure: r.TLS != nil, SameSite: http.SameSiteLaxMode,
 	})
 	query := r.URL.Query()
 	query.Del("token")
 	_, name := path.Split(r.URL.Path)
-	target := url.URL{Path: g.home + "/" + name, RawQuery: query.Encode()}
+	target := url.URL{Path: s.home + "/" + name, RawQuery: query.Encode()}
 	http.Redirect(w, r, target.String(), http.StatusSeeOther)
 }

@@ -10,9 +10,9 @@ import (
 	"github.com/jackpot-search/jackpot/internal/present/page"
 )
 
-// guard keeps other sites from using a signed-in browser: by a name of theirs that resolves to this
+// sameOrigin keeps other sites from using a signed-in browser: by a name of theirs that resolves to this
 // machine (DNS rebinding), by a script, or by a frame.
-func (d *dashboard) guard(next http.Handler) http.HandlerFunc {
+func (d *dashboard) sameOrigin(next http.Handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", page.ContentPolicy()+"; frame-ancestors 'none'")
