@@ -131,7 +131,7 @@ func TestBestPrintsCommandsThatGiveItAgain(t *testing.T) {
 	for name, arms := range map[string]string{
 		"params":        `[{name: a, command: "sh -c 'echo $(($1 + $2))' 'it''s' {seed} {n}", grid: {n: [1, 2]}}]`,
 		"seed variable": `[{name: a, command: "sh -c 'echo $JACKPOT_SEED'"}]`,
-		"env":           `[{name: a, command: "sh -c 'echo $V{seed}'", env: {V: "1", KEY: "secret"}}]`,
+		"env":           `[{name: a, command: printenv V, env: {V: "{seed}", KEY: "secret"}}]`,
 		"templates":     `[{name: a, command: sh in/x.par, templates: {in/x.par: "# 100% 'quoted'\necho {seed}\n"}}]`,
 		"incumbent":     `[{name: a, command: echo 99}, {name: b, command: "sh -c 'echo $(($(cat $0) - 1))' {incumbent}"}]`,
 	} {
@@ -142,7 +142,7 @@ func TestBestPrintsCommandsThatGiveItAgain(t *testing.T) {
 			if strings.Contains(script, "secret") || name == "env" && !strings.Contains(script, "KEY") {
 				t.Errorf("want the names of env without its values: %s", script)
 			}
-			again := box.StartProgram("sh", "-c", "V=1 KEY=\n"+script).Wait().Expect(0).Stdout
+			again := box.StartProgram("sh", "-c", "KEY=\n"+script).Wait().Expect(0).Stdout
 			if value != fmt.Sprintf("%.0f", study.Best.Value) || again != value+"\n" {
 				t.Errorf("the best is %v, and best printed %s with %q, which gives %q", study.Best.Value, value, script, again)
 			}

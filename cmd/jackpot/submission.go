@@ -117,7 +117,7 @@ func (s *submission) start(cmd *cobra.Command, connection *coordinator.Connectio
 // warnOfForeignBest is for two portfolios of one name: the second passes for the first with other arms.
 func (s *submission) warnOfForeignBest(cmd *cobra.Command, study *jackpotv1.Study) {
 	best := study.GetStatus().GetBest()
-	if best == nil {
+	if best == nil || wording.IsStart(best) {
 		return
 	}
 	arms, _ := spec.Expand(s.folio.Study.GetSpec()) // The portfolio is valid.

@@ -30,7 +30,7 @@ func Commands(study *jackpotv1.Study, pull *jackpotv1.Best) (string, error) {
 	for i, word := range words {
 		words[i] = spec.Fill(word, values)
 	}
-	script := writeTemplates(arm.GetTemplates(), values) + requireVariables(arm.GetEnv())
+	script := writeTemplates(arm.GetTemplates(), values) + assignVariables(arm.GetEnv(), writtenArm(study, pull.GetArm()).GetEnv(), values)
 	seedsByVariable := !spec.UsedPlaceholders(arm)[spec.SeedPlaceholder] || strings.Contains(arm.GetCommand(), spec.SeedVariable)
 	if _, overridden := arm.GetEnv()[spec.SeedVariable]; seedsByVariable && !overridden {
 		script += fmt.Sprintf("%s=%d ", spec.SeedVariable, pull.GetSeed())
@@ -69,12 +69,17 @@ func writtenArm(study *jackpotv1.Study, name string) *jackpotv1.Arm {
 
 var shellName = regexp.MustCompile(`^[A-Za-z_][A-Za-z0-9_]*$`)
 
-// requireVariables passes env on from the user's shell, since its values may be secret. The shell
-// refuses the command while one is not set.
-func requireVariables(env map[string]string) string {
+// assignVariables passes env on from the user's shell, since its values may be secret: the shell
+// refuses the command while one is not set. A value that is only placeholders is filled.
+func assignVariables(env, written map[string]string, values spec.Values) string {
 	var assignments strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(env)) {
-		if shellName.MatchString(name) {
+		text := written[name]
+		switch onlyPlaceholders := text != "" && spec.Substitute(text, func(string) (string, bool) { return "", true }) == ""; {
+		case !shellName.MatchString(name): // No shell can assign to it.
+		case onlyPlaceholders:
+			fmt.Fprintf(&assignments, "%s=%s ", name, spec.Quote(spec.Fill(text, values)))
+		default:
 			fmt.Fprintf(&assignments, `%[1]s="${%[1]s?}" `, name)
 		}
 	}

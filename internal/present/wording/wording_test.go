@@ -2,6 +2,7 @@ package wording
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -14,6 +15,7 @@ func TestAmounts(t *testing.T) {
 		{Duration(150), "2m30s"}, {Duration(3599.8), "1h"}, {Duration(3900), "1h5m"}, {Duration(86390), "1d"}, {Duration(270000), "3d3h"},
 		{Rounded(0.012345, 3), "0.0123"}, {Rounded(12345.6, 3), "12346"}, {Rounded(-9.99, 2), "-10"}, {Rounded(0, 2), "0"},
 		{Percent(0), "0%"}, {Percent(0.004), "<1%"}, {Percent(0.424), "42%"}, {Percent(0.999), ">99%"}, {Percent(1), "100%"},
+		{Percent(float64(float32(0.1)) * 9.9999995), "100%"}, {Beside(1712.3333, 1660), "1712.3"}, {Beside(0.123456, 0.123456), "0.123456"}, {Beside(99999.6, 99999.7), "99999.6"},
 		{Plural(1, "pull"), "1 pull"}, {Plural(12345, "pull"), "12,345 pulls"},
 		{Budget(&jackpotv1.Budget{Pulls: 400, TimeSeconds: 120, Target: new(0.0)}), "400 pulls or 2m or a value of 0"},
 		{Budget(&jackpotv1.Budget{ComputeSeconds: 3600, StallSeconds: 30}), "1h of compute or 30s without improvement"},
@@ -60,6 +62,16 @@ func TestVerdict(t *testing.T) {
 	} {
 		if got := Verdict(c.status); !slices.Equal(got, c.want) {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
+		}
+	}
+}
+
+func TestAnExcerptShowsTheErrorWhereverItIs(t *testing.T) {
+	const mistake = "solve: unknown option --fats"
+	usage := strings.Repeat("  --strict  stop at the first error\n", 40)
+	for _, output := range []string{mistake + "\n" + usage, usage + mistake, usage + mistake + "\n" + usage} {
+		if excerpt := Excerpt(output); !strings.Contains(excerpt, mistake) || strings.Count(excerpt, "\n") > 14 || ErrorLine(output) != mistake {
+			t.Errorf("the error line is %q, and the excerpt\n%s", ErrorLine(output), excerpt)
 		}
 	}
 }

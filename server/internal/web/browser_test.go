@@ -7,11 +7,14 @@ import (
 	"net/http/httptest"
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/jackpot-search/jackpot/internal/harness"
 	"github.com/jackpot-search/jackpot/internal/must"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/server"
+	"github.com/jackpot-search/jackpot/server/internal/web"
 )
 
 const forwardFile = ".jackpot/dashboard.html"
@@ -39,6 +42,71 @@ func TestThePageFollowsARunToItsEnd(t *testing.T) {
 	give("99")
 	run.Wait().Expect(0)
 	b.await("#connection", "last known state")
+	b.expect(`["get-solution", "get-offline"].map((id) => document.getElementById(id).checkVisibility())`, "false,true")
+	b.await("#get-offline", "jackpot best cut --out")
+}
+
+func TestAStalledCoordinatorGetsABanner(t *testing.T) {
+	b, box := newBrowser(t), harness.New(t)
+	box.Write("p.yaml", "goal: minimize\nbudget: {pulls: 3}\narms: [{name: a}]\n")
+	coordinator := box.Serve()
+	box.Expect(0, "submit", "p.yaml")
+	b.open("file://" + box.Path(forwardFile))
+	b.await("#studies a", "p")
+	b.click("#studies a")
+	b.await("#best", "No solution yet")
+	coordinator.Signal(syscall.SIGSTOP)
+	b.await("#connection", "does not answer")
+	coordinator.Signal(syscall.SIGCONT)
+	harness.Eventually(t, "the banner goes", func() bool { return b.eval("document.body.className") == "" })
+}
+
+// The coordinator listens on every address, and the browser reaches it over loopback.
+func TestBrowsersFollowAStudyOverHTTPS(t *testing.T) {
+	for name, start := range map[string]func(*testing.T) *browser{"chromium": newBrowser, "firefox": newFirefox} {
+		t.Run(name, func(t *testing.T) {
+			b, s := start(t), startSite(t, server.Config{Dir: t.TempDir(), Dashboard: "0.0.0.0:0", Advertise: "127.0.0.1"})
+			s.create("m", 1, "a")
+			s.create("z", 9, "a")
+			b.open(s.DashboardLink())
+			b.await("#studies", "2 of 2 running")
+			b.expect("location.protocol", "https:")
+
+			// Focus stays with its study, while others come before it and while it moves.
+			b.eval(`document.getElementById("link-m").focus()`)
+			s.create("a", 9, "a")
+			s.pull("m", solved(5, "five"))
+			b.await("#studies", "2 of 3 running")
+			b.expect("document.activeElement.textContent", "m")
+
+			b.click("#link-z")
+			b.await("#best", "No solution yet")
+			s.pull("z", solved(7, "seven"))
+			b.await("#best .headline", "7")
+			b.expect(`fetch(document.getElementById("get-solution").href).then((response) => response.text())`, "seven")
+			b.expect("getComputedStyle(document.body).margin", "0px")
+		})
+	}
+}
+
+func TestAxisLabelsFitAPhone(t *testing.T) {
+	b, s := newBrowser(t), newSite(t)
+	s.create("cut", 999, "a", "b")
+	for i := range 60 {
+		s.pull("cut", solved(-1234567890.25-float64(i*i%47*1000), ""))
+	}
+	b.open(web.Link(strings.TrimSuffix(s.DashboardURL(), "/"), "cut", s.viewer.Token))
+	b.await("#arms", "better")
+	// Headless Chromium has no narrower window, but the narrowest layout already holds at this one.
+	b.eval(`document.body.style.width = "320px"`)
+	b.expect(`[...document.querySelectorAll("svg text")].filter((label) => {
+		const box = label.getBoundingClientRect(), card = label.closest(".card").getBoundingClientRect();
+		const overlaps = [...label.parentNode.querySelectorAll("text")].some((other) => {
+			const next = other.getBoundingClientRect();
+			return other !== label && next.left < box.right && box.left < next.right && Math.abs(next.top - box.top) < 5;
+		});
+		return box.width > 0 && (box.left < card.left || box.right > card.right || overlaps);
+	}).map((label) => label.textContent)`, "")
 }
 
 func TestAnUpdateKeepsTheReadersPlace(t *testing.T) {

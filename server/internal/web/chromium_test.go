@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"context"
 	"fmt"
 	"os"
 	"strings"
@@ -16,28 +15,36 @@ import (
 // reboundHost resolves to the loopback address inside the browser alone.
 const reboundHost = "rebound.test"
 
-// browser is one tab of a headless Chromium with a new profile.
+// browser is one tab of a headless browser with a new profile. It accepts any certificate.
 type browser struct {
-	t   *testing.T
-	tab context.Context
+	t        *testing.T
+	navigate func(url string) error
+	// evaluate gives the text that a promise resolves to.
+	evaluate func(promise string) (string, error)
 }
 
 func newBrowser(t *testing.T) *browser {
 	t.Helper()
 	must.Have(t, "chromium")
 	allocator, stop := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.WindowSize(1000, 500), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
-		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.WindowSize(500, 500), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("ignore-certificate-errors", true), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP "+reboundHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	t.Cleanup(stop)
 	tab, closeTab := chromedp.NewContext(allocator)
 	t.Cleanup(closeTab)
-	return &browser{t, tab}
+	return &browser{
+		t:        t,
+		navigate: func(url string) error { return chromedp.Do(tab, chromedp.Navigate(url)) },
+		evaluate: func(promise string) (string, error) {
+			return chromedp.Run(tab, chromedp.Evaluate[string](promise, chromedp.EvalAwaitPromise))
+		},
+	}
 }
 
 func (b *browser) open(url string) {
 	b.t.Helper()
-	must.Succeed(b.t, chromedp.Do(b.tab, chromedp.Navigate(url)))
+	must.Succeed(b.t, b.navigate(url))
 }
 
 // click returns before the click, which may leave the page.
@@ -48,7 +55,7 @@ func (b *browser) click(selector string) {
 
 // run gives an expression's value as text, after waiting for a promise.
 func (b *browser) run(script string) (string, error) {
-	return chromedp.Run(b.tab, chromedp.Evaluate[string]("(async () => String(await ("+script+")))()", chromedp.EvalAwaitPromise))
+	return b.evaluate("(async () => String(await (" + script + ")))()")
 }
 
 func (b *browser) eval(script string) string {

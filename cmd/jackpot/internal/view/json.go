@@ -27,6 +27,9 @@ func StudyJSON(study *jackpotv1.Study) Object {
 	object["arms"] = objects(status.GetArms(), armJSON)
 	object["improvements"] = objects(status.GetImprovements(), improvementJSON)
 	object["running"], object["omitted_running"] = objects(status.GetRunning(), runningJSON), status.GetOmittedRunning()
+	if fault := study.GetStoreFault(); fault != nil {
+		object["store_fault"] = Object{"cause": fault.GetCause(), "permanent": fault.GetPermanent()}
+	}
 	object["notices"] = objects(status.GetNotices(), noticeJSON)
 	object["forecast"] = forecastJSON(status)
 	object["even_split_factor"] = optional(status.EvenSplitFactor)
