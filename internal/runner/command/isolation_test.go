@@ -58,25 +58,13 @@ func TestArmsShareOneCopyOfAnInput(t *testing.T) {
 	b.want(b.run(b.runner(&arm{Command: shell("cat *")}), 1, 2), 1, ok, 4)
 }
 
-func TestTheGroupEndsWithThePull(t *testing.T) {
-	b := newBench(t)
-	results := b.run(b.runner(&arm{Command: shell("sleep 600 >/dev/null 2>&1 & echo $!")}), 1)
-	if !eventually(func() bool { return hasEnded(int(results.Report.GetValues()[0])) }) {
-		t.Error("the background child still runs")
-	}
-}
-
-func TestAChildThatLeavesTheGroupLosesTheDirectory(t *testing.T) {
+func TestADaemonEndsWithThePull(t *testing.T) {
 	must.Have(t, "setsid")
 	b := newBench(t)
 	script := `setsid sh -c 'echo $$ > pid; exec sleep 600' & until test -s pid; do sleep 0.01; done; cat pid`
 	results := b.run(b.runner(&arm{Command: shell(script)}), 1)
-	if results.Report.GetOutcomes()[0] != ok {
-		t.Fatalf("got %v", results.Report)
-	}
-	defer func() { _ = syscall.Kill(int(results.Report.GetValues()[0]), syscall.SIGKILL) }()
-	if left, _ := os.ReadDir(b.task.Scratch); len(left) > 0 {
-		t.Errorf("%v is kept for the next pull", left)
+	if results.Report.GetOutcomes()[0] != ok || !eventually(func() bool { return hasEnded(int(results.Report.GetValues()[0])) }) {
+		t.Errorf("it still runs, or the pull failed: %v", results.Report)
 	}
 }
 

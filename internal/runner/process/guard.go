@@ -25,21 +25,22 @@ const (
 
 func init() {
 	if len(os.Args) == 1 && os.Args[0] == guardName {
-		standGuard(os.Stdin)
+		runGuard(os.Stdin)
 		syscall.Exit(0)
 	}
 }
 
-// Guard starts processes, and keeps one more that kills their groups if this program ends first,
-// even by SIGKILL. It is safe for concurrent use.
+// Guard starts processes, and keeps one more that kills them and their descendants if this program
+// ends first, even by SIGKILL. It is safe for concurrent use.
 type Guard struct {
 	*clock
-	empty *os.File
+	empty       *os.File
+	stopReaping func()
 
-	mutex   sync.Mutex
-	watcher *exec.Cmd
-	orders  *os.File
-	groups  map[string]int
+	mutex  sync.Mutex
+	child  *exec.Cmd
+	orders *os.File
+	groups map[string]int
 }
 
 // StartGuard runs this program again, as the guard.
@@ -53,26 +54,27 @@ func StartGuard() (*Guard, error) {
 		return nil, err
 	}
 	g := &Guard{empty: empty, groups: map[string]int{}}
-	if err := g.startWatcher(); err != nil {
+	if err := g.startProcess(); err != nil {
 		_ = empty.Close()
 		return nil, err
 	}
-	g.clock = startClock()
+	g.clock, g.stopReaping = startClock(), startReaping()
 	return g, nil
 }
 
-// Close kills any group that still runs, and ends the guard.
+// Close kills any pull that still runs, and ends the guard.
 func (g *Guard) Close() error {
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
-	killGroups(g.groups)
+	killPulls(g.groups)
 	clear(g.groups)
-	g.stopWatcher()
-	g.clock.stop()
+	g.stopProcess()
+	g.stop()
+	g.stopReaping()
 	return g.empty.Close()
 }
 
-func (g *Guard) startWatcher() error {
+func (g *Guard) startProcess() error {
 	program, err := ownProgram()
 	if err != nil {
 		return fmt.Errorf("start the guard process: %w", err)
@@ -84,19 +86,19 @@ func (g *Guard) startWatcher() error {
 	input, orders := os.NewFile(uintptr(readEnd), guardName), os.NewFile(uintptr(writeEnd), guardName)
 	defer input.Close()
 	// In a session of its own, no signal to the worker's group or from its terminal reaches it.
-	watcher := &exec.Cmd{Path: program, Args: []string{guardName}, Dir: "/", Stdin: input, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
-	if err := watcher.Start(); err != nil {
+	child := &exec.Cmd{Path: program, Args: []string{guardName}, Dir: "/", Stdin: input, SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	if err := child.Start(); err != nil {
 		_ = orders.Close()
 		return fmt.Errorf("start the guard process: %w", err)
 	}
-	g.watcher, g.orders = watcher, orders
+	g.child, g.orders = child, orders
 	return nil
 }
 
-func (g *Guard) stopWatcher() {
+func (g *Guard) stopProcess() {
 	// Errors here only say that it has ended already.
-	_ = g.watcher.Process.Kill()
-	_ = g.watcher.Wait()
+	_ = g.child.Process.Kill()
+	_ = g.child.Wait()
 	_ = g.orders.Close()
 }
 
@@ -108,8 +110,8 @@ func (g *Guard) tell(dir string, state int) error {
 	if g.write(dir, state) == nil || state == gone {
 		return nil
 	}
-	g.stopWatcher()
-	if err := g.startWatcher(); err != nil {
+	g.stopProcess()
+	if err := g.startProcess(); err != nil {
 		return err
 	}
 	for dir, state := range g.groups {
@@ -133,15 +135,16 @@ func note(groups map[string]int, dir string, state int) {
 	}
 }
 
-// standGuard follows the worker's orders until their pipe closes, as it does however the worker ends.
-func standGuard(orders io.Reader) {
+// runGuard follows the worker's orders until their pipe closes, as it does however the worker ends.
+func runGuard(orders io.Reader) {
 	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
+	ancestors() // They can be listed only while the worker lives.
 	groups := map[string]int{}
 	reader := bufio.NewReaderSize(orders, chunkBytes)
 	for {
 		order, err := reader.ReadString(0)
 		if err != nil {
-			killGroups(groups)
+			killPulls(groups)
 			return
 		}
 		number, dir, _ := strings.Cut(strings.TrimSuffix(order, "\x00"), " ")
@@ -154,16 +157,17 @@ func standGuard(orders io.Reader) {
 	}
 }
 
-func killGroups(groups map[string]int) {
+// killPulls kills all that runs in the directories. A leader that is still starting is found by its
+// mark: a fork holds the pipe of the orders until its exec.
+func killPulls(groups map[string]int) {
+	var doomed tree
 	for dir, group := range groups {
-		doomed := []int{group}
-		if group == starting {
-			// The worker ended before it could name the group. A fork holds the pipe until its
-			// exec, so by now it leads a group and works in the directory.
-			doomed = groupsIn(dir)
+		doomed.dirs = append(doomed.dirs, dir)
+		if group != starting {
+			doomed.groups = append(doomed.groups, group)
 		}
-		for _, group := range doomed {
-			_ = syscall.Kill(-group, syscall.SIGKILL) // It may be gone.
-		}
+	}
+	if len(groups) > 0 {
+		doomed.kill()
 	}
 }

@@ -1,5 +1,5 @@
-// Package process runs a solver as a process group that can be read, limited and stopped, and that
-// does not outlive the worker.
+// Package process runs a solver so that it can be read, limited and stopped with all its
+// descendants, and so that none of them outlives the worker. The first process is the leader.
 //
 // The goroutine that starts a process also moves its bytes and sees it exit, in one poll loop, so
 // that a run costs little more than fork and exec.
@@ -8,7 +8,6 @@ package process
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"sync"
@@ -19,9 +18,6 @@ import (
 )
 
 const (
-	// Grace is the time from SIGINT to SIGKILL.
-	Grace = 2 * time.Second
-
 	// tick is the longest that Pump waits, and so how soon its caller sees a context end.
 	tick = 50 * time.Millisecond
 
@@ -60,7 +56,7 @@ type Spec struct {
 	Grace *time.Duration
 }
 
-// Process is a started process group, for one goroutine at a time. Finish must be called.
+// Process is a started program with its descendants, for one goroutine at a time. Finish must be called.
 type Process struct {
 	guard  *Guard
 	spec   Spec
@@ -69,78 +65,11 @@ type Process struct {
 	unsent []byte
 	reap   func() (syscall.WaitStatus, syscall.Rusage)
 	memory memoryCap
-	began  time.Time
-}
-
-// Start starts a process in a group of its own. Its error wraps the system's error number.
-func (g *Guard) Start(spec Spec) (_ *Process, err error) {
-	p := &Process{guard: g, spec: spec, began: g.Now()}
-	for i := range p.polled {
-		p.polled[i] = unix.PollFd{Fd: closed, Events: unix.POLLIN}
-	}
-	defer func() {
-		if err != nil {
-			p.release()
-		}
-	}()
-
-	childFiles := []uintptr{g.empty.Fd(), 0, 0}
-	if spec.Stdin != nil {
-		childFiles[stdin] = spec.Stdin.Fd()
-	}
-	for stream := range childFiles {
-		if stream == stdin && !spec.Talks {
-			continue
-		}
-		childEnd, err := p.connect(stream)
-		if err != nil {
-			return nil, fmt.Errorf("make a pipe: %w", err)
-		}
-		defer unix.Close(childEnd)
-		childFiles[stream] = uintptr(childEnd)
-	}
-	if err := g.tell(spec.Dir, starting); err != nil {
-		return nil, err
-	}
-	if p.pid, err = forkExec(spec, childFiles); err != nil {
-		return nil, err
-	}
-	if err = g.tell(spec.Dir, p.pid); err == nil {
-		err = p.watchExit()
-	}
-	if err != nil {
-		p.signal(unix.SIGKILL)
-		wait(p.pid)
-		return nil, err
-	}
-	return p, nil
-}
-
-// connect makes the pipe of a standard stream and returns the child's end.
-func (p *Process) connect(stream int) (int, error) {
-	readEnd, writeEnd, err := pipe()
-	if err != nil {
-		return 0, err
-	}
-	if stream != stdin {
-		p.polled[stream].Fd = int32(readEnd)
-		return writeEnd, nil
-	}
-	p.polled[stdin].Fd = int32(writeEnd)
-	_ = unix.SetNonblock(writeEnd, true) // It cannot fail on a new pipe.
-	return readEnd, nil
-}
-
-func forkExec(spec Spec, files []uintptr) (int, error) {
-	attributes := &syscall.ProcAttr{Dir: spec.Dir, Env: spec.Env, Files: files, Sys: &syscall.SysProcAttr{Setpgid: true}}
-	for pause := time.Millisecond; ; pause *= 2 {
-		// A program that was just copied is busy while another slot's fork still holds it open.
-		pid, err := syscall.ForkExec(spec.Path, spec.Args, attributes)
-		if !errors.Is(err, unix.ETXTBSY) || pause > time.Second {
-			return pid, err
-		}
-		time.Sleep(pause)
-	}
+	tree   tree
+	// input names the pipe on the stdin of a process that talks.
+	input string
+	// began is the start by the guard's clock, and forked by the system's.
+	began, forked time.Time
 }
 
 // Send queues bytes for the stdin of a process that talks.
@@ -156,24 +85,26 @@ func (p *Process) CloseStdin() {
 }
 
 // HasUnread reports whether input that was sent is still waiting in the pipe. Only Linux can tell.
-func (p *Process) HasUnread() bool {
-	waiting, err := unix.IoctlGetInt(int(p.polled[stdin].Fd), unreadRequest)
+func (p *Process) HasUnread() bool { return hasUnread(int(p.polled[stdin].Fd)) }
+
+func hasUnread(pipe int) bool {
+	waiting, err := unix.IoctlGetInt(pipe, unreadRequest)
 	return err == nil && waiting > 0
 }
 
 // Elapsed is the time since the start, by the guard's clock.
 func (p *Process) Elapsed() time.Duration { return p.guard.Now().Sub(p.began) }
 
-// Exited reports whether Pump has seen the group's leader end.
+// Exited reports whether Pump has seen the leader end.
 func (p *Process) Exited() bool { return p.polled[exit].Fd == closed }
 
-// Pump moves the bytes that are ready, waiting for some no longer than patience, or a short tick.
-func (p *Process) Pump(patience time.Duration) {
+// Pump moves the bytes that are ready, waiting for some no longer than wait, or a short tick.
+func (p *Process) Pump(wait time.Duration) {
 	p.polled[stdin].Events = 0
 	if len(p.unsent) > 0 {
 		p.polled[stdin].Events = unix.POLLOUT
 	}
-	milliseconds := (min(max(patience, 0), tick) + time.Millisecond - 1) / time.Millisecond
+	milliseconds := (min(max(wait, 0), tick) + time.Millisecond - 1) / time.Millisecond
 	if ready, _ := unix.Poll(p.polled[:], int(milliseconds)); ready > 0 { // After EINTR the caller comes again.
 		if p.polled[stdin].Revents&(unix.POLLERR|unix.POLLHUP) != 0 {
 			p.CloseStdin()
@@ -227,11 +158,11 @@ func (p *Process) read(stream int, into io.Writer) {
 // the timeout. A timeout of zero means none.
 func (p *Process) Await(ctx context.Context, timeout time.Duration) bool {
 	for start := p.guard.Now(); !p.Exited() && ctx.Err() == nil; {
-		patience := tick
+		wait := tick
 		if timeout > 0 {
-			patience = timeout - p.guard.Now().Sub(start)
+			wait = timeout - p.guard.Now().Sub(start)
 		}
-		if p.Pump(patience); patience <= 0 {
+		if p.Pump(wait); wait <= 0 {
 			break
 		}
 	}

@@ -1,119 +1,146 @@
 package process
 
 import (
-	"errors"
-	"fmt"
-	"sync"
-	"syscall"
+	"cmp"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
 )
 
-// Exit is how a process group ended.
-type Exit struct {
-	Status syscall.WaitStatus
-	// Forced says that a part of the group outlasted the grace after an interrupt.
-	Forced bool
-	// OverMemory says that the group passed its cap.
-	OverMemory bool
-	// Escaped says that something left the group and still holds its output.
-	Escaped bool
+const (
+	// Grace is the time from the stop signal to SIGKILL where nothing catches the signal.
+	Grace = 2 * time.Second
+	// caughtGrace is that time where something does. It grows up to writingGrace while the pull
+	// writes, and while it computes, up to as long as it had run, but never past longestGrace.
+	caughtGrace  = 10 * time.Second
+	writingGrace = 30 * time.Second
+	longestGrace = 2 * time.Minute
+)
+
+// stopping is the state of one Interrupt.
+type stopping struct {
+	*Process
+	// deadline is set where the spec fixes the grace.
+	deadline time.Time
+	// sent has the signals that each process has had.
+	sent map[int]signalSet
+	// ending are the processes that caught the last round's signal.
+	ending []target
+	// watched has a descriptor for each process whose death the leader's status may hide.
+	watched    []int
+	solverDied bool
 }
 
-// Signal is the signal that ended the leader, also where a shell or a runtime has turned SIGKILL
-// or SIGTERM into an exit code. It is zero for none, as for the 130 that handlers of SIGINT exit with.
-func (e Exit) Signal() syscall.Signal {
-	const bySignal = 128
-	if e.Status.Signaled() {
-		return e.Status.Signal()
-	}
-	if signal := syscall.Signal(e.Status.ExitStatus() - bySignal); signal == unix.SIGKILL || signal == unix.SIGTERM {
-		return signal
-	}
-	return 0
-}
-
-// Died reports that the group had no chance to finish its files.
-func (e Exit) Died() bool { return e.Forced || e.Signal() != 0 }
-
-// String completes a sentence that starts with the program.
-func (e Exit) String() string {
-	if e.Status.Signaled() {
-		return fmt.Sprintf("died of %s (%v)", unix.SignalName(e.Status.Signal()), e.Status.Signal())
-	}
-	return fmt.Sprintf("exited with code %d", e.Status.ExitStatus())
-}
-
-// Interrupt sends SIGINT to the group, gives it the grace to end, and calls Finish.
+// Interrupt asks the solvers to stop, lets their wrappers finish, and calls Finish. If that does
+// not end the pull, the wrappers are asked too, and the solvers with their other signal.
 func (p *Process) Interrupt() Exit {
-	p.signal(unix.SIGINT)
-	p.signal(unix.SIGCONT) // A solver that read the terminal has been stopped.
-	// A wrapper script may die at once while its solver still writes, so the output has to end too.
-	ended := func() bool { return p.Exited() && p.drained() }
-	for start := time.Now(); !ended() && time.Since(start) < Grace; {
-		p.Pump(tick)
+	s := &stopping{Process: p, sent: map[int]signalSet{}}
+	if p.spec.Grace != nil {
+		s.deadline = p.guard.Now().Add(*p.spec.Grace)
 	}
-	forced := !ended()
+	// A pipeline that is just being set up does not show its filters yet.
+	p.awaitMembers(4*tick, false, func(members []member) bool { return !slices.ContainsFunc(members, member.isNewFork) })
+	first := solvers(targets(p.members(), p.spec.StopSignal))
+	if !hasProc() {
+		_ = unix.Kill(-p.pid, cmp.Or(p.spec.StopSignal, unix.SIGINT))
+	}
+	ended := s.round(first, true)
+	if !ended && (s.deadline.IsZero() || p.guard.Now().Before(s.deadline)) {
+		if second := s.remaining(); slices.ContainsFunc(second, target.catches) {
+			ended = s.round(second, false)
+		}
+	}
 	result := p.Finish()
-	result.Forced = forced
+	result.Forced = result.Forced || !ended
+	result.solverDied = s.takeDeaths()
 	return result
 }
 
-// Finish kills what is left of the group, reads the rest of its output, and frees the process.
-func (p *Process) Finish() Exit {
-	const (
-		patience   = 250 * time.Millisecond
-		pipeChunks = 1 << 20 / chunkBytes // The most that a pipe can be made to hold.
-	)
-	p.signal(unix.SIGKILL)
-	p.memory.watched = false
-	for start, rounds := time.Now(), 0; !p.drained() && (rounds < pipeChunks || time.Since(start) < patience); rounds++ {
-		p.Pump(patience / pipeChunks)
-	}
-	escaped := !p.drained()
-	p.release()
-	status, usage := p.reap()
-	return Exit{Status: status, OverMemory: p.memory.passed(usage), Escaped: escaped}
+// CatchesStop reports whether a solver surely has a handler for the signal that Interrupt would send.
+// It is false for a script that may only have the handler of its interpreter or runtime.
+func (p *Process) CatchesStop() bool {
+	return slices.ContainsFunc(solvers(targets(p.members(), p.spec.StopSignal)), target.hasOwnHandler)
 }
 
-func (p *Process) drained() bool {
-	return p.polled[stdout].Fd == closed && p.polled[stderr].Fd == closed
-}
-
-func (p *Process) signal(signal syscall.Signal) {
-	_ = unix.Kill(-p.pid, signal) // The group may be gone.
-}
-
-// watchExit gives Pump a descriptor that is ready once the leader has ended.
-func (p *Process) watchExit() error {
-	// Reaping last keeps the group's number from being reused while it can still be signalled.
-	if descriptor, err := exitDescriptor(p.pid); err == nil {
-		p.polled[exit].Fd = int32(descriptor)
-		p.reap = func() (syscall.WaitStatus, syscall.Rusage) {
-			_ = unix.Kill(p.pid, unix.SIGKILL) // It may have left its own group.
-			return wait(p.pid)
+// round signals the targets, and reports whether the pull has then ended.
+func (s *stopping) round(chosen []target, hasWrappers bool) bool {
+	s.takeDeaths() // A wrapper that is asked itself answers for the solvers that it has lost.
+	s.ending = nil
+	signalled := map[int]target{}
+	for _, t := range chosen {
+		// A parent that has the signal too answers for its child, unless a pipe hides the child's end from it.
+		if parent, found := signalled[t.PPID]; t.PID != s.pid && (!found || t.feedsFilter && !parent.feedsFilter) {
+			s.watch(t)
 		}
-		return nil
+		if t.catches() {
+			s.ending = append(s.ending, t)
+		}
+		signalled[t.PID] = t
+		s.sent[t.PID] |= 1 << (t.signal - 1)
 	}
-	// macOS and Linux before 5.3 have no such descriptor.
-	readEnd, writeEnd, err := pipe()
-	if err != nil {
-		return fmt.Errorf("make a pipe: %w", err)
+	for _, t := range chosen {
+		t.member.signal(t.signal)
+		t.member.signal(unix.SIGCONT) // A solver that read the terminal has been stopped.
 	}
-	p.polled[exit].Fd = int32(readEnd)
-	p.reap = sync.OnceValues(func() (syscall.WaitStatus, syscall.Rusage) {
-		defer unix.Close(writeEnd)
-		return wait(p.pid)
-	})
-	go p.reap()
-	return nil
+	_ = unix.Kill(-s.pid, unix.SIGCONT)
+
+	if !s.await(func(members []member) bool {
+		return !slices.ContainsFunc(s.ending, func(t target) bool { return hasID(members, t.PID) })
+	}) {
+		return false
+	}
+	return s.await(func(members []member) bool {
+		// Without /proc, only its output shows that a solver has outlived its wrapper.
+		return s.Exited() && (hasProc() || s.drained()) || hasWrappers && slices.ContainsFunc(members, s.isRestart)
+	}) && s.Exited()
 }
 
-func wait(pid int) (status syscall.WaitStatus, usage syscall.Rusage) {
-	for {
-		if _, err := syscall.Wait4(pid, &status, 0, &usage); !errors.Is(err, unix.EINTR) {
-			return status, usage
+// isRestart reports a solver that a wrapper's loop has started again, which is no last step to wait for.
+func (s *stopping) isRestart(m member) bool {
+	command := m.command()
+	return s.sent[m.PID] == 0 && slices.ContainsFunc(s.ending, func(t target) bool { return t.command == command })
+}
+
+// remaining lists who has had no signal yet, or catches another than the one that it has had.
+func (s *stopping) remaining() (found []target) {
+	for _, t := range targets(s.members(), s.spec.StopSignal) {
+		if s.sent[t.PID] != 0 && s.spec.StopSignal == 0 {
+			t.signal = unix.SIGINT + unix.SIGTERM - t.signal
+		}
+		if s.sent[t.PID] == 0 || !s.sent[t.PID].has(t.signal) && t.catches() {
+			found = append(found, t)
 		}
 	}
+	return found
+}
+
+func (s *stopping) await(ended func([]member) bool) bool {
+	switch {
+	case !s.deadline.IsZero():
+		return s.awaitMembers(s.deadline.Sub(s.guard.Now()), false, ended)
+	case len(s.ending) > 0 || !hasProc():
+		return s.awaitMembers(caughtGrace, true, ended)
+	}
+	return s.awaitMembers(Grace, false, ended)
+}
+
+func (s *stopping) watch(t target) {
+	if !t.catches() && !t.ignored.has(t.signal) {
+		s.solverDied = true
+	} else if descriptor, err := exitDescriptor(t.PID); err == nil {
+		s.watched = append(s.watched, descriptor)
+	}
+}
+
+// takeDeaths reports whether a watched process has died of a signal, and forgets them all.
+func (s *stopping) takeDeaths() bool {
+	died := s.solverDied
+	for _, descriptor := range s.watched {
+		status := statusOf(descriptor)
+		died = died || status.Signaled() || status.ExitStatus() > bySignal
+		_ = unix.Close(descriptor)
+	}
+	s.watched, s.solverDied = nil, false
+	return died
 }

@@ -2,13 +2,11 @@ package process
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"os/exec"
 	"strconv"
 	"strings"
 	"syscall"
-	"time"
 )
 
 const (
@@ -31,30 +29,20 @@ func pipe() (readEnd, writeEnd int, err error) {
 
 func exitDescriptor(int) (int, error) { return 0, errors.ErrUnsupported }
 
-// groupsIn finds nothing: without cgo, macOS does not tell where a process works.
-func groupsIn(string) []int { return nil }
+func statusOf(int) syscall.WaitStatus { return 0 }
 
-func groupExceeds(group int, limit int64) bool {
+func canSignal(int) bool { return false }
+
+func startReaping() (stop func()) { return func() {} }
+
+func terminalOrPipe() (readEnd, writeEnd int, err error) { return pipe() }
+
+func (p *Process) exceeds(limit int64) bool {
+	listing, _ := exec.Command("/bin/ps", "-o", "rss=", "-g", strconv.Itoa(p.pid)).Output() // It fails once the group is gone.
 	var total int64
-	for _, field := range groupColumn(group, "rss") {
+	for field := range strings.FieldsSeq(string(listing)) {
 		kibibytes, _ := strconv.ParseInt(field, 10, 64)
 		total += kibibytes << 10
 	}
 	return total > limit
-}
-
-func groupActivity(group int) (total Activity) {
-	total.Waiting = strings.ContainsAny(strings.Join(groupColumn(group, "state"), ""), "RU")
-	for _, field := range groupColumn(group, "time") {
-		var minutes, seconds float64
-		if _, err := fmt.Sscanf(field, "%f:%f", &minutes, &seconds); err == nil {
-			total.CPU += time.Duration((60*minutes + seconds) * float64(time.Second))
-		}
-	}
-	return total
-}
-
-func groupColumn(group int, column string) []string {
-	listing, _ := exec.Command("/bin/ps", "-o", column+"=", "-g", strconv.Itoa(group)).Output() // It fails once the group is gone.
-	return strings.Fields(string(listing))
 }

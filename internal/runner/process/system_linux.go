@@ -1,12 +1,7 @@
 package process
 
 import (
-	"bytes"
-	"os"
-	"slices"
-	"strconv"
-	"strings"
-	"time"
+	"syscall"
 
 	"golang.org/x/sys/unix"
 )
@@ -27,71 +22,47 @@ func pipe() (readEnd, writeEnd int, err error) {
 
 func exitDescriptor(pid int) (int, error) { return unix.PidfdOpen(pid, 0) }
 
-// groupsIn lists the groups whose leader works in a directory.
-func groupsIn(dir string) []int {
-	return slices.DeleteFunc(allProcesses(), func(pid int) bool {
-		workingDir, _ := os.Readlink(procPath(pid, "cwd"))
-		return workingDir != dir || !inGroup(pid, pid)
-	})
+// statusOf tells how another's child has ended. It is zero before Linux 6.15, and until the child is reaped.
+func statusOf(exitDescriptor int) syscall.WaitStatus {
+	info := unix.PidfdInfo{Mask: unix.PIDFD_INFO_EXIT}
+	if unix.IoctlPidfdInfo(exitDescriptor, &info) != nil || info.Mask&unix.PIDFD_INFO_EXIT == 0 {
+		return 0
+	}
+	return syscall.WaitStatus(info.Exit_code)
 }
 
-func groupExceeds(group int, limit int64) bool {
-	pids := members(group)
-	var resident, proportional int64
-	for _, pid := range pids {
-		resident += kibibytes(pid, "status", "VmRSS:") << 10
+// canSignal is false also for the ID of a thread that is not its process's first.
+func canSignal(pid int) bool { return unix.Tgkill(pid, pid, 0) == nil }
+
+// terminalOrPipe opens a pseudo-terminal that passes bytes on unchanged, or a pipe where none can be had.
+func terminalOrPipe() (readEnd, writeEnd int, err error) {
+	const flags = unix.O_RDWR | unix.O_NOCTTY | unix.O_CLOEXEC
+	if readEnd, err = unix.Open("/dev/ptmx", flags, 0); err != nil {
+		return pipe()
 	}
-	if resident <= limit || len(pids) == 1 {
+	// Settings without flags turn off all processing, such as that of line ends.
+	if unix.IoctlSetPointerInt(readEnd, unix.TIOCSPTLCK, 0) == nil && unix.IoctlSetTermios(readEnd, unix.TCSETS, &unix.Termios{Cflag: unix.CS8 | unix.B38400}) == nil {
+		if peer, _, failed := unix.Syscall(unix.SYS_IOCTL, uintptr(readEnd), unix.TIOCGPTPEER, flags); failed == 0 {
+			return readEnd, int(peer), nil
+		}
+	}
+	_ = unix.Close(readEnd)
+	return pipe()
+}
+
+func (p *Process) exceeds(limit int64) bool {
+	members := p.members()
+	var resident, proportional int64
+	for _, m := range members {
+		resident += int64(m.ResidentMemory())
+	}
+	if resident <= limit || len(members) == 1 {
 		return resident > limit
 	}
 	// Forks share pages, which the cheap figure counts once for each.
-	for _, pid := range pids {
-		proportional += kibibytes(pid, "smaps_rollup", "Pss:") << 10
+	for _, m := range members {
+		pages, _ := m.proc.ProcSMapsRollup()
+		proportional += int64(pages.Pss)
 	}
 	return proportional > limit
 }
-
-func groupActivity(group int) (total Activity) {
-	const clockTick = 10 * time.Millisecond
-	const firstTime, lastTime = 11, 14 // utime to cstime, counted from the field after the name.
-	for _, pid := range members(group) {
-		stat, _ := os.ReadFile(procPath(pid, "stat"))
-		fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
-		total.Waiting = total.Waiting || len(fields) > 0 && strings.ContainsAny(fields[0], "RD")
-		for i := firstTime; i <= lastTime && i < len(fields); i++ {
-			ticks, _ := strconv.Atoi(fields[i])
-			total.CPU += time.Duration(ticks) * clockTick
-		}
-	}
-	return total
-}
-
-// kibibytes reads a labelled size. It is zero for a process that has just ended.
-func kibibytes(pid int, file, label string) int64 {
-	content, _ := os.ReadFile(procPath(pid, file))
-	_, rest, _ := strings.Cut(string(content), "\n"+label)
-	number, _, _ := strings.Cut(rest, "kB")
-	size, _ := strconv.ParseInt(strings.TrimSpace(number), 10, 64)
-	return size
-}
-
-func members(group int) []int {
-	return slices.DeleteFunc(allProcesses(), func(pid int) bool { return !inGroup(pid, group) })
-}
-
-func inGroup(pid, group int) bool {
-	actual, err := unix.Getpgid(pid)
-	return err == nil && actual == group
-}
-
-func allProcesses() (pids []int) {
-	entries, _ := os.ReadDir("/proc")
-	for _, entry := range entries {
-		if pid, err := strconv.Atoi(entry.Name()); err == nil {
-			pids = append(pids, pid)
-		}
-	}
-	return pids
-}
-
-func procPath(pid int, file string) string { return "/proc/" + strconv.Itoa(pid) + "/" + file }

@@ -43,37 +43,39 @@ func (c *inputCopy) renew(file string) (err error) {
 			err = fmt.Errorf("copy the input %s: %w", c.input.Name, err)
 		}
 	}()
-	if err := errors.Join(RemoveAll(file), os.MkdirAll(filepath.Dir(file), folderMode)); err != nil {
+	source, err := os.Open(c.input.Path)
+	if err != nil {
 		return err
 	}
-	if err := copyReadOnly(c.input, file); err != nil {
+	defer source.Close()
+	target, err := c.create(file)
+	if err != nil {
 		return err
 	}
+	_, err = io.Copy(target, source) // The kernel shares the blocks where the file system can.
 	// With a date in the past, a write shows however coarse the file system's clock is.
 	past := time.Now().Add(-time.Hour)
-	if err := os.Chtimes(file, past, past); err != nil {
+	if err := errors.Join(err, target.Close(), os.Chtimes(file, past, past)); err != nil {
 		return err
 	}
 	c.stamp, err = stampOf(file)
 	return err
 }
 
-func copyReadOnly(input pull.Input, file string) error {
-	source, err := os.Open(input.Path)
-	if err != nil {
-		return err
-	}
-	defer source.Close()
+// create makes the empty read-only file, and clears the way only where that fails.
+func (c *inputCopy) create(file string) (*os.File, error) {
+	const flags = os.O_WRONLY | os.O_CREATE | os.O_EXCL
 	mode := os.FileMode(0o444)
-	if input.Executable {
+	if c.input.Executable {
 		mode = 0o555
 	}
-	target, err := os.OpenFile(file, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
+	if created, err := os.OpenFile(file, flags, mode); err == nil {
+		return created, nil
 	}
-	_, err = io.Copy(target, source) // The kernel shares the blocks where the file system can.
-	return errors.Join(err, target.Close())
+	if err := errors.Join(RemoveAll(file), os.MkdirAll(filepath.Dir(file), folderMode)); err != nil {
+		return nil, err
+	}
+	return os.OpenFile(file, flags, mode)
 }
 
 // awaitLaterStamp lets the file system's clock tick, so that even a pull that puts a file's date

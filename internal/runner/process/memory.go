@@ -3,11 +3,9 @@ package process
 import (
 	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
-// memoryCap limits a group's resident memory by sampling it. An rlimit would count address space,
+// memoryCap limits a pull's resident memory by sampling it. An rlimit would count address space,
 // of which the JVM and Go reserve far more than they use, and a cgroup needs privileges.
 type memoryCap struct {
 	bytes      int64
@@ -18,20 +16,10 @@ type memoryCap struct {
 
 const sampleInterval = 20 * time.Millisecond
 
-// CapMemory has Pump kill the group once its resident memory passes a size. Zero means no cap.
+// CapMemory has Pump kill the pull once its resident memory passes a size. Zero means no cap.
 func (p *Process) CapMemory(bytes int64) {
 	p.memory = memoryCap{bytes: bytes, watched: bytes > 0, nextSample: time.Now().Add(sampleInterval)}
 }
-
-// Activity is what the living members of a group have done.
-type Activity struct {
-	CPU time.Duration
-	// Waiting says that one of them is ready to run or waits for a disk, so is not asleep.
-	Waiting bool
-}
-
-// Activity looks at the group.
-func (p *Process) Activity() Activity { return groupActivity(p.pid) }
 
 func (p *Process) enforceMemory() {
 	if !p.memory.watched {
@@ -41,9 +29,9 @@ func (p *Process) enforceMemory() {
 	if start.Before(p.memory.nextSample) {
 		return
 	}
-	if groupExceeds(p.pid, p.memory.bytes) {
+	if p.exceeds(p.memory.bytes) {
 		p.memory.exceeded, p.memory.watched = true, false
-		p.signal(unix.SIGKILL)
+		p.tree.kill()
 	}
 	// On a machine with many processes a sample is slow: it gets 2% of the time at most.
 	p.memory.nextSample = start.Add(min(max(sampleInterval, 50*time.Since(start)), time.Second))
