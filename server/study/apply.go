@@ -146,6 +146,7 @@ func (s *stored) observe(lease *Lease, closed *storev1.Closed, finished int) {
 	}
 	s.showRun(arm, closed, finished)
 	s.policy.Observe(policy.Span{Arm: lease.Arm, First: lease.First, Count: finished}, s.payoffs, s.costs)
+	s.observePoint(lease)
 	if s.pulls >= s.nextHorizon {
 		s.updateHorizon()
 	}

@@ -91,6 +91,7 @@ func (s *stored) applyGranted(granted *storev1.Granted) error {
 		s.nextPull += int64(lease.Count)
 		s.pending.pulls += int64(lease.Count)
 		s.policy.Issue(lease.Span)
+		s.issuePoint(lease)
 	}
 	s.lastLease = lease.Number
 	s.leases[lease.Number] = lease

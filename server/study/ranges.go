@@ -1,22 +1,65 @@
 package study
 
 import (
-	"math"
-	"math/rand/v2"
+	"github.com/jackpot-search/jackpot/internal/spec/policyspec"
+	"github.com/jackpot-search/jackpot/policy/ranges"
 )
 
-// pointFor picks the values of an arm's ranges for a new lease.
-func (s *Study) pointFor(a *arm) (point []float64) {
-	if len(a.Def.GetRanges()) == 0 {
+// pointsPerBudget is the least number of points among which a study's pulls are divided. All pulls
+// of a lease share one, so leases of quick pulls must stay small enough for the search to learn.
+const pointsPerBudget = 1000
+
+// searchOf returns the search of an arm's ranges, which the arms of a grid share. It is nil for an
+// arm that has no ranges, or gets no more pulls.
+func (s *stored) searchOf(a *arm) *ranges.Search {
+	if len(a.Def.GetRanges()) == 0 || a.dropped {
 		return nil
 	}
-	random := rand.New(rand.NewPCG(s.record.GetSeed(), uint64(s.lastLease)))
-	for _, span := range a.Def.GetRanges() {
-		value := span.GetFrom() + random.Float64()*(span.GetTo()-span.GetFrom())
-		if step := span.GetStep(); step > 0 {
-			value = span.GetFrom() + step*math.Floor((value-span.GetFrom())/step)
+	first := &s.arms[a.family]
+	if first.search == nil {
+		var spans []ranges.Range
+		for _, span := range a.Def.GetRanges() {
+			spans = append(spans, ranges.Range{From: span.GetFrom(), To: span.GetTo(), Log: span.GetLog(), Step: span.GetStep()})
 		}
-		point = append(point, value)
+		first.search = ranges.New(spans, s.record.GetSeed()^uint64(a.family)<<32)
 	}
-	return point
+	return first.search
+}
+
+// pointFor picks the values of an arm's ranges for a new lease.
+func (s *stored) pointFor(a *arm) []float64 {
+	if search := s.searchOf(a); search != nil {
+		return search.Next(policyspec.Describe(a.Arm).Options)
+	}
+	return nil
+}
+
+// issuePoint tells the search of a new lease, where its arm has one.
+func (s *stored) issuePoint(lease *Lease) {
+	if search := s.searchOf(&s.arms[lease.Arm]); search != nil {
+		search.Issue()
+	}
+}
+
+// observePoint shows the search the payoffs and costs that the policy has just seen.
+func (s *stored) observePoint(lease *Lease) {
+	a := &s.arms[lease.Arm]
+	if search := s.searchOf(a); search != nil {
+		search.Observe(ranges.Result{
+			Options: policyspec.Describe(a.Arm).Options, Point: lease.chosen.GetPoint(), Payoffs: s.payoffs, Costs: s.costs, Used: s.likelyUsedShare(),
+		})
+	}
+}
+
+// pullsPerPoint limits the leases of an arm that has ranges.
+func (s *stored) pullsPerPoint() float64 {
+	return float64(s.pulls) / s.likelyUsedShare() / pointsPerBudget
+}
+
+// likelyUsedShare takes a budget with no known end to be half spent.
+func (s *stored) likelyUsedShare() float64 {
+	if used, _ := s.usedShare(); used > 0 {
+		return used
+	}
+	return 0.5
 }

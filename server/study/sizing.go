@@ -37,6 +37,9 @@ func (s *stored) leaseSize(offer Offer, choice policy.Choice, pullsRoom int64, c
 	if s.budget.GetComputeSeconds() > 0 {
 		size = min(size, computeRoom/slots/(a.meanSeconds()*float64(a.slots)))
 	}
+	if len(a.Def.GetRanges()) > 0 {
+		size = min(size, s.pullsPerPoint())
+	}
 	if a.Improver { // All pulls of a lease start from one incumbent, which a success outdates.
 		size = min(size, float64(a.pulls-a.pullsAtImprovement))
 	}

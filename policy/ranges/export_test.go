@@ -1,0 +1,3 @@
+package ranges
+
+func (s *Search) Remembered() int { return len(s.pulls) }
