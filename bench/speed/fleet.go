@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"os"
@@ -15,6 +16,8 @@ import (
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
+const fleetSize = 10_000
+
 func (b *bench) largeFleets() {
 	b.largeFleet("one study of 10 arms", 1, 1)
 	b.largeFleet("1,000 studies of 10 arms", 1000, 1)
@@ -24,7 +27,6 @@ func (b *bench) largeFleets() {
 // largeFleet attaches one-slot workers, each on a TLS connection of its own, that sleep through
 // their pulls. They speak the protocol directly, since real ones would not fit one machine.
 func (b *bench) largeFleet(title string, studies, gridKeys int) {
-	const workers = 10_000
 	c := b.serve(b.newDir())
 	defer os.RemoveAll(c.dir)
 	defer c.kill()
@@ -32,20 +34,11 @@ func (b *bench) largeFleet(title string, studies, gridKeys int) {
 		c.create(fmt.Sprint(i), &pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 1e6}, Arms: gridOf(gridKeys)})
 	}
 
-	ctx, cancel := context.WithCancelCause(b.ctx)
-	var group sync.WaitGroup
-	defer group.Wait()
-	defer cancel(nil)
 	var busy atomic.Int64
-	dialing := make(chan struct{}, 64)
-	for i := range workers {
-		dialing <- struct{}{}
-		group.Go(func() {
-			sleeper := sleeper{busy: &busy, attached: sync.OnceFunc(func() { <-dialing })}
-			defer sleeper.attached()
-			cancel(sleeper.run(ctx, c.access, fmt.Sprint(i)))
-		})
-	}
+	ctx, stop := b.attachFleet(func(ctx context.Context, name string, attached func()) error {
+		return (&sleeper{busy: &busy, attached: attached}).run(ctx, c.access, name)
+	})
+	defer stop()
 	time.Sleep(b.length)
 
 	start, cpu, samples, busySum := time.Now(), c.cpuSeconds(), 0, int64(0)
@@ -54,10 +47,41 @@ func (b *bench) largeFleet(title string, studies, gridKeys int) {
 		busySum += busy.Load()
 	}
 	check(context.Cause(ctx))
-	share := float64(busySum) / float64(samples) / workers
+	share := float64(busySum) / float64(samples) / fleetSize
 	row("10,000 workers with one-second pulls, "+title,
 		fmt.Sprintf("slots %s busy; %s, %.2f cores", percent(share), humanize.Bytes(c.memory()), (c.cpuSeconds()-cpu)/time.Since(start).Seconds()),
 		"100%", times(share))
+}
+
+// attachFleet starts simulated workers, a few at a time. The first that ends cancels the context.
+func (b *bench) attachFleet(work func(ctx context.Context, name string, attached func()) error) (ctx context.Context, stop func()) {
+	ctx, cancel := context.WithCancelCause(b.ctx)
+	var group sync.WaitGroup
+	dialing := make(chan struct{}, 64)
+	for i := range fleetSize {
+		dialing <- struct{}{}
+		group.Go(func() {
+			attached := sync.OnceFunc(func() { <-dialing })
+			defer attached()
+			cancel(work(ctx, fmt.Sprint(i), attached))
+		})
+	}
+	return ctx, func() {
+		cancel(nil)
+		group.Wait()
+	}
+}
+
+// openWork opens a worker's stream on a connection of its own.
+func openWork(ctx context.Context, access client.Access) (stream pb.WorkService_WorkClient, closeStream func(), err error) {
+	connection, err := client.Dial(access)
+	if err != nil {
+		return nil, nil, err
+	}
+	if stream, err = connection.Work.Work(ctx); err != nil {
+		return nil, nil, errors.Join(err, connection.Close())
+	}
+	return stream, func() { _ = connection.Close() }, nil // The measurement is over.
 }
 
 type sleeper struct {
@@ -68,15 +92,11 @@ type sleeper struct {
 }
 
 func (s *sleeper) run(ctx context.Context, access client.Access, name string) error {
-	connection, err := client.Dial(access)
+	stream, closeStream, err := openWork(ctx, access)
 	if err != nil {
 		return err
 	}
-	defer connection.Close()
-	stream, err := connection.Work.Work(ctx)
-	if err != nil {
-		return err
-	}
+	defer closeStream()
 	s.attached()
 	request := &pb.WorkRequest{Hello: &pb.Hello{Protocol: client.Protocol, Id: name, Name: name, Slots: 1}}
 	leases := make(chan *pb.Lease, 64)

@@ -35,6 +35,7 @@ var measurements = []struct {
 	{"ended", (*bench).endedStudies},
 	{"inputs", (*bench).manyInputs},
 	{"fleet", (*bench).largeFleets},
+	{"progress", (*bench).fleetProgress},
 	{"start", (*bench).startToExit},
 	{"policies", (*bench).policies},
 	{"decisions", (*bench).decisions},

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackpot-search/jackpot/internal/protocol"
+	"github.com/jackpot-search/jackpot/proto/client"
+	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// fleetProgress has 10,000 workers in one long pull each, which send heartbeats and then progress.
+func (b *bench) fleetProgress() {
+	c := b.serve(b.newDir())
+	defer os.RemoveAll(c.dir)
+	defer c.kill()
+	long := gridOf(1)
+	long[0].Requires, long[0].NoTimeout = []string{"long"}, true
+	c.create("long", &pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 1e6}, Arms: long})
+	var reporting atomic.Bool
+	ctx, stop := b.attachFleet(func(ctx context.Context, name string, attached func()) error {
+		return runLongPull(ctx, c.access, name, attached, &reporting)
+	})
+	defer stop()
+	defer c.work(trivial)()
+
+	var cores, rates [2]float64
+	for i, reports := range []bool{false, true} {
+		reporting.Store(reports)
+		time.Sleep(protocol.HeartbeatSeconds * time.Second)
+		cpu := c.cpuSeconds()
+		time.Sleep(b.length)
+		cores[i] = (c.cpuSeconds() - cpu) / b.length.Seconds()
+		c.create(fmt.Sprint(i), &pb.StudySpec{Budget: &pb.Budget{TimeSeconds: b.length.Seconds()}, Arms: gridOf(1)})
+		rates[i] = float64(c.await(fmt.Sprint(i)).GetPulls()) / b.length.Seconds()
+	}
+	check(context.Cause(ctx))
+	if status := c.status("long"); len(status.GetRunning())+int(status.GetOmittedRunning()) != fleetSize {
+		check(fmt.Errorf("the status shows %d running pulls", len(status.GetRunning())+int(status.GetOmittedRunning())))
+	}
+	row("10,000 workers that each report progress once a second", fmt.Sprintf("%.2f cores", cores[1]), fmt.Sprintf("heartbeats alone: %.2f cores", cores[0]), "")
+	rateRow("a trivial solver in another study meanwhile", rates[1], "beside heartbeats alone", rates[0])
+}
+
+// runLongPull is a worker whose one pull never ends.
+func runLongPull(ctx context.Context, access client.Access, name string, attached func(), reporting *atomic.Bool) error {
+	stream, closeStream, err := openWork(ctx, access)
+	if err != nil {
+		return err
+	}
+	defer closeStream()
+	if err := stream.Send(&pb.WorkRequest{Hello: &pb.Hello{Protocol: client.Protocol, Id: name, Name: name, Slots: 1, Labels: []string{"long"}}}); err != nil {
+		return err
+	}
+	var response *pb.WorkResponse
+	for len(response.GetLeases()) == 0 {
+		if response, err = stream.Recv(); err != nil {
+			return err
+		}
+	}
+	attached()
+	go func() {
+		for _, err := stream.Recv(); err == nil; {
+			_, err = stream.Recv()
+		}
+	}()
+	progress := &pb.Progress{Pull: &pb.PullID{Lease: response.GetLeases()[0].GetId()}, Curve: &pb.Curve{}}
+	start, value := time.Now(), 0.0
+	time.Sleep(rand.N(time.Second)) // Real workers do not report in step.
+	for second := rand.IntN(protocol.HeartbeatSeconds); ctx.Err() == nil; second++ {
+		if reporting.Load() {
+			progress.Seconds, value = time.Since(start).Seconds(), value-rand.Float64()
+			progress.Curve.Seconds, progress.Curve.Values = append(progress.Curve.Seconds, float32(progress.GetSeconds())), append(progress.Curve.Values, value)
+			err = stream.Send(&pb.WorkRequest{Progress: []*pb.Progress{progress}})
+		} else if second%protocol.HeartbeatSeconds == 0 {
+			err = stream.Send(&pb.WorkRequest{})
+		}
+		if err != nil {
+			return err
+		}
+		time.Sleep(time.Second)
+	}
+	return ctx.Err()
+}
