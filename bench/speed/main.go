@@ -36,6 +36,7 @@ var measurements = []struct {
 	{"inputs", (*bench).manyInputs},
 	{"fleet", (*bench).largeFleets},
 	{"progress", (*bench).fleetProgress},
+	{"improvements", (*bench).manyImprovements},
 	{"start", (*bench).startToExit},
 	{"policies", (*bench).policies},
 	{"decisions", (*bench).decisions},
@@ -82,6 +83,7 @@ func main() {
 	b := &bench{slots: runtime.GOMAXPROCS(0)}
 	only := flag.String("only", "", "run only the parts that match this `regexp`")
 	resident := flag.Bool("resident", false, "act as the resident solver that the table measures")
+	improvements := flag.Int("improve", 0, "act as the solver that prints this many improvements")
 	flag.StringVar(&b.python, "python", "python3", "a Python that has Optuna")
 	flag.StringVar(&b.instance, "instance", "", "an RCPSP/max `file`; by default a generated one of 30 activities")
 	flag.DurationVar(&b.length, "length", 5*time.Second, "how long each rate is measured")
@@ -89,6 +91,9 @@ func main() {
 	run := func() error { return b.run(*only) }
 	if *resident {
 		run = serveResident
+	}
+	if *improvements > 0 {
+		run = func() error { return printImprovements(*improvements) }
 	}
 	if err := run(); err != nil {
 		log.Fatal(err)

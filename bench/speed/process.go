@@ -157,6 +157,13 @@ func (c *coordinator) work(solve solver.Func) (stop func()) {
 	}
 }
 
+// startWorker runs a `jackpot worker` with one slot, until stop is called.
+func (c *coordinator) startWorker() (stop func()) {
+	process := c.bench.jackpot(c.dir, "worker", "--access", server.WorkerAccessFile, "--slots", "1")
+	check(process.Start())
+	return func() { _, _ = process.Process.Signal(os.Interrupt), process.Wait() } // It may have ended already.
+}
+
 // gridOf is an arm of the solver "bench" that expands into 10 to the power of so many arms.
 func gridOf(keys int) []*pb.Arm {
 	arm := &pb.Arm{Name: "arm", Solver: "bench"}

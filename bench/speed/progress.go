@@ -3,12 +3,15 @@ package main
 import (
 	"context"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"sync/atomic"
 	"time"
 
 	"github.com/jackpot-search/jackpot/internal/protocol"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/proto/client"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
@@ -85,4 +88,42 @@ func runLongPull(ctx context.Context, access client.Access, name string, attache
 		time.Sleep(time.Second)
 	}
 	return ctx.Err()
+}
+
+const improvementsPerSecond = 100_000
+
+// manyImprovements times a solver that prints without pause, as one pull and alone.
+func (b *bench) manyImprovements() {
+	words := []string{get(os.Executable()), "-improve", fmt.Sprint(int(improvementsPerSecond * b.length.Seconds()))}
+	alone := exec.CommandContext(b.ctx, words[0], words[1:]...)
+	alone.Stdout = io.Discard // Not a file, so the solver writes to a pipe.
+	aloneSeconds := b.time(alone).Seconds()
+
+	c := b.serve(b.newDir())
+	defer os.RemoveAll(c.dir)
+	defer c.kill()
+	defer c.startWorker()()
+	cpu := c.cpuSeconds()
+	c.create("s", &pb.StudySpec{Budget: &pb.Budget{Pulls: 1}, Arms: []*pb.Arm{{Name: "a", Command: spec.Quote(words...), Objective: "^o {value}"}}})
+	status := c.await("s")
+	if status.GetBest().GetValue() != 1 {
+		check(fmt.Errorf("the last improvement was lost: %v", status))
+	}
+	seconds := status.GetComputeSeconds()
+	row("a solver that prints 100,000 improvements a second", fmt.Sprintf("%.2f s; the coordinator takes %.3f cores", seconds, (c.cpuSeconds()-cpu)/seconds),
+		fmt.Sprintf("the solver alone, into a pipe: %.2f s", aloneSeconds), times(seconds/aloneSeconds))
+}
+
+// printImprovements writes each line at once. The work between lines never makes up for a slow write.
+func printImprovements(count int) error {
+	const writing = time.Microsecond // about what a write to a pipe takes
+	for value := count; value > 0; value-- {
+		for start := time.Now(); time.Since(start) < time.Second/improvementsPerSecond-writing; {
+			continue
+		}
+		if _, err := fmt.Println("o", value); err != nil {
+			return err
+		}
+	}
+	return nil
 }

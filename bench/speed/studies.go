@@ -123,7 +123,7 @@ func (b *bench) endedStudies() {
 	defer func() { c.kill() }()
 	stop := c.work(trivial)
 	var group errgroup.Group
-	group.SetLimit(32)
+	group.SetLimit(256)
 	for i := range studies {
 		group.Go(func() (err error) {
 			defer catch(&err)
@@ -134,7 +134,7 @@ func (b *bench) endedStudies() {
 	}
 	check(group.Wait())
 	stop()
-	row("10,000 studies have ended", humanize.Bytes(c.memory()), humanize.Bytes(limit), times(float64(c.memory())/limit))
+	row(fmt.Sprintf("10,000 studies have run and ended (%.1f ms of CPU each)", 1000*c.cpuSeconds()/studies), humanize.Bytes(c.memory()), humanize.Bytes(limit), times(float64(c.memory())/limit))
 	c.kill()
 	start := time.Now()
 	c = b.serve(c.dir)
@@ -155,9 +155,7 @@ func (b *bench) manyInputs() {
 	check(os.WriteFile(filepath.Join(c.dir, "p.yaml"), []byte(portfolio), 0o600))
 	row("`submit` with 10,000 inputs of 1 kB", milliseconds(b.time(b.jackpot(c.dir, "submit", "p.yaml", "--dir", "."))), "", "")
 	start := time.Now()
-	worker := b.jackpot(c.dir, "worker", "--access", "worker.access", "--slots", "1")
-	check(worker.Start())
-	defer func() { _, _ = worker.Process.Signal(os.Interrupt), worker.Wait() }() // Its exit status tells nothing.
+	defer c.startWorker()()
 	spent := c.await("p").GetElapsedSeconds()
 	row("a worker fetches them and runs one pull", fmt.Sprintf("%s, of which the budget is charged %.0f ms", milliseconds(time.Since(start)), 1000*spent), "", "")
 }
