@@ -4,9 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
+	"sync/atomic"
 )
 
 // cache keeps inputs and incumbents on disk, each once, for as long as anything uses them.
@@ -23,10 +25,10 @@ type cache struct {
 type cachedFile struct {
 	cache *cache
 	hash  string
-	users int // guarded by cache.mu
+	users int // needs cache.mu
 
 	turn    chan struct{} // holds a token while somebody fetches
-	present bool          // guarded by turn
+	present atomic.Bool
 }
 
 // claim keeps the file with this hash until release. The hash must have passed spec.CheckHash.
@@ -53,8 +55,17 @@ func (f *cachedFile) release() {
 
 func (f *cachedFile) path() string { return filepath.Join(f.cache.dir, f.hash) }
 
-// fetch returns once the file is whole at its path. Callers take turns, so one of them downloads,
-// and the failure of one, whose lease may be gone, is not the failure of the next.
+// isLost reports a file that was fetched, and that something else has removed since.
+func (f *cachedFile) isLost() bool {
+	if f == nil || !f.present.Load() {
+		return false
+	}
+	_, err := os.Lstat(f.path())
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+// fetch returns once the file is whole at its path. Callers take turns: the first downloads, and if
+// it fails, perhaps because its lease is gone, the next tries for itself.
 func (f *cachedFile) fetch(ctx context.Context) error {
 	select {
 	case f.turn <- struct{}{}:
@@ -62,9 +73,10 @@ func (f *cachedFile) fetch(ctx context.Context) error {
 	case <-ctx.Done():
 		return ctx.Err()
 	}
-	if f.present {
+	if f.present.Load() && !f.isLost() {
 		return nil
 	}
+	f.present.Store(false)
 	file, err := os.OpenFile(f.path(), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o400)
 	if err != nil {
 		return err
@@ -75,6 +87,6 @@ func (f *cachedFile) fetch(ctx context.Context) error {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return errors.Join(err, os.Remove(f.path()))
 	}
-	f.present = true
+	f.present.Store(true)
 	return nil
 }

@@ -2,6 +2,8 @@ package worker_test
 
 import (
 	"bytes"
+	"os/exec"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,6 +11,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/jackpot-search/jackpot/internal/harness"
+	"github.com/jackpot-search/jackpot/internal/must"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/worker"
@@ -123,5 +126,22 @@ func TestUploadIsRetriedUnlessItCanNeverSucceed(t *testing.T) {
 	report := await(t, s.calls).report(2)
 	if len(report.GetOutcomes()) > 0 || report.GetSolution() != nil || !strings.Contains(report.GetTrouble(), "the file changed") {
 		t.Errorf("got %v, want the pull returned", report)
+	}
+}
+
+func TestAWorkerRecoversFromACleanedScratchDirectory(t *testing.T) {
+	r, s, c := startScripted(t)
+	c.brief(input)
+	c.grant(lease(1, readInput))
+	s.serve("42\n", "42\n")
+	c.report(1)
+	number := int64(1)
+	for _, cleaner := range [][]string{{"-type", "f"}, {"-mindepth", "1"}} {
+		must.Succeed(t, exec.Command("find", slices.Concat([]string{r.scratch}, cleaner, []string{"-delete"})...).Run())
+		c.grant(lease(number+1, readInput), lease(number+2, readInput))
+		s.serve("42\n", "42\n")
+		expectOutcomes(t, c.report(number+1))
+		expectOutcomes(t, c.report(number+2), ok)
+		number += 2
 	}
 }

@@ -92,9 +92,9 @@ func (l *heldLeases) acknowledge(id *jackpotv1.LeaseID) {
 	if report == nil {
 		return
 	}
-	report.upload.Remove()
+	report.removeFiles()
 	delete(l.held, report.key)
-	if !report.delayed && report.upload == nil {
+	if !report.delayed && len(report.uploads) == 0 {
 		l.sampleRoundTrip(time.Since(report.finishedAt))
 	}
 	if l.isSettled() {

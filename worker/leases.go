@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
@@ -33,6 +34,9 @@ func (w *worker) handle(response *jackpotv1.WorkResponse) {
 	for _, id := range response.GetForget() {
 		w.studies.forget(id)
 	}
+	for _, id := range response.GetStopped() {
+		w.queue.stop(id)
+	}
 }
 
 func (w *worker) accept(lease *jackpotv1.Lease) error {
@@ -54,9 +58,14 @@ func (w *worker) accept(lease *jackpotv1.Lease) error {
 func (w *worker) work(ctx context.Context, job *job, vacate func()) {
 	inTime := w.fitIntoTimeLeft(job)
 	results := pull.NewResults(job.arm.study.brief.GetGoal(), job.lease)
+	job.results.Store(results)
 	var err error
 	if inTime && ctx.Err() == nil {
-		err = w.runPulls(ctx, job, results)
+		losses := w.losses.Load()
+		if err = w.runPulls(ctx, job, results); (err != nil || results.Failed()) && w.lostFilesSince(losses, job) {
+			results.ReturnFailure()
+			err = nil
+		}
 	}
 	if ctx.Err() != nil || errors.Is(err, errLeaseGone) {
 		err = nil
@@ -78,7 +87,7 @@ func (w *worker) fitIntoTimeLeft(job *job) bool {
 }
 
 func (w *worker) runPulls(ctx context.Context, job *job, results *pull.Results) error {
-	batch := pull.Batch{Seeds: job.lease.GetSeeds()}
+	batch := pull.Batch{Seeds: job.lease.GetSeeds(), Chosen: job.lease.GetChosen()}
 	if job.incumbent != nil {
 		if err := job.incumbent.fetch(ctx); err != nil {
 			return err
@@ -92,6 +101,21 @@ func (w *worker) runPulls(ctx context.Context, job *job, results *pull.Results) 
 	}
 	task := pull.Task{Study: study.serial, Arm: job.arm.definition, Goal: study.brief.GetGoal(), Inputs: inputs, Scratch: w.scratch.path}
 	return w.runners.Run(ctx, task, batch, results)
+}
+
+// lostFilesSince reports whether a cleaner of temporary files explains a job's failure, and sees to
+// it that the next job has what it needs.
+func (w *worker) lostFilesSince(losses int64, job *job) bool {
+	restored, err := w.scratch.restore()
+	w.warnIf(err, "cannot make the scratch directory again")
+	study := job.arm.study
+	if lost := slices.ContainsFunc(study.inputs, (*cachedFile).isLost); lost || restored || job.incumbent.isLost() {
+		w.Log.Warn("something removed the worker's files; fetching them again", "scratch", w.scratch.path)
+		study.fetched.Store(nil)
+		w.runners.Forget(study.serial)
+		w.losses.Add(1)
+	}
+	return err == nil && w.losses.Load() != losses
 }
 
 func (w *worker) report(lease *jackpotv1.Lease, results *pull.Results, err error) {

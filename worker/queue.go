@@ -2,10 +2,13 @@ package worker
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -15,6 +18,10 @@ type job struct {
 	arm       *arm
 	incumbent *cachedFile // nil unless the arm builds on the best
 	slots     int
+
+	// interrupt is set when the job starts, and results soon after.
+	interrupt context.CancelFunc
+	results   atomic.Pointer[pull.Results]
 }
 
 // queue starts jobs strictly in order as slots come free. A job that needs many slots holds up
@@ -30,7 +37,7 @@ type queue struct {
 	mu      sync.Mutex
 	free    int
 	waiting []*job
-	running map[leaseKey]context.CancelFunc
+	running map[leaseKey]*job
 	closed  bool
 	// active counts the calls of run that have not returned, and stopped tells of the last one's
 	// end after close.
@@ -44,7 +51,7 @@ func newQueue(slots int, idleAfter time.Duration, run func(context.Context, *job
 		idle:      time.NewTimer(idleAfter),
 		idleAfter: idleAfter,
 		free:      slots,
-		running:   map[leaseKey]context.CancelFunc{},
+		running:   map[leaseKey]*job{},
 		stopped:   make(chan struct{}, 1),
 	}
 }
@@ -73,6 +80,24 @@ func (q *queue) cancel(leases []*jackpotv1.LeaseID) {
 	q.cancelWhere(func(key leaseKey) bool { return cancelled[key] })
 }
 
+// stop interrupts a pull for the policy, unless it has ended.
+func (q *queue) stop(id *jackpotv1.PullID) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if job := q.running[keyOf(id.GetLease())]; job != nil {
+		if results := job.results.Load(); results != nil && results.Stop(int(id.GetOffset())) {
+			job.interrupt()
+		}
+	}
+}
+
+// runningJobs lists the jobs that have their slots.
+func (q *queue) runningJobs() []*job {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return slices.Collect(maps.Values(q.running))
+}
+
 // close cancels every job, present and future. The channel is ready once all present ones are over.
 func (q *queue) close() <-chan struct{} {
 	q.mu.Lock()
@@ -84,9 +109,9 @@ func (q *queue) close() <-chan struct{} {
 }
 
 func (q *queue) cancelWhere(match func(leaseKey) bool) {
-	for key, interrupt := range q.running {
+	for key, job := range q.running {
 		if match(key) {
-			interrupt()
+			job.interrupt()
 		}
 	}
 	q.waiting = slices.DeleteFunc(q.waiting, func(job *job) bool {
@@ -105,7 +130,7 @@ func (q *queue) advance() {
 		q.waiting[0], q.waiting = nil, q.waiting[1:]
 		q.free -= job.slots
 		ctx, interrupt := context.WithCancel(context.Background())
-		q.running[keyOf(job.lease.GetId())] = interrupt
+		job.interrupt, q.running[keyOf(job.lease.GetId())] = interrupt, job
 		q.spawn(ctx, job, func() {
 			interrupt()
 			q.vacate(job)

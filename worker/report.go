@@ -1,22 +1,21 @@
 package worker
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"time"
 
 	"github.com/jackpot-search/jackpot/internal/protocol"
+	"github.com/jackpot-search/jackpot/internal/runner/output"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/proto/client"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
-// With 13 bytes a pull and an inline solution, these keep any one report under maxMessageBytes.
+// With 13 bytes a pull and 1 MiB of inline solutions, these keep any one report under maxMessageBytes.
 const (
 	maxReportPulls = 1 << 17
 	maxNotices     = 16
@@ -26,19 +25,29 @@ const (
 type report struct {
 	key     leaseKey
 	message *jackpotv1.Report
-	// upload is a solution too large to go inline. It is uploaded before the message on each stream.
-	upload *pull.Solution
+	// progress goes with the message where the last pull confirmed a solution that the message lacks.
+	progress *jackpotv1.Progress
+	// uploads are the solutions that do not go inline. They are uploaded first, on each stream.
+	uploads     []upload
+	inlineBytes int64
 
 	// These need the mutex of heldLeases.
 	finishedAt time.Time
 	delayed    bool
 }
 
+// upload is a solution, and the place in a message that names it once it is stored.
+type upload struct {
+	solution *pull.Solution
+	named    *jackpotv1.Solution
+}
+
 // newReport closes a lease with its results. An error is this worker's, and ended the lease early.
 func newReport(id *jackpotv1.LeaseID, results *pull.Results, err error) *report {
 	r := &report{key: keyOf(id), message: results.Report}
 	r.message.Lease = id
-	if attachErr := r.attach(results); attachErr != nil {
+	if attachErr := r.attachAll(results); attachErr != nil {
+		results.Discard()
 		r.withdraw()
 		err = errors.Join(err, attachErr)
 	}
@@ -51,32 +60,59 @@ func newReport(id *jackpotv1.LeaseID, results *pull.Results, err error) *report 
 	return r
 }
 
-// attach puts a small solution into the message, and sets a large one aside for upload.
-func (r *report) attach(results *pull.Results) error {
-	solution := results.Solution
-	if solution == nil {
-		return nil
-	}
-	size, err := sizeOf(solution)
-	switch {
-	case err != nil:
-	case size > spec.MaxSolutionBytes:
+func (r *report) attachAll(results *pull.Results) (err error) {
+	if size, _ := sizeOf(results.Solution); size > spec.MaxSolutionBytes { // attach meets any error again.
 		results.FailImprovements(fmt.Sprintf("the solution has %d bytes, and the limit is %d", size, int64(spec.MaxSolutionBytes)))
-	case size > spec.MaxInlineBytes:
-		r.upload = solution
-		return nil
-	default:
-		content := solution.Content
-		if solution.Path != "" {
-			content, err = os.ReadFile(solution.Path)
-		}
-		r.message.Solution = &jackpotv1.Solution{Source: &jackpotv1.Solution_Content{Content: content}}
 	}
-	results.Discard()
+	if r.message.Solution, err = r.attach(results.Solution); err != nil {
+		return err
+	}
+	if early := results.Early; early != nil {
+		r.progress = &jackpotv1.Progress{
+			Pull: &jackpotv1.PullID{Lease: r.message.GetLease(), Offset: int32(early.Offset)}, Curve: r.message.GetCurve(), SolutionValue: early.Value,
+		}
+		if seconds := r.message.GetSeconds(); early.Offset < len(seconds) {
+			r.progress.Seconds = float64(seconds[early.Offset])
+		}
+		if r.progress.Solution, err = r.attach(early.Solution); err != nil {
+			return err
+		}
+	}
+	if doubt := r.message.GetDoubt(); doubt != nil {
+		doubt.Output, err = r.attach(results.Unconfirmed)
+	}
 	return err
 }
 
+// attach returns a solution as a message has it: inline while there is room, or else still to be uploaded.
+func (r *report) attach(solution *pull.Solution) (*jackpotv1.Solution, error) {
+	size, err := sizeOf(solution)
+	if solution == nil || err != nil {
+		return nil, err
+	}
+	if solution.Path != "" || r.inlineBytes+size > spec.MaxInlineBytes {
+		named := &jackpotv1.Solution{}
+		r.uploads = append(r.uploads, upload{solution, named})
+		return named, nil
+	}
+	r.inlineBytes += size
+	return inline(solution), nil
+}
+
+func inline(solution *pull.Solution) *jackpotv1.Solution {
+	return &jackpotv1.Solution{Source: &jackpotv1.Solution_Content{Content: solution.Content}}
+}
+
+func (r *report) removeFiles() {
+	for _, upload := range r.uploads {
+		upload.solution.Remove()
+	}
+}
+
 func sizeOf(solution *pull.Solution) (int64, error) {
+	if solution == nil {
+		return 0, nil
+	}
 	if solution.Path == "" {
 		return int64(len(solution.Content)), nil
 	}
@@ -90,7 +126,7 @@ func sizeOf(solution *pull.Solution) (int64, error) {
 // withdraw returns every pull of a lease whose solution cannot be delivered: no value may become
 // the best without it.
 func (r *report) withdraw() {
-	r.message = &jackpotv1.Report{Lease: r.message.GetLease()}
+	r.message, r.progress = &jackpotv1.Report{Lease: r.message.GetLease()}, nil
 }
 
 func (r *report) blame(err error) {
@@ -101,19 +137,27 @@ func (r *report) blame(err error) {
 	}
 }
 
-func (r *report) uploadSolution(ctx context.Context, coordinator *client.Client) error {
-	if len(r.message.GetOutcomes()) == 0 {
-		return nil // It was withdrawn on an earlier stream.
+func (r *report) uploadSolutions(ctx context.Context, coordinator *client.Client) error {
+	if len(r.message.GetOutcomes()) == 0 && r.progress == nil {
+		return nil // It was withdrawn.
 	}
+	for _, upload := range r.uploads {
+		if err := upload.send(ctx, coordinator); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (u upload) send(ctx context.Context, coordinator *client.Client) (err error) {
 	var hash string
-	var err error
-	if content := r.upload.Content; r.upload.Path == "" {
-		hash, err = coordinator.UploadFrom(ctx, io.NewSectionReader(bytes.NewReader(content), 0, int64(len(content))))
+	if u.solution.Path == "" {
+		hash, err = coordinator.UploadFrom(ctx, output.InMemory(u.solution.Content))
 	} else {
-		hash, err = coordinator.Upload(ctx, r.upload.Path)
+		hash, err = coordinator.Upload(ctx, u.solution.Path)
 	}
 	if err == nil {
-		r.message.Solution = &jackpotv1.Solution{Source: &jackpotv1.Solution_Sha256{Sha256: hash}}
+		u.named.Source = &jackpotv1.Solution_Sha256{Sha256: hash}
 	}
 	return err
 }

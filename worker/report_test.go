@@ -34,7 +34,7 @@ func TestOversizedSolutionMakesErrorsOfTheImprovements(t *testing.T) {
 	}
 	got := newReport(&pb.LeaseID{}, improvedTwice(path), nil)
 	want := []pb.Outcome{pb.Outcome_OUTCOME_ERROR, pb.Outcome_OUTCOME_OK, pb.Outcome_OUTCOME_ERROR}
-	if !slices.Equal(got.message.GetOutcomes(), want) || got.upload != nil || len(got.message.GetNotices()) != 1 {
+	if !slices.Equal(got.message.GetOutcomes(), want) || got.uploads != nil || len(got.message.GetNotices()) != 1 {
 		t.Errorf("got %v", got.message)
 	}
 	if _, err := os.Stat(path); err == nil {

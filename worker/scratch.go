@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/jackpot-search/jackpot/internal/runner/workdir"
@@ -17,6 +18,8 @@ import (
 // at the worker's death; that is how the next worker tells what it may clear.
 type scratch struct {
 	path string
+
+	mu   sync.Mutex
 	lock *os.File
 }
 
@@ -74,6 +77,32 @@ func lockScratch(path string) (*scratch, error) {
 	return &scratch{path: path, lock: lock}, nil
 }
 
+// restore makes the directory again, under the same name, if something has removed it.
+func (s *scratch) restore() (restored bool, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	locked, err := s.lock.Stat()
+	if err != nil {
+		return false, err // The worker has ended.
+	}
+	if found, err := os.Lstat(s.path); err == nil && os.SameFile(found, locked) {
+		return false, nil
+	}
+	if _, err := privateRoot(filepath.Dir(filepath.Dir(s.path))); err != nil {
+		return false, err
+	}
+	if err := os.MkdirAll(s.path, 0o700); err != nil {
+		return false, err
+	}
+	fresh, err := lockScratch(s.path)
+	if err != nil {
+		return false, err
+	}
+	_ = s.lock.Close() // Its directory is gone.
+	s.lock = fresh.lock
+	return true, nil
+}
+
 // clearDead removes what dead workers of this user and host left beside this directory.
 func (s *scratch) clearDead() error {
 	root := filepath.Dir(s.path)
@@ -90,6 +119,8 @@ func (s *scratch) clearDead() error {
 }
 
 func (s *scratch) remove() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	defer s.lock.Close()
 	return workdir.RemoveAll(s.path)
 }

@@ -45,6 +45,7 @@ type call struct {
 	stream   pb.WorkService_WorkServer
 	hello    *pb.Hello
 	reports  chan *pb.Report
+	progress chan *pb.Progress
 	leaving  chan struct{}
 	closed   chan struct{} // the worker has closed its side in order
 	end      chan error
@@ -73,7 +74,8 @@ func (s *script) Work(stream pb.WorkService_WorkServer) error {
 	}
 	c := &call{
 		t: s.t, stream: stream, hello: first.GetHello(), reports: make(chan *pb.Report, 1000), received: map[int64]*pb.Report{},
-		leaving: make(chan struct{}), closed: make(chan struct{}), end: make(chan error, 2),
+		progress: make(chan *pb.Progress, 1000),
+		leaving:  make(chan struct{}), closed: make(chan struct{}), end: make(chan error, 2),
 	}
 	go c.receive()
 	select {
@@ -98,6 +100,9 @@ func (c *call) receive() {
 		}
 		if request.GetLeaving() {
 			leave()
+		}
+		for _, progress := range request.GetProgress() {
+			c.progress <- progress
 		}
 		for _, report := range request.GetReports() {
 			c.reports <- report

@@ -33,6 +33,10 @@ type stream struct {
 	uploadTurns chan struct{}
 	uploaded    chan *report
 	saidLeaving bool
+	// followed has the running pulls that this stream has told of. Only the sender uses it.
+	followed map[*job]*followedPull
+	// kept gets the progress whose solution has been uploaded.
+	kept chan uploadedProgress
 }
 
 // runStream runs one stream to its end, and reports whether the coordinator ever answered on it.
@@ -43,7 +47,10 @@ func (w *worker) runStream(ctx context.Context, access client.Access) (answered 
 		return false, status.Error(codes.Unauthenticated, err.Error())
 	}
 	defer coordinator.Close()
-	s := &stream{worker: w, coordinator: coordinator, uploadTurns: make(chan struct{}, parallelUploads), uploaded: make(chan *report)}
+	s := &stream{
+		worker: w, coordinator: coordinator,
+		uploadTurns: make(chan struct{}, parallelUploads), uploaded: make(chan *report), kept: make(chan uploadedProgress),
+	}
 	defer s.helpers.Wait()
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
@@ -109,14 +116,20 @@ func (s *stream) receiveAll(access client.Access, watchdog *time.Timer) (answere
 func (s *stream) sendAll(ctx context.Context, hello *jackpotv1.Hello) error {
 	heartbeats := time.NewTicker(s.timing.heartbeat)
 	defer heartbeats.Stop()
+	looks := time.NewTicker(lookInterval)
+	defer looks.Stop()
 	// The first heartbeat goes at once: its answer shows that the worker is accepted.
 	err := errors.Join(s.call.Send(&jackpotv1.WorkRequest{Hello: hello}), s.call.Send(&jackpotv1.WorkRequest{}))
 	for err == nil {
 		select {
 		case <-s.held.changed:
 			err = s.sendReports(ctx, nil)
-		case report := <-s.uploaded:
-			err = s.sendReports(ctx, []*jackpotv1.Report{report.message})
+		case uploaded := <-s.uploaded:
+			err = s.sendReports(ctx, []*report{uploaded})
+		case <-looks.C:
+			err = s.sendProgress(ctx)
+		case uploaded := <-s.kept:
+			err = s.sendUploaded(uploaded)
 		case <-heartbeats.C:
 			err = s.call.Send(&jackpotv1.WorkRequest{})
 		case <-s.held.settled:
@@ -130,18 +143,24 @@ func (s *stream) sendAll(ctx context.Context, hello *jackpotv1.Hello) error {
 
 // sendReports sends the ready reports with all that are unsent, in as few messages as
 // hold them.
-func (s *stream) sendReports(ctx context.Context, ready []*jackpotv1.Report) error {
+func (s *stream) sendReports(ctx context.Context, ready []*report) error {
 	reports, roundTrip, leaving := s.held.take()
 	for _, report := range reports {
-		if report.upload == nil {
-			ready = append(ready, report.message)
+		if len(report.uploads) == 0 {
+			ready = append(ready, report)
 		} else {
 			s.helpers.Go(func() { s.upload(ctx, report) })
 		}
 	}
 	for len(ready) > 0 || leaving != s.saidLeaving {
 		count := reportsInMessage(ready)
-		request := &jackpotv1.WorkRequest{Reports: ready[:count], RoundTripSeconds: roundTrip.Seconds(), Leaving: leaving}
+		request := &jackpotv1.WorkRequest{RoundTripSeconds: roundTrip.Seconds(), Leaving: leaving}
+		for _, report := range ready[:count] {
+			request.Reports = append(request.Reports, report.message)
+			if report.progress != nil {
+				request.Progress = append(request.Progress, report.progress)
+			}
+		}
 		if err := s.call.Send(request); err != nil {
 			return err
 		}
@@ -150,10 +169,10 @@ func (s *stream) sendReports(ctx context.Context, ready []*jackpotv1.Report) err
 	return nil
 }
 
-func reportsInMessage(reports []*jackpotv1.Report) int {
+func reportsInMessage(reports []*report) int {
 	size := 0
 	for i, report := range reports {
-		if size += proto.Size(report); size > maxMessageBytes && i > 0 {
+		if size += proto.Size(report.message) + proto.Size(report.progress); size > maxMessageBytes && i > 0 {
 			return i
 		}
 	}

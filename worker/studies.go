@@ -18,7 +18,7 @@ import (
 )
 
 // parallelDownloads hides the round trips of a study with many small inputs.
-const parallelDownloads = 8
+const parallelDownloads = 32
 
 // studies is what the coordinator has said of its studies. Only the stream's receiver uses it.
 type studies struct {

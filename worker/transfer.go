@@ -35,7 +35,7 @@ func (s *stream) upload(ctx context.Context, report *report) {
 	case <-ctx.Done():
 		return
 	}
-	err := s.retry(ctx, mayPass, func() error { return report.uploadSolution(ctx, s.coordinator) })
+	err := s.retry(ctx, mayPass, func() error { return report.uploadSolutions(ctx, s.coordinator) })
 	if ctx.Err() != nil {
 		return
 	}

@@ -10,11 +10,13 @@ package worker
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/jackpot-search/jackpot/internal/runner"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/proto/client"
 )
 
@@ -34,6 +36,8 @@ type worker struct {
 	everAnswered atomic.Bool
 	// lastRefusal keeps one bad input from being logged for each arm that reads it.
 	lastRefusal atomic.Value
+	// losses counts the times that files were found missing from the scratch directory.
+	losses atomic.Int64
 }
 
 // Run works for a coordinator until ctx ends, or until Config.IdleExit or Config.TimeLeft says so.
@@ -125,11 +129,7 @@ func (w *worker) awaitEnd(ctx context.Context, disconnected <-chan struct{}) {
 // leave interrupts the pulls and hands in their results. No step waits without a limit.
 func (w *worker) leave(disconnected <-chan struct{}) {
 	w.held.leave()
-	select {
-	case <-w.queue.close():
-	case <-time.After(w.timing.stop):
-		w.Log.Warn("some pulls ignore the interruption")
-	}
+	w.stopPulls()
 	select {
 	case <-w.held.settled:
 	case <-disconnected:
@@ -140,6 +140,23 @@ func (w *worker) leave(disconnected <-chan struct{}) {
 	select {
 	case <-disconnected:
 	case <-time.After(w.timing.goodbye):
+	}
+}
+
+// stopPulls gives up only on solvers inside the worker. Child processes and their checks have limits
+// of their own, and each report leaves as soon as it is ready.
+func (w *worker) stopPulls() {
+	hasProcess := func(job *job) bool { return spec.KindOf(job.arm.definition) != spec.Solver }
+	for stopped := w.queue.close(); ; {
+		select {
+		case <-stopped:
+			return
+		case <-time.After(w.timing.stop):
+		}
+		if !slices.ContainsFunc(w.queue.runningJobs(), hasProcess) {
+			w.Log.Warn("some pulls ignore the interruption")
+			return
+		}
 	}
 }
 

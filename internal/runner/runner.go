@@ -48,7 +48,14 @@ func (s *Set) Run(ctx context.Context, task pull.Task, batch pull.Batch, results
 	if err = runner.Run(ctx, batch, results); err == nil {
 		s.pool.Put(task.Study, runner)
 	}
-	return err
+	results.Abandon()
+	return hideEnv(task.Arm, results, err)
+}
+
+// Check runs the check of the task's arm on a file that is claimed to be a solution of some value.
+// Its error says why the file did not pass.
+func (s *Set) Check(ctx context.Context, task pull.Task, path string, value float64) error {
+	return hideEnv(task.Arm, &pull.Results{}, s.commands.Check(ctx, task, path, value))
 }
 
 func (s *Set) newRunner(task pull.Task) (pull.Runner, error) {

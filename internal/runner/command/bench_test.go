@@ -1,9 +1,14 @@
 package command
 
 import (
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/jackpot-search/jackpot/internal/must"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -32,4 +37,35 @@ import json, sys
 for line in sys.stdin:
     json.loads(line)
     print(json.dumps({"value": 1}), flush=True)'`}, 2000)
+}
+
+// BenchmarkChattySolver compares the time of a solver that prints 100,000 improvements a second,
+// one write each, under the runner and into a pipe that cat empties.
+func BenchmarkChattySolver(b *testing.B) {
+	must.Have(b, "python3")
+	const solver = `
+import os, sys, time
+start = time.perf_counter()
+for i in range(100_000, 0, -1):
+    sum(range(500))
+    os.write(1, b"cost %d\n" % i)
+print(time.perf_counter() - start, file=open(sys.argv[1], "w"))`
+	bench := newBench(b)
+	took := filepath.Join(b.TempDir(), "took")
+	command := spec.Quote("python3", "-c", solver, took)
+	runner := bench.runner(&jackpotv1.Arm{Command: command, Objective: cost, Bound: "bound {value}", Complete: "^cost"})
+	seconds := func() float64 {
+		value, err := strconv.ParseFloat(strings.TrimSpace(bench.read(took)), 64)
+		must.Succeed(b, err)
+		return value
+	}
+	var watched, piped float64
+	for b.Loop() {
+		bench.want(bench.run(runner, 1), 0, ok, 1)
+		watched += seconds()
+		must.Succeed(b, exec.Command("sh", "-c", command+" | cat > /dev/null").Run())
+		piped += seconds()
+	}
+	b.ReportMetric(1e5*float64(b.N)/watched, "lines/s")
+	b.ReportMetric(watched/piped, "times-piped")
 }

@@ -5,6 +5,8 @@
 package command
 
 import (
+	"context"
+	"errors"
 	"sync"
 
 	"github.com/jackpot-search/jackpot/internal/runner/idle"
@@ -26,18 +28,40 @@ func NewHost(pool *idle.Pool) *Host { return &Host{pool: pool} }
 
 // New returns the runner of a command or resident arm.
 func (h *Host) New(task pull.Task) (pull.Runner, error) {
-	recipe, err := newRecipe(task.Arm)
+	shared, err := h.newLauncher(task)
 	if err != nil {
-		return nil, &pull.Refusal{Cause: err}
-	}
-	shared := &launcher{task: task, recipe: recipe, pool: h.pool, inherited: inheritedEnvironment(), programs: map[string]string{}, hinted: map[string]bool{}}
-	if shared.guard, err = h.startGuard(); err != nil {
 		return nil, err
 	}
 	if spec.KindOf(task.Arm) == spec.Resident {
 		return newResidentRunner(shared), nil
 	}
 	return newCommandRunner(shared)
+}
+
+// Check runs the arm's check, if it has one, on a solution that no pull wrote.
+func (h *Host) Check(ctx context.Context, task pull.Task, path string, value float64) error {
+	if task.Arm.GetCheck() == "" {
+		return nil
+	}
+	l, err := h.newLauncher(task)
+	if err != nil {
+		return err
+	}
+	invocation := l.recipe.invoke(l.recipe.values(1, value))
+	verdict, err := l.checkCopy(ctx, invocation, &pull.Incumbent{Value: value, Path: path}, &value, &pull.Solution{Path: path})
+	if err == nil && verdict.failure != "" {
+		err = errors.New(joinExcerpts(verdict.failure, verdict.output.Excerpt()))
+	}
+	return err
+}
+
+func (h *Host) newLauncher(task pull.Task) (*launcher, error) {
+	recipe, err := newRecipe(task.Arm)
+	if err != nil {
+		return nil, &pull.Refusal{Cause: err}
+	}
+	guard, err := h.startGuard()
+	return &launcher{task: task, recipe: recipe, guard: guard, pool: h.pool, inherited: inheritedEnvironment(), hinted: map[string]bool{}}, err
 }
 
 func (h *Host) startGuard() (_ *process.Guard, err error) {

@@ -11,10 +11,17 @@ import (
 	"github.com/jackpot-search/jackpot/internal/runner/process"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/spec"
+	"github.com/jackpot-search/jackpot/internal/spec/pattern"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 // exchange is the requests and answers of one batch with one resident.
+//
+// An answer need not name its seed, so one surplus line would shift all later values to other seeds.
+// Requests therefore go in rounds, and a round's first byte goes ahead alone. Once the resident has
+// read that byte it has printed all that it had to say about the round before: only if the count
+// fits are those answers recorded. The last round of a batch is one request, whose answer can be
+// no other's.
 type exchange struct {
 	*residentRunner
 	resident *resident
@@ -22,173 +29,247 @@ type exchange struct {
 	seeds    []int32
 	values   spec.Values
 	params   []byte
-	// The seeds before sent have been asked, and those before settled have their result.
-	sent, settled int
-	// since is when the resident came to the first open request, began when the batch did, and
-	// overdue when the batch should have ended.
-	since, began, overdue time.Time
+	oneByOne bool
+
+	// open counts the requests without an answer, and held has the answers that are not yet recorded.
+	open int
+	held []heldAnswer
+	// since is when the resident came to the first open request.
+	since time.Time
 	// exit is set once the resident has ended.
 	exit *process.Exit
 
-	// These describe the last settled pull.
+	// These describe the last recorded pull.
 	line        []byte
 	why         string
 	interrupted bool
 
 	requests []byte
-	lines    [][]byte
 }
 
-func newExchange(runner *residentRunner, asked *resident, seeds []int32, best float64, results *pull.Results) *exchange {
-	values, now := runner.recipe.values(0, best), time.Now()
+type heldAnswer struct {
+	answer
+	line     []byte
+	duration time.Duration
+}
+
+func newExchange(runner *residentRunner, asked *resident, batch pull.Batch, results *pull.Results, oneByOne bool) *exchange {
+	values := runner.recipe.values(0, bestOf(batch.Given))
 	return &exchange{
-		residentRunner: runner, resident: asked, results: results, seeds: seeds,
-		values: values, params: encodeParams(values), since: now, began: now,
+		residentRunner: runner, resident: asked, results: results, seeds: batch.Seeds,
+		values: values, params: encodeParams(values), oneByOne: oneByOne,
 	}
 }
 
-var errUnasked = errors.New("the resident printed more lines than it had requests; it must answer each once, and log to stderr")
+var errSurplus = errors.New(`the resident printed more lines than it had requests; it must answer each once, log to stderr, and send progress as {"progress":40}`)
 
-// run ends when no request is open and none may follow, or when the resident has ended.
+// fault is a resident's failure, as opposed to the worker's.
+type fault struct {
+	error
+	// stop says that the resident is to be stopped as a command is, and not killed.
+	stop bool
+}
+
+// run ends when no pull may follow, or when the resident has ended. Its error is the worker's own.
 func (e *exchange) run(ctx context.Context) (err error) {
+	for err == nil && e.exit == nil && (len(e.held) > 0 || e.left() > 0 && ctx.Err() == nil && e.results.More()) {
+		err = e.round(ctx)
+	}
+	if cause, isFault := errors.AsType[fault](err); isFault {
+		err = e.abort(cause)
+	} else if err != nil {
+		e.end(e.resident.Finish)
+	}
 	if e.results.Trace != nil {
-		defer func() { *e.results.Trace = e.trace() }()
-	}
-	if _, unasked := e.resident.nextLine(); unasked {
-		return e.abort(errUnasked)
-	}
-	for err == nil && e.exit == nil {
-		if ctx.Err() == nil && e.results.More() {
-			e.ask()
-		}
-		if e.sent == e.settled {
-			break
-		}
-		before := e.settled
-		if e.resident.answered && e.pace*time.Duration(e.sent-e.settled-1) > workAhead/4 {
-			e.resident.Doze()
-		}
-		e.resident.Pump(e.pollTime())
-		if err = e.takeAnswers(); err == nil && e.exit == nil && e.settled == before {
-			err = e.watch(ctx)
-		} else if e.exit == nil && (err != nil || ctx.Err() != nil || !e.results.More()) {
-			e.windDown(err != nil)
-		}
+		*e.results.Trace = e.trace()
 	}
 	return err
 }
 
-// ask refills the window once half of it is answered, so that requests travel in bulk.
-func (e *exchange) ask() {
-	open := e.sent - e.settled
-	if open > e.window/2 {
-		return
-	}
-	if open == 0 {
-		e.since = time.Now()
-	}
-	best, hasBest := e.results.Best()
-	e.requests = e.requests[:0]
-	for ; e.sent < min(len(e.seeds), e.settled+e.window); e.sent++ {
-		if e.seedInParams {
-			e.values.Seed = e.seeds[e.sent]
-			e.params = encodeParams(e.values)
-		}
-		e.requests = appendRequest(e.requests, e.seeds[e.sent], e.params, best, hasBest)
-	}
-	e.resident.Send(e.requests)
-}
+// left counts the seeds that have no answer.
+func (e *exchange) left() int { return len(e.seeds) - e.results.Count() - len(e.held) }
 
-// takeAnswers settles a pull for each line that has come. They share the time that has passed.
-func (e *exchange) takeAnswers() error {
-	e.lines = e.lines[:0]
-	for line, found := e.resident.nextLine(); found; line, found = e.resident.nextLine() {
-		e.lines = append(e.lines, line)
+func (e *exchange) round(ctx context.Context) error {
+	size := max(1, min(e.window, e.left()-1))
+	if e.oneByOne {
+		size = 1
 	}
-	if len(e.lines) == 0 {
-		return nil
+	e.since = e.guard.Now()
+	if size == 1 && len(e.held) == 0 {
+		e.begin()
 	}
-	duration := time.Since(e.since) / time.Duration(len(e.lines))
-	for i, line := range e.lines {
-		parsed, err := parseAnswer(line, e.seeds[e.settled])
-		if err == nil && e.settled+1 == e.sent && i+1 < len(e.lines) {
-			// There is no telling which line was the answer, unless the other is plainly none.
-			if _, err = parseAnswer(e.lines[i+1], e.seeds[e.settled]); err == nil {
-				err = errUnasked
-			}
-		}
-		if err != nil {
-			return e.abort(err)
-		}
-		e.resident.answered, e.hadAnswer = true, true
-		e.adapt(duration)
-		if err := e.settle(line, parsed, duration); err != nil {
+	sent := 0
+	if !e.resident.namedSeed {
+		sent = 1
+		e.resident.Send([]byte("{"))
+		if err := e.awaitReading(ctx); err != nil {
 			return err
 		}
 	}
-	e.since = time.Now()
+	if err := e.recordHeld(); err != nil {
+		return err
+	}
+	if e.since = e.guard.Now(); size == 1 || ctx.Err() != nil || !e.results.More() {
+		size = 1 // A request that has begun must be completed.
+		e.begin()
+	}
+	e.resident.Send(e.encodeRequests(size)[sent:])
+	e.open = size
+	if err := e.awaitAnswers(ctx); err != nil || size > 1 && !e.resident.namedSeed {
+		return err
+	}
+	return e.recordHeld()
+}
+
+// begin shows a pull as running. That is only done where its request is the one open.
+func (e *exchange) begin() {
+	e.results.Begin(e.since, e.guard.Now)
+	e.results.SetFragile(true)
+}
+
+func (e *exchange) encodeRequests(count int) []byte {
+	best, hasBest := e.results.Best()
+	e.requests = e.requests[:0]
+	for _, seed := range e.seeds[e.results.Count():][:count] {
+		if e.seedInParams {
+			e.values.Seed = seed
+			e.params = encodeParams(e.values)
+		}
+		e.requests = appendRequest(e.requests, seed, e.params, best, hasBest)
+	}
+	return e.requests
+}
+
+// takeLines holds an answer for each line that has come. They share the time that has passed.
+func (e *exchange) takeLines() error {
+	first := len(e.held)
+	for line, found := e.resident.nextLine(); found; line, found = e.resident.nextLine() {
+		next := min(len(e.seeds)-e.left(), len(e.seeds)-1)
+		parsed, err := parseAnswer(line, e.seeds[next], e.task.Goal == jackpotv1.Goal_GOAL_SATISFY)
+		switch {
+		case err != nil:
+			return fault{error: err}
+		case !parsed.isFinal():
+			err = e.takeProgress(parsed)
+		case e.open == 0:
+			e.printsSurplus = true
+			err = fault{error: errSurplus}
+		default:
+			e.open--
+			e.held = append(e.held, heldAnswer{answer: parsed, line: bytes.Clone(line)})
+			e.resident.answered, e.resident.namedSeed, e.hadAnswer = true, parsed.Seed != nil, true
+		}
+		if err != nil {
+			return err
+		}
+	}
+	if fresh := e.held[first:]; len(fresh) > 0 {
+		now := e.guard.Now()
+		for i := range fresh {
+			fresh[i].duration = now.Sub(e.since) / time.Duration(len(fresh))
+			e.adapt(fresh[i].duration)
+		}
+		e.since = now
+	}
 	return nil
 }
 
-// settle records the first open pull by its answer.
-func (e *exchange) settle(line []byte, parsed answer, duration time.Duration) error {
-	var hints []string
-	reading, err := parsed.read()
+// takeProgress passes on a line of news. Results ignores it unless the pull has begun.
+func (e *exchange) takeProgress(news answer) error {
+	if e.open == 0 {
+		return nil
+	}
+	e.takeBound(news)
+	if isAbsent(news.Progress) {
+		return nil
+	}
+	value, err := pattern.ParseNumber(string(news.Progress))
 	if err != nil {
-		return e.fail(err, duration)
+		return fault{error: fmt.Errorf(`the resident's "progress": %w`, err)}
 	}
-	result := pull.Result{Value: reading.Value, HasValue: reading.HasValue, Duration: duration}
-	result.Outcome = outcomeOf(e.interrupted, false, reading.HasValue)
-	if reading.Proved {
-		result.Proof = jackpotv1.Proof_PROOF_DECLARED
+	e.results.Improve(value)
+	e.results.SetFragile(isAbsent(news.Solution))
+	if isAbsent(news.Solution) || !e.results.Wants(value) {
+		return nil
 	}
-	var solution *pull.Solution
-	if e.results.NeedsSolution(result) {
-		content, sent := parsed.solution()
-		if !sent {
-			content, hints = fmt.Appendf(nil, "%s\n", line), append(hints, hintResidentNoSolution)
+	content, _ := news.solution()
+	solution, err := output.Keep(output.InMemory(content), e.task.Scratch)
+	if err == nil {
+		e.results.Confirm(value, solution)
+	}
+	return err
+}
+
+func (e *exchange) takeBound(line answer) {
+	if isAbsent(line.Bound) {
+		return
+	}
+	if bound, err := pattern.ParseNumber(string(line.Bound)); err == nil {
+		e.results.Bound(bound)
+	}
+}
+
+func (e *exchange) recordHeld() error {
+	held := e.held
+	e.held = e.held[:0]
+	for _, answered := range held {
+		if err := e.recordAnswer(answered); err != nil {
+			return err
 		}
-		if solution, err = output.Keep(bytes.NewReader(content), int64(len(content)), e.task.Scratch); err != nil {
+	}
+	return nil
+}
+
+func (e *exchange) recordAnswer(answered heldAnswer) error {
+	reading, err := answered.read()
+	if err != nil {
+		return e.fail(err, answered.duration)
+	}
+	if answered.Bound != nil {
+		e.results.Begin(e.since, e.guard.Now)
+		e.takeBound(answered.answer)
+	}
+	result := resultOf(reading, e.interrupted, false, answered.duration)
+	var solution *pull.Solution
+	hint := reading.Hint
+	if e.results.NeedsSolution(result) {
+		content, sent := answered.solution()
+		if !sent {
+			content = fmt.Appendf(nil, "%s\n", answered.line)
+		}
+		if !sent && result.HasValue {
+			hint = hintResidentNoSolution
+		}
+		if solution, err = output.Keep(output.InMemory(content), e.task.Scratch); err != nil {
 			return fmt.Errorf("keep the solution: %w", err)
 		}
 	}
-	e.line, e.why = append(e.line[:0], line[:min(len(line), output.ExcerptBytes)]...), reading.Why
-	e.record(result, solution, hints)
+	e.line, e.why = answered.line[:min(len(answered.line), output.ExcerptBytes)], reading.Why
+	e.record(result, solution, hint)
 	return nil
 }
 
-// fail records the first open pull as an error.
+// fail records the next pull as an error.
 func (e *exchange) fail(cause error, duration time.Duration) error {
-	var hints []string
 	if err := e.resident.dir.CheckSpace(); err != nil {
-		return err
+		if !e.resident.dir.FillsDisk(0) {
+			return err
+		}
+		cause = errFilledDisk
 	}
+	var hint string
 	if missingFile.Match(e.resident.stderr.Bytes()) && !e.hadAnswer {
-		hints = append(hints, hintMissingFile)
+		hint = hintMissingFile
 	}
 	e.line, e.why = nil, cause.Error()
-	e.record(pull.Result{Outcome: outcomeOf(e.interrupted, true, false), Duration: duration}, nil, hints)
+	e.record(resultOf(output.Reading{}, e.interrupted, true, duration), nil, hint)
 	return nil
 }
 
-func (e *exchange) record(result pull.Result, solution *pull.Solution, hints []string) {
+func (e *exchange) record(result pull.Result, solution *pull.Solution, hint string) {
 	e.results.Add(result, solution)
-	e.settled++
-	if !e.interrupted {
-		e.notify(e.results, result.Outcome, hints, e.trace)
-	}
-}
-
-// abort kills the resident, at the cost of the pull that it was on.
-func (e *exchange) abort(cause error) error {
-	e.end(e.resident.Finish)
-	return e.fail(cause, time.Since(e.since))
-}
-
-// end stops the resident in one of its ways, unless it has ended.
-func (e *exchange) end(stop func() process.Exit) {
-	if e.exit == nil {
-		e.exit = new(stop())
+	if !e.interrupted && (hint != "" || result.Outcome == jackpotv1.Outcome_OUTCOME_ERROR) {
+		e.notify(e.results, result.Outcome, []string{hint}, e.trace)
 	}
 }
 

@@ -22,6 +22,7 @@ const (
 	noSolution  = jackpotv1.Outcome_OUTCOME_NO_SOLUTION
 	failed      = jackpotv1.Outcome_OUTCOME_ERROR
 	interrupted = jackpotv1.Outcome_OUTCOME_INTERRUPTED
+	stopped     = jackpotv1.Outcome_OUTCOME_STOPPED
 )
 
 var none = math.NaN()
@@ -29,11 +30,12 @@ var none = math.NaN()
 // bench stands in for a worker with one study.
 type bench struct {
 	testing.TB
-	ctx   context.Context
-	host  *Host
-	task  pull.Task
-	best  *float64
-	given *pull.Incumbent
+	ctx    context.Context
+	host   *Host
+	task   pull.Task
+	best   *float64
+	given  *pull.Incumbent
+	chosen map[string]string
 }
 
 // newBench takes inputs as pairs of name and text. One that starts with "#!" has the run bit.
@@ -70,13 +72,30 @@ func (b *bench) runner(arm *jackpotv1.Arm) pull.Runner {
 
 func (b *bench) try(runner pull.Runner, seeds ...int32) (*pull.Results, error) {
 	results := pull.NewResults(b.task.Goal, &jackpotv1.Lease{Seeds: seeds, Best: b.best, AllowanceSeconds: 600})
-	return results, runner.Run(b.ctx, pull.Batch{Seeds: seeds, Given: b.given}, results)
+	return results, runner.Run(b.ctx, pull.Batch{Seeds: seeds, Given: b.given, Chosen: b.chosen}, results)
 }
 
 func (b *bench) run(runner pull.Runner, seeds ...int32) *pull.Results {
 	b.Helper()
 	results, err := b.try(runner, seeds...)
 	if err != nil {
+		b.Fatal(err)
+	}
+	return results
+}
+
+// follow runs one pull, and stops it as the policy would once its progress is as awaited.
+func (b *bench) follow(arm *jackpotv1.Arm, awaited func(*jackpotv1.Progress, *pull.Confirmed) bool) *pull.Results {
+	b.Helper()
+	results := pull.NewResults(b.task.Goal, &jackpotv1.Lease{Seeds: []int32{1, 2}, Best: b.best, AllowanceSeconds: 600})
+	ctx, cancel := context.WithCancel(b.ctx)
+	go func() {
+		defer cancel()
+		if eventually(func() bool { p := results.Progress(); return p != nil && awaited(p, results.Confirmed()) }) {
+			results.Stop(0)
+		}
+	}()
+	if err := b.runner(arm).Run(ctx, pull.Batch{Seeds: []int32{1, 2}}, results); err != nil {
 		b.Fatal(err)
 	}
 	return results

@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -33,18 +34,22 @@ func Invoke(arm *jackpotv1.Arm, seed int32, best float64) (Invocation, error) {
 	return recipe.invoke(recipe.values(seed, best)), nil
 }
 
-// String is the command with its variables, as a shell would take it.
+// String is the command as a shell would take it. The values of `env` may be secrets, so it names
+// them and leaves them to the shell: KEY="$KEY".
 func (i Invocation) String() string {
 	var line strings.Builder
 	for _, variable := range i.Env {
-		name, value, _ := strings.Cut(variable, "=")
-		if spec.Quote(name) != name { // No shell can assign to it.
-			return spec.Quote(slices.Concat([]string{"env"}, i.Env, i.Words)...)
+		switch name, value, _ := strings.Cut(variable, "="); {
+		case name == spec.SeedVariable:
+			line.WriteString(name + "=" + spec.Quote(value) + " ")
+		case shellName.MatchString(name):
+			line.WriteString(name + `="$` + name + `" `)
 		}
-		line.WriteString(name + "=" + spec.Quote(value) + " ")
 	}
 	return line.String() + spec.Quote(i.Words...)
 }
+
+var shellName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 
 // recipe is an arm with its command lines split.
 type recipe struct {

@@ -115,16 +115,26 @@ func TestNothingOutlivesAKilledWorker(t *testing.T) {
 	}
 }
 
-func TestAFullDiskIsTheWorkersFault(t *testing.T) {
+func TestAFullDiskIsTheFaultOfWhoeverFilledIt(t *testing.T) {
 	if scratch := os.Getenv("SMALL_DISK"); scratch != "" {
 		b := newBench(t)
 		b.task.Scratch = scratch
-		for _, script := range []string{"cat /dev/zero > s", "cat /dev/zero > s; echo 1"} {
-			results, err := b.try(b.runner(&arm{Command: shell(script), Solution: "s"}), 1)
-			if !errors.Is(err, syscall.ENOSPC) || len(results.Report.GetOutcomes()) > 0 {
-				t.Errorf("%q gave %v and %v", script, err, results.Report)
-			}
+		for _, hog := range []*arm{
+			{Command: shell("cat /dev/zero > s")},
+			{Command: shell("cat /dev/zero > $TMPDIR/t; echo 1; : > s"), Solution: "s"},
+			{Command: shell("yes | head -c 2000000; echo cost 1"), Objective: cost},
+			{Resident: shell("cat /dev/zero > s")},
+		} {
+			results := b.run(b.runner(hog), 1)
+			b.want(results, 0, failed, none)
+			b.says(results, errFilledDisk.Error())
 		}
+		other := filepath.Join(scratch, "other")
+		results, err := b.try(b.runner(&arm{Command: shell("cat /dev/zero > " + other)}), 1)
+		if !errors.Is(err, syscall.ENOSPC) || len(results.Report.GetOutcomes()) > 0 {
+			t.Errorf("a disk that is full of other files gave %v and %v", err, results.Report)
+		}
+		must.Succeed(t, os.Remove(other))
 		b.want(b.run(b.runner(&arm{Command: "false"}), 1), 0, failed, none)
 		return
 	}

@@ -4,102 +4,112 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"slices"
+	"strings"
 
 	"github.com/jackpot-search/jackpot/internal/runner/output"
-	"github.com/jackpot-search/jackpot/internal/spec"
 )
 
-// properExitCodes include those by which SAT and ASP solvers tell what they found.
-var properExitCodes = []int32{0, 10, 20, 30}
+var defaultExitCodes = []int32{0, output.Satisfiable, output.Unsatisfiable, output.Exhausted}
+
+// timedOut is the exit code of GNU timeout where it has stopped its command.
+const timedOut = 124
+
+func (r *commandRunner) exitCodes() []int32 {
+	if codes := r.task.Arm.GetExitCodes(); len(codes) > 0 {
+		return codes
+	}
+	return defaultExitCodes
+}
 
 // judge decides what an ended pull is worth. Its error is the worker's own.
 func (r *commandRunner) judge(ctx context.Context, a *attempt) error {
-	if err := r.checkExit(a); err != nil {
+	r.classifyExit(a)
+	readErr := r.read(a)
+	if err := r.exitError(a); err != nil {
 		a.fail(err)
-	} else if err := r.read(a); err != nil {
-		a.fail(err)
+	} else if readErr != nil {
+		a.fail(readErr)
+	}
+	a.hints = append(a.hints, a.reading.Hint)
+	if a.reading.Rejected {
+		return nil
 	}
 	if !a.reading.HasValue && !a.reading.Proved {
 		r.diagnose(a)
 		return nil
 	}
-	if !a.reading.HasValue && !a.proofHasSolution() {
+	if !a.reading.HasValue && (r.rules.Satisfies() || !a.proofHasSolution()) {
+		if r.rules.Satisfies() {
+			a.Solution = "" // The output is the answer.
+		}
 		return nil
 	}
-	if len(a.Check) > 0 {
-		if err := r.check(ctx, a); err != nil {
-			return err
-		}
+	if a.hasComplete && a.finished && a.announcer().Completions == 0 && !a.byComplete {
+		a.hints = append(a.hints, hintNoComplete)
 	}
-	if a.Solution != "" && !a.failed {
-		a.judgeSolutionFile()
-	}
-	return nil
+	return r.judgeSolution(ctx, a)
 }
 
-func (a *attempt) fail(cause error) {
-	a.failed = true
-	a.turnDown(cause.Error())
+func (r *commandRunner) classifyExit(a *attempt) {
+	code := a.exit.Status.ExitStatus()
+	a.properCode = slices.Contains(r.exitCodes(), int32(code))
+	a.cut = a.stopped || code == timedOut && !a.properCode
+	a.finished = a.properCode && !a.exit.OverMemory
+	if a.stopped {
+		// A handler that exits without flushing can leave half a number.
+		a.finished = a.finished && !a.exit.Died() && (a.valueInFile() || !a.announcer().EndsInValue())
+	}
+	if a.finished {
+		a.stdout.End()
+		a.stderr.End()
+	}
 }
 
-// turnDown takes away the pull's value and its proof.
-func (a *attempt) turnDown(why string) { a.reading = output.Reading{Line: a.reading.Line, Why: why} }
-
-func (r *commandRunner) checkExit(a *attempt) error {
-	proper := r.task.Arm.GetExitCodes()
-	if len(proper) == 0 {
-		proper = properExitCodes
-	}
+func (r *commandRunner) exitError(a *attempt) error {
 	switch {
 	case a.exit.OverMemory:
 		return r.overMemory()
-	case a.stopped:
+	case a.cut || a.properCode:
 		return nil
 	case a.exit.Status.Signaled():
 		return fmt.Errorf("the solver %v", a.exit)
-	case !slices.Contains(proper, int32(a.exit.Status.ExitStatus())):
-		return fmt.Errorf("the solver %v, which is not among exit_codes %v", a.exit, proper)
 	}
-	return nil
-}
-
-func (r *commandRunner) read(a *attempt) (err error) {
-	switch {
-	case a.valueOnStdout():
-		a.reading, err = r.rules.Read(a.stdout, a.stderr)
-	case a.ObjectiveFrom == "stderr":
-		a.reading, err = r.rules.Read(a.stderr, a.stdout)
-	default:
-		err = r.readFile(a)
+	err := fmt.Errorf("the solver %v, which is not among exit_codes %v", a.exit, r.exitCodes())
+	if a.reading.HasValue {
+		codes := fmt.Sprint(append(slices.Clip(r.exitCodes()), int32(a.exit.Status.ExitStatus())))
+		return fmt.Errorf("%w. It gave a value: if that code is a proper end, as at a time limit of its own, set exit_codes: %s", err, strings.ReplaceAll(codes, " ", ", "))
 	}
 	return err
 }
 
-func (r *commandRunner) readFile(a *attempt) error {
-	scanner := r.rules.NewScanner(true)
-	file, size, err := a.dir.Open(a.ObjectiveFrom)
-	if err == nil {
-		defer file.Close()
-		_, err = io.Copy(scanner, io.LimitReader(file, size))
+func (r *commandRunner) read(a *attempt) (err error) {
+	announced := a.announcedWhole(a.undisturbedUntil)
+	if a.valueInFile() {
+		if err := a.scanValueFile(r.rules, a.finished || announced); err != nil {
+			return err
+		}
 	}
-	a.valueFileMissing = errors.Is(err, fs.ErrNotExist) // That is how some solvers say that they found nothing.
-	if err != nil && !a.valueFileMissing {
-		return fmt.Errorf("objective_from %s: %w", a.ObjectiveFrom, err)
+	if announced || a.completeInFile() && !(a.finished && a.valueFile.Overtaken()) {
+		if a.reading, a.byComplete, err = a.readCompleted(r.rules); a.byComplete && !(r.rules.Satisfies() && a.finished) {
+			return err
+		}
 	}
-	if !a.diedOfStop() {
-		scanner.End()
+	switch {
+	case a.finished && r.rules.Satisfies():
+		a.byComplete = false
+		a.reading, err = r.rules.ReadAnswer(a.exit.Status.ExitStatus(), a.streams()...)
+	case a.finished:
+		a.reading, err = r.rules.Read(a.streams()...)
+	default:
+		a.reading, err = r.rules.ReadUnfinished(a.streams()...)
 	}
-	a.reading, err = r.rules.Read(scanner, a.stdout, a.stderr)
 	if a.valueFileMissing && a.reading.Unmatched {
 		a.reading.Why = "the solver did not write " + a.ObjectiveFrom
 	}
 	return err
 }
-
-func (a *attempt) diedOfStop() bool { return a.stopped && a.exit.Died() }
 
 // proofHasSolution reports whether a proof without a value comes with a solution to examine. It
 // has none where it only shows that the best cannot be beaten, or that there is no solution: then
@@ -109,32 +119,58 @@ func (a *attempt) proofHasSolution() bool {
 		a.Solution = ""
 		return false
 	}
-	return !a.hasBest
+	_, hasBest := a.results.Best()
+	return !hasBest
 }
 
-func (a *attempt) judgeSolutionFile() {
-	err := a.inspectSolution()
+// judgeSolution confirms the pull's value, turns it down, or leaves it in doubt.
+func (r *commandRunner) judgeSolution(ctx context.Context, a *attempt) error {
+	// An exit does not vouch for a file that `complete` last announced for another value.
+	overtaken := a.announcer().Overtaken() && a.announcer().HasCompletedValue()
+	confirmed := a.byComplete || a.finished && !overtaken
+	missing := a.inspectSolution()
 	switch {
-	case a.diedOfStop() && len(a.Check) == 0:
-		a.turnDown("the solver died of the signal that stopped it, so its solution file may be half written")
-		a.hints = append(a.hints, hintHalfSolution)
-	case a.diedOfStop() && errors.Is(err, fs.ErrNotExist):
-		a.turnDown("the solver was stopped before it wrote " + a.Solution)
-	case errors.Is(err, fs.ErrNotExist):
+	case a.Solution == "" && !a.capture.Holds(a.stdoutEnd()), a.cut && errors.Is(missing, fs.ErrNotExist):
+		confirmed = false
+	case errors.Is(missing, fs.ErrNotExist) && len(a.Check) == 0, missing != nil && !errors.Is(missing, fs.ErrNotExist):
+		a.failForSolution(missing)
+	case len(a.Check) > 0:
+		stale := !confirmed && a.checked.Load().isStale(a.stampFiles().solution, a.reading.Value)
+		passed, err := r.checkInPlace(ctx, a)
+		if err != nil {
+			return err
+		}
+		confirmed = passed && !stale
+		if missing = a.inspectSolution(); missing != nil && !a.failed { // The check may have made the file.
+			a.failForSolution(missing)
+		}
+	}
+	switch {
+	case confirmed:
+	case a.reading.HasValue:
+		a.doubt, a.reading.Proved = a.advice(), false
+	case a.reading.Proved:
+		a.turnDown("the pull was cut short, so the solution of its proof may not be whole")
+	}
+	return nil
+}
+
+func (a *attempt) failForSolution(err error) {
+	if errors.Is(err, fs.ErrNotExist) {
 		a.fail(fmt.Errorf("the solver gave a value but did not write the solution file %s%s", a.Solution, listWritten(a.dir)))
-	case err != nil:
+	} else {
 		a.fail(fmt.Errorf("the solution file %s: %w", a.Solution, err))
 	}
 }
 
+// inspectSolution fails where the arm has a solution file that cannot be kept.
 func (a *attempt) inspectSolution() error {
-	file, size, err := a.dir.Open(a.Solution)
-	if err != nil {
-		return err
+	if a.Solution == "" {
+		return nil
 	}
-	defer file.Close()
-	if size > spec.MaxSolutionBytes {
-		return fmt.Errorf("its %d bytes pass the limit of %d MiB", size, spec.MaxSolutionBytes>>20)
+	file, _, err := a.openSolution()
+	if err == nil {
+		err = file.Close()
 	}
-	return nil
+	return err
 }

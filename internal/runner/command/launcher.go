@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 
@@ -30,8 +31,8 @@ type launcher struct {
 	pool   *idle.Pool
 	// inherited is the part of the worker's environment that solvers get.
 	inherited []string
-	// programs remembers where PATH led.
-	programs map[string]string
+	// programs remembers where PATH led. A running pull's check uses it from another goroutine.
+	programs sync.Map
 	hinted   map[string]bool
 }
 
@@ -39,16 +40,25 @@ func (l *launcher) timeout() time.Duration {
 	return spec.Duration(l.task.Arm.GetTimeoutSeconds())
 }
 
+// choose fills in what the policy picked for a batch.
+func (l *launcher) choose(batch pull.Batch) { l.recipe.arm = spec.WithChosen(l.task.Arm, batch.Chosen) }
+
 // idleDir is a directory in the pool.
 type idleDir struct{ *workdir.Dir }
 
 func (d idleDir) Close() error { return d.Remove() }
 
 func (l *launcher) takeDir() (*workdir.Dir, error) {
-	if dir, found := idle.Take(l.pool, l.task.Study, func(idleDir) bool { return true }); found {
-		return dir.Dir, nil
+	for {
+		dir, found := idle.Take(l.pool, l.task.Study, func(idleDir) bool { return true })
+		if !found {
+			return workdir.New(l.task.Scratch, l.task.Inputs)
+		}
+		if dir.Exists() {
+			return dir.Dir, nil
+		}
+		_ = dir.Remove() // A cleaner of temporary files has removed a part of it.
 	}
-	return workdir.New(l.task.Scratch, l.task.Inputs)
 }
 
 // returnDir keeps a directory for the next pull, unless an escaped process may still write there.
@@ -88,8 +98,8 @@ func bestOf(given *pull.Incumbent) float64 {
 }
 
 // start completes a spec whose Env has only the pull's own variables, and starts it.
-func (l *launcher) start(launch process.Spec) (*process.Process, error) {
-	launch.Env = l.environment(launch.Env, launch.Dir)
+func (l *launcher) start(dir *workdir.Dir, launch process.Spec) (*process.Process, error) {
+	launch.Dir, launch.Env = dir.Path, l.environment(launch.Env, dir)
 	var err error
 	if launch.Path, err = l.find(launch.Args[0], launch.Env); err != nil {
 		return nil, &pull.Refusal{Cause: err}
@@ -101,15 +111,18 @@ func (l *launcher) start(launch process.Spec) (*process.Process, error) {
 	return child, nil
 }
 
-func (l *launcher) environment(own []string, dir string) []string {
-	all := make([]string, 0, len(l.inherited)+len(own)+1)
+func (l *launcher) environment(own []string, dir *workdir.Dir) []string {
+	all := make([]string, 0, len(l.inherited)+len(own)+2)
 	for _, variable := range l.inherited {
 		name, _, _ := strings.Cut(variable, "=")
 		if _, overridden := l.task.Arm.GetEnv()[name]; !overridden {
 			all = append(all, variable)
 		}
 	}
-	return append(append(all, "PWD="+dir), own...)
+	if _, overridden := l.task.Arm.GetEnv()["TMPDIR"]; !overridden {
+		all = append(all, "TMPDIR="+dir.Temp)
+	}
+	return append(append(all, "PWD="+dir.Path), own...)
 }
 
 // inheritedEnvironment is the worker's, without its credentials and what is set for each pull.
@@ -117,7 +130,7 @@ func inheritedEnvironment() []string {
 	return slices.DeleteFunc(os.Environ(), func(variable string) bool {
 		name, _, _ := strings.Cut(variable, "=")
 		isCredential := strings.HasPrefix(name, "JACKPOT_") && (strings.Contains(name, "ACCESS") || strings.Contains(name, "TOKEN"))
-		return isCredential || name == "PWD" || name == spec.SeedVariable || name == valueVariable
+		return isCredential || name == "PWD" || name == "TMPDIR" || name == spec.SeedVariable || name == valueVariable
 	})
 }
 
@@ -126,8 +139,8 @@ func (l *launcher) find(program string, environment []string) (string, error) {
 	if strings.Contains(program, "/") {
 		return program, nil
 	}
-	if found, known := l.programs[program]; known {
-		return found, nil
+	if found, known := l.programs.Load(program); known {
+		return found.(string), nil
 	}
 	for _, variable := range environment {
 		folders, isPath := strings.CutPrefix(variable, "PATH=")
@@ -136,7 +149,7 @@ func (l *launcher) find(program string, environment []string) (string, error) {
 		}
 		for _, folder := range filepath.SplitList(folders) {
 			if found, err := exec.LookPath(filepath.Join(folder, program)); err == nil && filepath.IsAbs(found) {
-				l.programs[program] = found
+				l.programs.Store(program, found)
 				return found, nil
 			}
 		}

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -22,18 +23,36 @@ const (
 	hintOnStderr    = "the objective matches nothing on stdout, but does on stderr: add objective_from: stderr"
 	hintNoValueFile = "the solver did not write the file that objective_from names. If it did find a solution, check that name"
 	hintMissingFile = "the output speaks of a missing file. Each pull runs in an empty directory that has only what files lists"
-	hintUnflushed   = "the timeout stopped the solver before any value reached its output. Raise the timeout, or give the solver " +
-		"a time limit of its own; if it prints as it goes, make it flush (stdbuf -oL, python3 -u)"
-	hintHalfSolution = "the solver died of the SIGINT that stopped it, so its solution file may be half written and its value was dropped. " +
-		"Give it a time limit of its own, or add a check that verifies the file"
+	hintUnflushed   = "the pull was cut short before any value reached its output. Raise the timeout, give the solver a time limit " +
+		"of its own, or add progress, a pattern for the values that it prints as it goes"
+	hintNoAnswer = "the solver gave no answer: it exited with neither 10 nor 20, and proved matched nothing. " +
+		"If it did find one, set proved to a pattern for the line that says so"
+	hintNoComplete  = "complete matched no line after a value, so a pull that is cut short will confirm nothing. Compare the pattern with the output"
 	hintUnmeasured  = "a constraint's pattern matched nothing in the output, so the pull counts as no solution"
 	hintCheckFailed = "the check turned down a solution before the arm had any value. If that is unexpected, see its output"
 
 	hintResidentNoSolution = `the resident beat the best but sent no "solution", so its answer is kept in place of one`
 )
 
-var hintStdoutTooLong = fmt.Sprintf("stdout is the solution, but it passed the limit of %d MiB: the value counts, and only the end of the output "+
-	"is kept. Have the solver write its solution to a file, and name that in solution", output.MaxCaptureBytes>>20)
+// advice says what would confirm the value of a pull.
+func (a *attempt) advice() string {
+	const check = "`check`, a command that verifies the solution"
+	const either = "add `complete`, a pattern for the line that the solver prints once a solution is whole, or " + check
+	switch {
+	case a.Solution == "" && !a.capture.Holds(a.stdoutEnd()):
+		return "stdout is the solution, but it is too long to keep: have the solver write its solution to a file, and name that in `solution`"
+	case a.exit.Forced:
+		return "the solver was killed while it was still ending: raise `grace`, set `stop_signal`, or " + either
+	case a.announcer().Completions > 0:
+		return "the solver went on to another solution after `complete` matched: add " + check
+	case a.hasComplete:
+		return "the pull was cut short before `complete` matched: give the solver more time, or add " + check
+	case a.stopped && !a.exit.Died() && !a.properCode:
+		return fmt.Sprintf("the solver %v when it was stopped: if its solution is whole then, add that code to `exit_codes`; otherwise %s", a.exit, either)
+	default:
+		return "the pull was cut short, so its solution may be missing, stale or half written: " + either + ", or give the solver a limit of its own with {seconds}"
+	}
+}
 
 var missingFile = regexp.MustCompile(`(?i)no such file|does not exist|file.{0,40} not found|(?:can.?not|can't|could ?n.t|unable to|failed to) (?:open|read)`)
 
@@ -54,10 +73,14 @@ func (r *commandRunner) diagnose(a *attempt) {
 		return
 	case a.valueOnStdout() && r.rules.FindsValueIn(a.stderr):
 		hint = hintOnStderr
-	case a.givenBest: // Finding nothing below a cut-off is the usual case.
+	case a.given != nil: // Finding nothing below a cut-off is the usual case.
 		return
-	case a.stopped:
+	case a.cut && r.rules.Satisfies(): // A restart is the usual case.
+		return
+	case a.cut:
 		hint = hintUnflushed
+	case r.rules.Satisfies():
+		hint = hintNoAnswer
 	case a.valueFileMissing:
 		hint = hintNoValueFile
 	case a.valueOnStdout() && len(a.stdout.Tail.Bytes()) == 0:
@@ -79,7 +102,7 @@ func (l *launcher) notify(results *pull.Results, outcome jackpotv1.Outcome, hint
 		send(jackpotv1.NoticeKind_NOTICE_KIND_ERROR, shown.Why, shown)
 	}
 	for _, hint := range hints {
-		if l.hinted[hint] {
+		if hint == "" || l.hinted[hint] {
 			continue
 		}
 		l.hinted[hint] = true
@@ -94,6 +117,9 @@ func (l *launcher) notify(results *pull.Results, outcome jackpotv1.Outcome, hint
 func (l *launcher) overMemory() error {
 	return fmt.Errorf("the solver passed its memory cap of %s", humanize.IBytes(uint64(l.task.Arm.GetMemoryBytes())))
 }
+
+// errFilledDisk is the error of a pull that would fill the disk again if it were run again.
+var errFilledDisk = errors.New("the pull filled the worker's disk: have the solver write less, or give the worker a larger --scratch")
 
 func listWritten(dir *workdir.Dir) string {
 	const most = 8

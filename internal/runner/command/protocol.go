@@ -16,7 +16,7 @@ import (
 var (
 	jsonLiteral = regexp.MustCompile(`^(?:true|false|-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?)$`)
 	// nonFinite is how Python writes the floats that JSON lacks.
-	nonFinite = regexp.MustCompile(`("value"\s*:\s*)(?:NaN|-?Infinity)`)
+	nonFinite = regexp.MustCompile(`("(?:value|progress|bound)"\s*:\s*)(?:NaN|-?Infinity)`)
 )
 
 // encodeParams writes numbers and booleans as they were spelled, and all else as strings.
@@ -56,25 +56,33 @@ type answer struct {
 	Seed   json.RawMessage `json:"seed"`
 	Error  string          `json:"error"`
 	Proved bool            `json:"proved"`
+	// Progress and Bound without Value make a line that is news of the pull, and not its answer.
+	Progress json.RawMessage `json:"progress"`
+	Bound    json.RawMessage `json:"bound"`
 }
 
 // parseAnswer fails on a line that breaks the protocol, after which no later line can be trusted.
-func parseAnswer(line []byte, seed int32) (answer, error) {
+func parseAnswer(line []byte, seed int32, satisfy bool) (answer, error) {
 	var parsed answer
 	err := json.Unmarshal(line, &parsed)
 	if err != nil {
 		err = json.Unmarshal(nonFinite.ReplaceAll(line, []byte("${1}null")), &parsed)
 	}
+	if satisfy && parsed.Progress == nil && isAbsent(parsed.Value) && !isAbsent(parsed.Solution) {
+		parsed.Value = json.RawMessage("0")
+	}
 	switch {
 	case err != nil:
 		return parsed, fmt.Errorf(`the resident printed %.80q, which is not a JSON answer such as {"value":40}; logs belong on stderr`, line)
-	case parsed.Value == nil && parsed.Error == "" && !parsed.Proved:
+	case !parsed.isFinal() && parsed.Progress == nil && parsed.Bound == nil:
 		return parsed, fmt.Errorf(`the resident's answer %.80q has no "value"; for no solution, send {"value":null}`, line)
 	case parsed.Seed != nil && string(parsed.Seed) != strconv.Itoa(int(seed)):
 		return parsed, errors.New(`the resident's answer has another "seed" than its request; it must answer each request once, in order`)
 	}
 	return parsed, nil
 }
+
+func (a answer) isFinal() bool { return a.Value != nil || a.Error != "" || a.Proved }
 
 // read fails where the pull did.
 func (a answer) read() (output.Reading, error) {
@@ -89,7 +97,7 @@ func (a answer) read() (output.Reading, error) {
 	case err != nil:
 		return output.Reading{}, fmt.Errorf(`the resident's "value": %w`, err)
 	case !spec.CheckValue(value):
-		return output.Reading{Why: spec.FormatValue(value) + " stands for no solution", Proved: a.Proved}, nil
+		return output.Reading{Why: spec.FormatValue(value) + " stands for no solution", Hint: spec.TooLargeHint(value), Proved: a.Proved && spec.TooLargeHint(value) == ""}, nil
 	}
 	return output.Reading{Value: value, HasValue: true, Proved: a.Proved}, nil
 }

@@ -26,7 +26,8 @@ type resident struct {
 	// are known to have no line end.
 	unread   bytes.Buffer
 	searched int
-	answered bool
+	// answered is set once it has given an answer, and namedSeed where the last one had its seed.
+	answered, namedSeed bool
 }
 
 // Write takes the resident's stdout.

@@ -2,7 +2,9 @@ package command
 
 import (
 	"fmt"
+	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
@@ -56,6 +58,8 @@ func TestResidentAnswers(t *testing.T) {
 		{`{"value": NaN}`, noSolution, none, ""},
 		{`{"value":1e30}`, noSolution, none, ""},
 		{"\r\n" + `{"value":-2.5e0,"solution":"","seed":7}` + "\r", ok, -2.5, ""},
+		{`{"value":3e20}`, noSolution, none, "from 1e20 up"},
+		{`{"progress":9}` + "\n" + `{"value":3,"solution":""}`, ok, 3, ""},
 		{`{"value":3}`, ok, 3, hintResidentNoSolution},
 		{`{"value":"3"}`, failed, none, "not a number"},
 		{`{"value":9007199254740993}`, failed, none, "too large"},
@@ -145,7 +149,7 @@ func FuzzAnswer(f *testing.F) {
 	f.Add(`{"value":40,"solution":"a\n","seed":7,"proved":true}`)
 	f.Add(`{"value":-Infinity,"solution":[1]}`)
 	f.Fuzz(func(t *testing.T, line string) {
-		parsed, err := parseAnswer([]byte(line), 7)
+		parsed, err := parseAnswer([]byte(line), 7, false)
 		if err != nil {
 			return
 		}
@@ -154,4 +158,60 @@ func FuzzAnswer(f *testing.F) {
 			t.Errorf("%q has the value %v", line, reading.Value)
 		}
 	})
+}
+
+func TestASurplusLineNeverShiftsAValueToAnotherSeed(t *testing.T) {
+	for name, surplus := range map[string]string{"at once": `say '{"value":2000}'`, "long before the answer": `say '{"value":2000}'; sleep 0.02`} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := newBench(t)
+			runner := b.runner(&arm{Resident: answering(fmt.Sprintf("if test $((seed %% 37)) = 0; then %s; fi; %s", surplus, echoSeed))})
+			var right, errors int
+			for next := int32(1); next < 200; {
+				var seeds []int32
+				for i := range 1 + next%50 {
+					seeds = append(seeds, next+i)
+				}
+				for i, value := range b.run(runner, seeds...).Report.GetValues() {
+					switch next++; {
+					case value == float64(seeds[i]):
+						right++
+					case math.IsNaN(value):
+						errors++
+					case seeds[i]%37 != 0:
+						t.Fatalf("the seed %d has the value %v", seeds[i], value)
+					}
+				}
+			}
+			if right < 180 || errors < 5 {
+				t.Errorf("%d right and %d errors", right, errors)
+			}
+		})
+	}
+}
+
+func TestAStoppedResidentKeepsWhatItsProgressConfirmed(t *testing.T) {
+	b := newBench(t)
+	script := `say '{"progress":9,"solution":"nine"}'; say '{"progress":8,"bound":2}'; sleep 600`
+	results := b.follow(&arm{Resident: answering(script)}, func(p *jackpotv1.Progress, _ *pull.Confirmed) bool { return p.GetBound() == 2 })
+	b.want(results, 0, stopped, 9)
+	b.says(results, "")
+	if curve := results.Report.GetCurve().GetValues(); b.solution(results) != "nine" || !slices.Equal(curve, []float64{9, 8}) {
+		t.Errorf("got %v", results.Report)
+	}
+}
+
+func TestChosenValuesReachAResidentWithoutARestart(t *testing.T) {
+	b := newBench(t)
+	runner := b.runner(&arm{
+		Resident: answering(`say "{\"value\":$((count += 1)),\"solution\":$request}"`),
+		Params:   map[string]string{"limit": "{seconds}"}, Ranges: []*jackpotv1.Range{{Key: "t", To: 9}},
+	})
+	for _, text := range []string{"1", "2"} {
+		b.chosen = map[string]string{"t": text, "seconds": text + "0"}
+		results := b.run(runner, 1)
+		if got := b.solution(results); !strings.Contains(got, `{"limit":`+text+`0,"t":`+text+"}") || spec.FormatValue(results.Report.GetValues()[0]) != text {
+			t.Errorf("got %s and %v", got, results.Report)
+		}
+	}
 }

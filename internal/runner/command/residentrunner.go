@@ -22,6 +22,8 @@ type residentRunner struct {
 	pace      time.Duration
 	window    int
 	hadAnswer bool
+	// printsSurplus says that the arm has been caught printing more lines than it had requests.
+	printsSurplus bool
 }
 
 func newResidentRunner(l *launcher) *residentRunner {
@@ -34,12 +36,14 @@ func newResidentRunner(l *launcher) *residentRunner {
 }
 
 func (r *residentRunner) Run(ctx context.Context, batch pull.Batch, results *pull.Results) error {
-	for seeds := batch.Seeds; len(seeds) > 0 && ctx.Err() == nil && results.More(); {
+	r.choose(batch)
+	oneByOne := r.printsSurplus
+	for results.Count() < len(batch.Seeds) && ctx.Err() == nil && results.More() {
 		asked, err := r.acquireResident(batch.Given)
 		if err != nil {
 			return err
 		}
-		talk := newExchange(r, asked, seeds, bestOf(batch.Given), results)
+		talk := newExchange(r, asked, batch, results, oneByOne)
 		err = talk.run(ctx)
 		if talk.exit == nil {
 			r.pool.Put(r.task.Study, asked)
@@ -49,7 +53,7 @@ func (r *residentRunner) Run(ctx context.Context, batch pull.Batch, results *pul
 		if err != nil {
 			return err
 		}
-		seeds = seeds[talk.settled:]
+		oneByOne = true // The resident has failed, and the next must show at which seed.
 	}
 	return nil
 }
@@ -78,7 +82,7 @@ func (r *residentRunner) acquireResident(given *pull.Incumbent) (*resident, erro
 		if !found {
 			return r.startResident(identity, given)
 		}
-		if kept.Pump(0); kept.Exited() { // An exit between two pulls is no error.
+		if kept.Pump(0); kept.Exited() || !kept.dir.Exists() { // An exit between two pulls is no error.
 			r.returnDir(kept.dir, kept.Finish().Escaped)
 			continue
 		}
@@ -101,8 +105,8 @@ func (r *residentRunner) startResident(identity string, given *pull.Incumbent) (
 		stdout: output.Tail{Keep: output.ExcerptBytes}, stderr: output.Tail{Keep: output.ExcerptBytes},
 	}
 	if err = prepareDir(dir, given, started.invocation.Templates); err == nil {
-		started.Process, err = r.start(process.Spec{
-			Args: started.invocation.Words, Env: started.invocation.Env, Dir: dir.Path,
+		started.Process, err = r.start(dir, process.Spec{
+			Args: started.invocation.Words, Env: started.invocation.Env,
 			Talks: true, Stdout: started, Stderr: &started.stderr,
 		})
 	}
@@ -115,13 +119,13 @@ func (r *residentRunner) startResident(identity string, given *pull.Incumbent) (
 	return started, nil
 }
 
-// workAhead is how much work is kept open: enough that the resident never waits for us, and little
-// enough that a batch can still end early.
-const workAhead = 8 * time.Millisecond
+// workAhead is how much work is asked for at once: enough that the resident seldom waits for us, and
+// little enough that a batch can still end early.
+const workAhead = 16 * time.Millisecond
 
 // adapt sizes the window after an answer.
 func (r *residentRunner) adapt(duration time.Duration) {
-	const widestWindow, smoothing = 1024, 16
+	const widestWindow, smoothing = 4096, 16
 	r.pace += (duration - r.pace) / time.Duration(min(r.window, smoothing))
 	r.window = max(1, min(r.window+1, widestWindow, int(workAhead/max(r.pace, 1))))
 }

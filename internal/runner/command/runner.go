@@ -2,48 +2,36 @@ package command
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
-	"slices"
+	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/jackpot-search/jackpot/internal/runner/output"
 	"github.com/jackpot-search/jackpot/internal/runner/process"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
-	"github.com/jackpot-search/jackpot/internal/runner/workdir"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 // commandRunner starts a process for each pull.
 type commandRunner struct {
 	*launcher
-	rules    *output.Rules
-	hadValue bool
-}
-
-// attempt is one pull of a command, from its start to its verdict.
-type attempt struct {
-	Invocation
-	dir            *workdir.Dir
-	stdout, stderr *output.Scanner
-	// capture is nil where stdout cannot become the solution.
-	capture *output.Capture
-	// givenBest says that the arm builds on the best, and hasBest that there is one.
-	givenBest, hasBest bool
-
-	exit process.Exit
-	// stopped says that the solver got SIGINT: after its timeout, unless it was interrupted.
-	stopped, interrupted bool
-
-	reading          output.Reading
-	failed           bool
-	valueFileMissing bool
-	checkOutput      output.Tail
-	hints            []string
+	rules                    *output.Rules
+	hadValue, toldUnreadable bool
+	// longest is the longest of the recent pulls, and zero before the first.
+	longest time.Duration
+	// chatty says that the last pull printed fast and long.
+	chatty bool
+	// stopConfirms is whether the last pull that was stopped gave a confirmed value; nil before one.
+	stopConfirms *bool
 }
 
 func newCommandRunner(l *launcher) (pull.Runner, error) {
-	rules, err := output.Compile(l.task.Arm)
+	rules, err := output.Compile(l.task.Arm, l.task.Goal)
 	if err != nil {
 		return nil, &pull.Refusal{Cause: err}
 	}
@@ -51,13 +39,14 @@ func newCommandRunner(l *launcher) (pull.Runner, error) {
 }
 
 func (r *commandRunner) Run(ctx context.Context, batch pull.Batch, results *pull.Results) error {
+	r.choose(batch)
 	var a *attempt
 	for _, seed := range batch.Seeds {
 		if ctx.Err() != nil || !results.More() {
 			break
 		}
-		a = &attempt{Invocation: r.recipe.invoke(r.recipe.values(seed, bestOf(batch.Given))), givenBest: batch.Given != nil}
-		if err := r.pull(ctx, a, batch.Given, results); err != nil {
+		a = r.newAttempt(seed, batch.Given, results)
+		if err := r.pull(ctx, a); err != nil {
 			return err
 		}
 	}
@@ -67,8 +56,7 @@ func (r *commandRunner) Run(ctx context.Context, batch pull.Batch, results *pull
 	return nil
 }
 
-func (r *commandRunner) pull(ctx context.Context, a *attempt, given *pull.Incumbent, results *pull.Results) (err error) {
-	_, a.hasBest = results.Best()
+func (r *commandRunner) pull(ctx context.Context, a *attempt) (err error) {
 	if a.dir, err = r.takeDir(); err != nil {
 		return fmt.Errorf("make the pull's directory: %w", err)
 	}
@@ -78,102 +66,90 @@ func (r *commandRunner) pull(ctx context.Context, a *attempt, given *pull.Incumb
 			a.capture.Close()
 		}
 	}()
-	if err := prepareDir(a.dir, given, a.Templates); err != nil {
+	if err := prepareDir(a.dir, a.given, a.Templates); err != nil {
 		return err
 	}
 
-	start := time.Now()
-	if err := r.solve(ctx, a); err != nil {
-		return err
+	a.start = r.guard.Now()
+	a.results.Begin(a.start, r.guard.Now)
+	w := &watcher{commandRunner: r, attempt: a}
+	if err = w.solve(ctx); err == nil {
+		err = r.judge(ctx, a)
 	}
-	if err := r.judge(ctx, a); err != nil {
-		return err
+	w.finish(ctx)
+	if err == nil {
+		err = r.record(a)
 	}
-	return r.record(a, a.result(time.Since(start)), results)
+	if isDiskFull(err) && a.dir.FillsDisk(a.capture.DiskBytes()) {
+		a.fail(errFilledDisk)
+		a.hints = nil
+		r.add(a, a.result(r.guard.Now()), nil)
+		return nil
+	}
+	return err
 }
 
-// solve runs the command to its end.
-func (r *commandRunner) solve(ctx context.Context, a *attempt) error {
-	a.stdout, a.stderr = r.rules.NewScanner(a.valueOnStdout()), r.rules.NewScanner(a.ObjectiveFrom == "stderr")
-	spec := process.Spec{Args: a.Words, Env: a.Env, Dir: a.dir.Path, Stdout: a.stdout, Stderr: a.stderr}
-	if a.Solution == "" || r.task.Arm.GetProved() != "" {
-		a.capture = output.NewCapture(r.task.Scratch)
-		spec.Stdout = io.MultiWriter(a.stdout, a.capture)
-	}
-	child, err := r.start(spec)
-	if err != nil {
-		return err
-	}
-	child.CapMemory(r.task.Arm.GetMemoryBytes())
-	if child.Await(ctx, r.timeout()) {
-		a.exit = child.Finish()
-		a.interrupted = diedWithWorker(ctx, a.exit)
-		a.stopped = a.interrupted
-	} else {
-		a.stopped, a.interrupted = true, ctx.Err() != nil
-		a.exit = child.Interrupt()
-	}
-	if !a.stopped {
-		a.stdout.End()
-		a.stderr.End()
-	}
-	if a.capture != nil && a.valueOnStdout() && a.diedOfStop() {
-		a.capture.DropUnendedLine()
-	}
-	return nil
+func isDiskFull(err error) bool {
+	return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT)
 }
 
-func (r *commandRunner) record(a *attempt, result pull.Result, results *pull.Results) (err error) {
-	needsSolution := results.NeedsSolution(result)
+// launch is how a pull's solver starts.
+func (r *commandRunner) launch(a *attempt) process.Spec {
+	// Unbuffered output costs a little at each start and for each line. Pulls that are all this quick
+	// gain nothing by it, and nor does a solver that fills its buffer many times a second.
+	const quick = 50 * time.Millisecond
+	arm := r.task.Arm
+	launch := process.Spec{
+		Args: a.Words, Env: a.Env, Stdout: a.stdout, Stderr: a.stderr,
+		Live: !r.chatty && (r.longest == 0 || r.longest > quick || r.timeout() > 0 && r.timeout() <= quick),
+	}
+	if arm.GetStopSignal() != "" {
+		launch.StopSignal = unix.SignalNum(arm.GetStopSignal())
+	}
+	if arm.GraceSeconds != nil {
+		launch.Grace = new(spec.Duration(arm.GetGraceSeconds()))
+	}
+	if a.capture != nil {
+		launch.Stdout = io.MultiWriter(a.stdout, a.capture)
+	}
+	return launch
+}
+
+func (r *commandRunner) record(a *attempt) (err error) {
+	result := a.result(r.guard.Now())
+	needsSolution := a.results.NeedsSolution(result)
 	if !result.HasValue || needsSolution && a.Solution != "" {
-		// On a full disk, a failure is not the arm's, and a solution file may be cut short.
+		// On a full disk, a failure may not be the arm's, and a solution file may be cut short.
 		if err := a.dir.CheckSpace(); err != nil {
 			return err
 		}
 	}
 	var solution *pull.Solution
 	if needsSolution {
-		if solution, err = r.keepSolution(a); err != nil {
+		if solution, err = a.copySolution(r.task.Scratch); err != nil && result.Doubt != "" {
+			solution, err = &pull.Solution{}, nil // It may never have been written.
+		}
+		if err != nil {
 			return fmt.Errorf("keep the solution: %w", err)
 		}
 	}
-	results.Add(result, solution)
-	r.hadValue = r.hadValue || result.HasValue
-	// Every study ends in interrupted pulls. They matter where they would have given its only value.
-	if !a.interrupted || result.HasValue || !a.hasBest && slices.Contains(a.hints, hintHalfSolution) {
-		r.notify(results, result.Outcome, a.hints, a.trace)
-	}
+	r.add(a, result, solution)
 	return nil
 }
 
-func (r *commandRunner) keepSolution(a *attempt) (*pull.Solution, error) {
-	if a.Solution != "" {
-		file, size, err := a.dir.Open(a.Solution)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		return output.Keep(file, size, r.task.Scratch)
+func (r *commandRunner) add(a *attempt, result pull.Result, solution *pull.Solution) {
+	a.results.Add(result, solution)
+	r.hadValue = r.hadValue || result.HasValue
+	// One slow start on a busy machine should not make all later ones pay for Live.
+	r.longest = max(r.longest-r.longest/16, result.Duration)
+	const chattyBytesPerSecond = 200 << 10
+	r.chatty = float64(a.stdout.Size()) > chattyBytesPerSecond*max(result.Duration.Seconds(), 0.5)
+	if a.stopped && result.HasValue {
+		r.stopConfirms = new(result.Doubt == "" && !a.byComplete)
 	}
-	content, size, err := a.capture.Content()
-	if err != nil {
-		return nil, err
+	if !a.interrupted || result.HasValue { // Every study ends in interrupted pulls.
+		r.notify(a.results, result.Outcome, a.hints, a.trace)
 	}
-	if a.capture.Overflowed() {
-		a.hints = append(a.hints, hintStdoutTooLong)
-	}
-	return output.Keep(content, size, r.task.Scratch)
-}
-
-func (a *attempt) valueOnStdout() bool { return a.ObjectiveFrom == "" || a.ObjectiveFrom == "stdout" }
-
-func (a *attempt) result(duration time.Duration) pull.Result {
-	result := pull.Result{Value: a.reading.Value, HasValue: a.reading.HasValue, Duration: duration}
-	result.Outcome = outcomeOf(a.interrupted, a.failed, result.HasValue)
-	if a.reading.Proved {
-		result.Proof = jackpotv1.Proof_PROOF_DECLARED
-	}
-	return result
 }
 
 func outcomeOf(interrupted, failed, hasValue bool) jackpotv1.Outcome {
@@ -189,11 +165,10 @@ func outcomeOf(interrupted, failed, hasValue bool) jackpotv1.Outcome {
 	}
 }
 
-func (a *attempt) trace() pull.Trace {
-	return pull.Trace{
-		Command: a.String(),
-		Line:    a.reading.Line,
-		Why:     a.reading.Why,
-		Output:  joinExcerpts(excerpt("stdout", &a.stdout.Tail), excerpt("stderr", &a.stderr.Tail), excerpt("check", &a.checkOutput)),
+func resultOf(reading output.Reading, interrupted, failed bool, duration time.Duration) pull.Result {
+	result := pull.Result{Outcome: outcomeOf(interrupted, failed, reading.HasValue), Value: reading.Value, HasValue: reading.HasValue, Duration: duration}
+	if reading.Proved {
+		result.Proof = jackpotv1.Proof_PROOF_DECLARED
 	}
+	return result
 }

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/jackpot-search/jackpot/internal/must"
-	"github.com/jackpot-search/jackpot/internal/runner/output"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -29,6 +29,9 @@ func TestOutcomes(t *testing.T) {
 		"two numbers":        {"echo 1; echo 2", &arm{}, failed, none, "must be one number"},
 		"nothing printed":    {"true", &arm{}, noSolution, none, hintNoOutput},
 		"infinity":           {"echo 1e+50", &arm{}, noSolution, none, ""},
+		"too large":          {"echo 3e20", &arm{}, noSolution, none, "from 1e20 up"},
+		"own time limit":     {"echo 3; exit 11", &arm{}, failed, none, "set exit_codes: [0, 10, 20, 30, 11]"},
+		"unreadable bound":   {"echo cost 3; echo low 1,5", &arm{Objective: cost, Bound: "low {value}"}, ok, 3, "bound: "},
 		"nan":                {"echo -nan", &arm{}, noSolution, none, ""},
 		"part of a number":   {"echo cost 1,234", &arm{Objective: cost}, failed, none, "part of a number"},
 		"no match":           {"echo price 3", &arm{Objective: cost}, noSolution, none, hintNoMatch},
@@ -94,37 +97,6 @@ func TestProofs(t *testing.T) {
 	}
 }
 
-func TestStoppedSolvers(t *testing.T) {
-	const loop = "; : > {ready}; while :; do sleep 0.05; done"
-	for name, c := range map[string]struct {
-		script   string
-		arm      *arm
-		value    float64
-		solution string
-	}{
-		"half a line":         {`printf 'cost 26\ncost 4'` + loop, &arm{}, 26, "cost 26\n"},
-		"prints on SIGINT":    {`trap 'echo cost 5; echo x > s; exit 130' INT` + loop, &arm{Solution: "s"}, 5, "x\n"},
-		"ignores SIGINT":      {`trap '' INT; echo cost 6` + loop, &arm{}, 6, "cost 6\n"},
-		"died with a file":    {`echo cost 5; echo x > s` + loop, &arm{Solution: "s"}, none, ""},
-		"died, but checked":   {`echo cost 5; echo x > s` + loop, &arm{Solution: "s", Check: "test -s s"}, 5, "x\n"},
-		"terminated with job": {`printf 'cost 26\ncost 4'; trap '' INT; : > {ready}; kill $$`, &arm{}, 26, "cost 26\n"},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			b := newBench(t)
-			c.arm.Command, c.arm.Objective, c.arm.Params = shell(c.script), cost, map[string]string{"ready": b.interruptAt()}
-			results := b.run(b.runner(c.arm), 1, 2)
-			b.want(results, 0, interrupted, c.value)
-			if c.solution == "" {
-				b.says(results, hintHalfSolution)
-			}
-			if len(results.Report.GetOutcomes()) != 1 || c.solution != "" && b.solution(results) != c.solution {
-				t.Errorf("got %v with the solution %v", results.Report, results.Solution)
-			}
-		})
-	}
-}
-
 func TestTimeoutWithoutOutputIsExplained(t *testing.T) {
 	b := newBench(t)
 	results := b.run(b.runner(&arm{Command: "sleep 600", TimeoutSeconds: 0.05}), 1)
@@ -136,9 +108,10 @@ func TestMemoryCap(t *testing.T) {
 	must.Have(t, "python3")
 	b := newBench(t)
 	hog := shell(`python3 -c 'import time; x = b"x" * ({seed} << 20); print(1); time.sleep({seed} - 1)'; true`)
-	results := b.run(b.runner(&arm{Command: hog, MemoryBytes: 80 << 20}), 1, 200)
-	b.want(results, 0, ok, 1)
-	b.want(results, 1, failed, none)
+	runner := b.runner(&arm{Command: hog, MemoryBytes: 80 << 20})
+	b.want(b.run(runner, 1), 0, ok, 1)
+	results := b.run(runner, 200)
+	b.want(results, 0, failed, none)
 	b.says(results, "memory cap of 80 MiB")
 }
 
@@ -156,16 +129,6 @@ func TestOnlyTheBestSolutionIsKept(t *testing.T) {
 	}
 	if left, _ := os.ReadDir(b.task.Scratch); len(left) != 2 {
 		t.Errorf("scratch has %v; want the directories of the pull alone", left)
-	}
-}
-
-func TestStdoutPastItsLimitKeepsTheValueAndSaysSo(t *testing.T) {
-	b := newBench(t)
-	results := b.run(b.runner(&arm{Command: shell("head -c 140000000 /dev/zero; echo cost 3"), Objective: cost}), 1)
-	b.want(results, 0, ok, 3)
-	b.says(results, hintStdoutTooLong)
-	if got := b.solution(results); !strings.HasPrefix(got, "jackpot: INCOMPLETE") || len(got) > output.MaxCaptureBytes/64 {
-		t.Errorf("kept %d bytes that start with %.40q", len(got), got)
 	}
 }
 
@@ -202,7 +165,68 @@ func TestSolversInheritNoCredentials(t *testing.T) {
 
 func TestInvocationReadsAsAShellLine(t *testing.T) {
 	got, err := Invoke(&arm{Command: "solve -b {best} {incumbent} {k}", Params: map[string]string{"k": "a b"}, Env: map[string]string{"A": "{k}"}}, 7, 1655)
-	if want := "A='a b' JACKPOT_SEED=7 solve -b 1655 jackpot-incumbent.sol 'a b'"; err != nil || got.String() != want {
+	if want := `A="$A" JACKPOT_SEED=7 solve -b 1655 jackpot-incumbent.sol 'a b'`; err != nil || got.String() != want {
 		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestEachPullHasAnEmptyTemporaryFolder(t *testing.T) {
+	b := newBench(t)
+	b.want(b.run(b.runner(&arm{Command: shell(`mktemp >&2; ls "$TMPDIR" | wc -l`)}), 1, 2), 1, ok, 1)
+}
+
+func TestChosenValuesFillACommand(t *testing.T) {
+	b := newBench(t)
+	runner := b.runner(&arm{Command: "echo {t}{seconds}", Ranges: []*jackpotv1.Range{{Key: "t", To: 9}}})
+	for _, value := range []float64{1, 2} {
+		b.chosen = map[string]string{"t": spec.FormatValue(value), "seconds": "5"}
+		b.want(b.run(runner, 1), 0, ok, 10*value+5)
+	}
+}
+
+func TestAnswersUnderSatisfy(t *testing.T) {
+	const sat, unsat, neither = jackpotv1.Proof_PROOF_DECLARED, jackpotv1.Proof_PROOF_INFEASIBLE, jackpotv1.Proof_PROOF_UNSPECIFIED
+	for name, c := range map[string]struct {
+		arm      *arm
+		proof    jackpotv1.Proof
+		solution string
+	}{
+		"exit 10":            {&arm{Command: shell("echo v 1; exit 10")}, sat, "v 1\n"},
+		"exit 30":            {&arm{Command: shell("echo v 1 > s; exit 30"), Solution: "s"}, sat, "v 1\n"},
+		"exit 20":            {&arm{Command: shell("echo no; echo UNSAT > s; exit 20"), Solution: "s", Check: "false"}, unsat, "no\n"},
+		"exit 0":             {&arm{Command: "echo 5"}, neither, ""},
+		"proved":             {&arm{Command: "echo s SATISFIABLE", Proved: "SATISFIABLE"}, sat, "s SATISFIABLE\n"},
+		"proved and 20":      {&arm{Command: shell("echo DONE; exit 20"), Proved: "DONE"}, unsat, "DONE\n"},
+		"behind a pipe":      {&arm{Command: "echo s UNSATISFIABLE", Proved: "SATISFIABLE"}, unsat, "s UNSATISFIABLE\n"},
+		"failed check":       {&arm{Command: shell("exit 10"), Check: "false"}, neither, ""},
+		"cut before a model": {&arm{Command: shell("echo s SATISFIABLE; exit 124"), Proved: "SATISFIABLE"}, neither, ""},
+		"resident, found":    {&arm{Resident: answering(`say '{"solution":"x"}'`)}, sat, "x"},
+		"resident, none":     {&arm{Resident: answering(`say '{"proved":true}'`)}, unsat, `{"proved":true}` + "\n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newBench(t)
+			b.task.Goal = jackpotv1.Goal_GOAL_SATISFY
+			results := b.run(b.runner(c.arm), 1)
+			if results.Report.GetProof() != c.proof || c.proof != neither && b.solution(results) != c.solution {
+				t.Fatalf("got %v with the solution %v", results.Report, results.Solution)
+			}
+			if c.proof == sat {
+				b.want(results, 0, ok, 0)
+			} else if c.proof == unsat {
+				b.want(results, 0, noSolution, none)
+			}
+		})
+	}
+}
+
+func TestASolutionFromElsewhereCanBeChecked(t *testing.T) {
+	b := newBench(t, "want", "x 5")
+	for _, b.task.Arm = range []*arm{
+		{Command: "solve", Solution: "out/s", Check: shell(`test "$(cat out/s) $JACKPOT_VALUE" = "$(cat want)"`)},
+		{Command: "solve", Check: shell(`test "$(cat) $JACKPOT_VALUE" = "$(cat want)"`)},
+	} {
+		if right, wrong := b.host.Check(b.ctx, b.task, b.file("x"), 5), b.host.Check(b.ctx, b.task, b.file("x"), 6); right != nil || wrong == nil {
+			t.Errorf("got %v for the right value and %v for a wrong one", right, wrong)
+		}
 	}
 }

@@ -26,6 +26,8 @@ type request struct {
 	// best is infinite until there is one.
 	best  float64
 	given *pull.Incumbent
+	// results takes the progress of the pull.
+	results *pull.Results
 }
 
 type finding struct {
@@ -38,25 +40,45 @@ type finding struct {
 
 // runner is the pull.Runner of every solver inside the worker.
 type runner struct {
+	arm *jackpotv1.Arm
+	// build makes an engine for some params. That is cheap while an earlier one holds the instance.
+	build func(params map[string]string) (engine, error)
+	// engine is nil until it is built, and after a panic, which may have left its state broken.
 	engine  engine
 	timeout time.Duration
 	// worst is the infinity that every value beats.
 	worst float64
 }
 
-func newRunner(engine engine, task pull.Task) *runner {
+func newRunner(task pull.Task, build func(map[string]string) (engine, error)) *runner {
 	worst := math.Inf(1)
 	if task.Goal == jackpotv1.Goal_GOAL_MAXIMIZE {
 		worst = -worst
 	}
-	timeout := spec.Duration(task.Arm.GetTimeoutSeconds())
-	return &runner{engine: engine, timeout: timeout, worst: worst}
+	return &runner{arm: task.Arm, build: build, timeout: spec.Duration(task.Arm.GetTimeoutSeconds()), worst: worst}
+}
+
+// prepare makes the engine fit what the policy chose.
+func (r *runner) prepare(chosen map[string]string) error {
+	if r.engine != nil && len(chosen) == 0 {
+		return nil
+	}
+	engine, err := r.build(spec.WithChosen(r.arm, chosen).GetParams())
+	if err != nil {
+		return &pull.Refusal{Cause: err}
+	}
+	r.engine = engine
+	return nil
 }
 
 func (r *runner) Run(ctx context.Context, batch pull.Batch, results *pull.Results) error {
+	if err := r.prepare(batch.Chosen); err != nil {
+		return err
+	}
 	watch := stopwatch{start: time.Now()}
 	defer func() {
 		if cause := recover(); cause != nil {
+			r.engine = nil
 			addError(results, watch.lap(), fmt.Sprintf("the solver panicked: %v", cause), string(debug.Stack()))
 		}
 	}()
@@ -68,7 +90,8 @@ func (r *runner) Run(ctx context.Context, batch pull.Batch, results *pull.Result
 		if !hasBest {
 			best = r.worst
 		}
-		finding, err := r.search(ctx, request{seed: seed, best: best, given: batch.Given})
+		results.Begin(watch.start.Add(watch.elapsed), time.Now)
+		finding, err := r.search(ctx, request{seed: seed, best: best, given: batch.Given, results: results})
 		interrupted := ctx.Err() != nil
 		if err != nil && !interrupted {
 			addError(results, watch.lap(), err.Error(), "")
@@ -98,6 +121,8 @@ func (r *runner) add(results *pull.Results, finding finding, interrupted bool, d
 	result := pull.Result{Outcome: jackpotv1.Outcome_OUTCOME_NO_SOLUTION, Duration: duration, Proof: finding.proof}
 	if finding.found && spec.CheckValue(finding.value) {
 		result.Outcome, result.Value, result.HasValue = jackpotv1.Outcome_OUTCOME_OK, finding.value, true
+	} else if finding.found {
+		finding.hint, result.Proof = spec.TooLargeHint(finding.value), jackpotv1.Proof_PROOF_UNSPECIFIED
 	}
 	if interrupted {
 		result.Outcome = jackpotv1.Outcome_OUTCOME_INTERRUPTED
@@ -107,7 +132,10 @@ func (r *runner) add(results *pull.Results, finding finding, interrupted bool, d
 	}
 	var solution *pull.Solution
 	if results.NeedsSolution(result) {
-		solution = &pull.Solution{Content: r.engine.solution()}
+		solution = &pull.Solution{Content: []byte(finding.hint)}
+		if result.HasValue {
+			solution.Content = r.engine.solution()
+		}
 	}
 	results.Add(result, solution)
 }

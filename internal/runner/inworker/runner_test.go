@@ -5,11 +5,13 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/jackpot-search/jackpot/internal/runner/inworker"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/worker/solver"
 )
@@ -149,4 +151,66 @@ func BenchmarkPullOverhead(b *testing.B) {
 		run(b.Context(), b, runner, batch, nil)
 	}
 	b.ReportMetric(float64(b.Elapsed().Nanoseconds())/float64(b.N*batch), "ns/pull")
+}
+
+func TestAFuncReportsProgressAndMayBeStopped(t *testing.T) {
+	ctx, stop := context.WithCancel(t.Context())
+	results := pull.NewResults(jackpotv1.Goal_GOAL_MINIMIZE, &jackpotv1.Lease{AllowanceSeconds: 1e6})
+	runner := funcRunner(t, pull.Task{}, func(ctx context.Context, p solver.Pull) (solver.Answer, error) {
+		reused := []byte("nine")
+		p.Progress(9, reused)
+		copy(reused, "lost")
+		p.Progress(8, nil)
+		p.Bound(3)
+		p.Bound(2)
+		if !results.Stop(0) || results.Stop(1) {
+			t.Error("the running pull is not the first")
+		}
+		stop()
+		return solver.Answer{}, errors.New("gave up")
+	})
+	if err := runner.Run(ctx, pull.Batch{Seeds: []int32{1, 2}}, results); err != nil {
+		t.Fatal(err)
+	}
+	expectOutcomes(t, results, jackpotv1.Outcome_OUTCOME_STOPPED)
+	report := results.Report
+	if report.GetValues()[0] != 9 || string(results.Solution.Content) != "nine" || report.GetBound() != 3 || !slices.Equal(report.GetCurve().GetValues(), []float64{9, 8}) {
+		t.Errorf("got %v with the solution %q", report, results.Solution.Content)
+	}
+}
+
+func TestARealValuePastTheLimitGetsAHint(t *testing.T) {
+	results := run(t.Context(), t, funcRunner(t, pull.Task{}, func(context.Context, solver.Pull) (solver.Answer, error) {
+		return solver.Answer{Value: 3e20, Found: true}, nil
+	}), 1, nil)
+	expectNotice(t, results, jackpotv1.NoticeKind_NOTICE_KIND_HINT, "from 1e20 up")
+}
+
+func rangedRunner(t testing.TB) pull.Runner {
+	task := pull.Task{Arm: &jackpotv1.Arm{Ranges: []*jackpotv1.Range{{Key: "x", To: 9}}}}
+	return funcRunner(t, task, func(_ context.Context, p solver.Pull) (solver.Answer, error) {
+		value, err := strconv.ParseFloat(p.Params["x"], 64)
+		return solver.Answer{Value: value, Found: true}, err
+	})
+}
+
+func runAt(t testing.TB, runner pull.Runner, x float64) {
+	results := pull.NewResults(jackpotv1.Goal_GOAL_MINIMIZE, &jackpotv1.Lease{})
+	err := runner.Run(t.Context(), pull.Batch{Seeds: []int32{1}, Chosen: map[string]string{"x": spec.FormatValue(x)}}, results)
+	if best, _ := results.Best(); err != nil || best != x {
+		t.Fatalf("got %v and %v for x = %v", results.Report, err, x)
+	}
+}
+
+func TestChosenValuesChangeFromBatchToBatch(t *testing.T) {
+	runner := rangedRunner(t)
+	runAt(t, runner, 1)
+	runAt(t, runner, 2)
+}
+
+func BenchmarkAPointForEachPull(b *testing.B) {
+	runner := rangedRunner(b)
+	for b.Loop() {
+		runAt(b, runner, 1.5)
+	}
 }

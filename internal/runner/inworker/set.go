@@ -8,10 +8,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/solvers/maxsat"
 	"github.com/jackpot-search/jackpot/internal/solvers/rcpspmax"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/internal/spec/builtin"
 	"github.com/jackpot-search/jackpot/worker/solver"
 )
@@ -28,14 +30,15 @@ func NewSet(extra map[string]solver.Func) *Set { return &Set{extra: extra} }
 
 // New returns a runner for one slot. Its error is a *pull.Refusal.
 func (s *Set) New(task pull.Task) (pull.Runner, error) {
-	engine, err := s.newEngine(task)
-	if err != nil {
-		return nil, &pull.Refusal{Cause: err}
+	inputs := sync.OnceValue(func() map[string]string { return pathsOf(task.Inputs) })
+	r := newRunner(task, func(params map[string]string) (engine, error) { return s.newEngine(task, params, inputs) })
+	if len(task.Arm.GetRanges()) > 0 || spec.UsesSeconds(task.Arm) {
+		return r, nil // Its params come with each batch.
 	}
-	return newRunner(engine, task), nil
+	return r, r.prepare(nil)
 }
 
-func (s *Set) newEngine(task pull.Task) (engine, error) {
+func (s *Set) newEngine(task pull.Task, params map[string]string, inputs func() map[string]string) (engine, error) {
 	name := task.Arm.GetSolver()
 	solve, isExtra := s.extra[name]
 	described, isBuiltin := builtin.Lookup(name)
@@ -43,12 +46,12 @@ func (s *Set) newEngine(task pull.Task) (engine, error) {
 	case isExtra && isBuiltin:
 		return nil, fmt.Errorf("this worker's own solver %q has the name of a built-in one: rename it", name)
 	case isExtra:
-		return newFuncEngine(solve, task), nil
+		return newFuncEngine(solve, params, inputs()), nil
 	case !isBuiltin:
 		known := append(builtin.Names(), slices.Sorted(maps.Keys(s.extra))...)
 		return nil, fmt.Errorf("this worker has no solver %q, only %s", name, strings.Join(known, ", "))
 	}
-	options, err := described.Options(task.Arm.GetParams())
+	options, err := described.Options(params)
 	if err != nil {
 		return nil, err
 	}

@@ -11,35 +11,34 @@ import (
 	"github.com/jackpot-search/jackpot/internal/spec"
 )
 
-// MaxCaptureBytes is the most of a stream that is kept as a solution.
+// MaxCaptureBytes is the most of a stream that is kept as a solution, unless the arm has `complete`.
 const MaxCaptureBytes = 128 << 20
 
 // Capture is a writer that keeps a stream which may turn out to be a solution: in memory at first,
-// then in a file, and past the limit only its end. It must be closed.
+// then in a file, and past a limit only its end. It must be closed.
 type Capture struct {
+	// Size is the stream's length, and LineEnd that of its whole lines.
+	Size, LineEnd int64
+
 	scratch string
+	limit   int64
 	tail    Tail
 	file    *os.File
 	// err waits until the solution is asked for, since most never are.
 	err error
-	// size is where the solution ends, and lineEnd where its last whole line does.
-	size, lineEnd int64
 }
 
 // NewCapture starts a capture whose file, if it needs one, goes into scratch.
-func NewCapture(scratch string) *Capture {
-	return &Capture{scratch: scratch, tail: Tail{Keep: spec.MaxInlineBytes}}
+func NewCapture(scratch string, limit int64) *Capture {
+	return &Capture{scratch: scratch, limit: limit, tail: Tail{Keep: spec.MaxInlineBytes}}
 }
 
 func (c *Capture) Write(chunk []byte) (int, error) {
 	if end := endOfLines(chunk); end > 0 {
-		c.lineEnd = c.size + int64(end)
+		c.LineEnd = c.Size + int64(end)
 	}
-	c.size += int64(len(chunk))
-	switch {
-	case c.Overflowed():
-		c.Close()
-	case c.size > spec.MaxInlineBytes && c.err == nil:
+	hasRoom := c.Holds(c.Size)
+	if c.Size += int64(len(chunk)); hasRoom && c.Size > spec.MaxInlineBytes && c.err == nil {
 		c.err = c.spill(chunk)
 	}
 	return c.tail.Write(chunk)
@@ -60,30 +59,38 @@ func (c *Capture) spill(chunk []byte) (err error) {
 	return err
 }
 
-// Overflowed reports whether the stream passed MaxCaptureBytes.
-func (c *Capture) Overflowed() bool { return c.size > MaxCaptureBytes }
+// Holds reports whether so many bytes from the stream's start are within the limit.
+func (c *Capture) Holds(size int64) bool { return size <= c.limit }
 
-// DropUnendedLine leaves out what a stopped solver was in the middle of writing. No write may follow.
-func (c *Capture) DropUnendedLine() {
-	if !c.Overflowed() {
-		c.size = c.lineEnd
+// DiskBytes is the space that the capture takes on disk.
+func (c *Capture) DiskBytes() int64 {
+	if c == nil || c.file == nil {
+		return 0
+	}
+	size, _ := c.file.Seek(0, io.SeekCurrent) // It is zero after an error.
+	return size
+}
+
+// Content reads the stream up to a length. Past the limit it gives the stream's end, under a line
+// that says so.
+func (c *Capture) Content(size int64) (*io.SectionReader, error) {
+	switch {
+	case !c.Holds(size):
+		text := fmt.Appendf(nil, "jackpot: INCOMPLETE. Stdout had %d bytes, over the limit of %d MiB. Only its end follows.\n%s",
+			c.Size, c.limit>>20, c.tail.Bytes())
+		return InMemory(text), nil
+	case c.err != nil && size > c.DiskBytes():
+		return nil, fmt.Errorf("keep the solver's stdout: %w", c.err)
+	case c.file != nil:
+		return io.NewSectionReader(c.file, 0, size), nil
+	default:
+		return InMemory(c.tail.Bytes()[:size]), nil
 	}
 }
 
-// Content reads what was kept. After an overflow that is the stream's end, under a line that says so.
-func (c *Capture) Content() (content io.Reader, size int64, err error) {
-	switch {
-	case c.Overflowed():
-		text := fmt.Appendf(nil, "jackpot: INCOMPLETE. Stdout had %d bytes, over the limit of %d MiB. Only its end follows.\n%s",
-			c.size, MaxCaptureBytes>>20, c.tail.Bytes())
-		return bytes.NewReader(text), int64(len(text)), nil
-	case c.err != nil:
-		return nil, 0, fmt.Errorf("keep the solver's stdout: %w", c.err)
-	case c.file != nil:
-		return io.NewSectionReader(c.file, 0, c.size), c.size, nil
-	default:
-		return bytes.NewReader(c.tail.Bytes()[:c.size]), c.size, nil
-	}
+// InMemory reads a text as Keep takes it.
+func InMemory(text []byte) *io.SectionReader {
+	return io.NewSectionReader(bytes.NewReader(text), 0, int64(len(text)))
 }
 
 // Close frees the capture's file.
@@ -95,7 +102,8 @@ func (c *Capture) Close() {
 }
 
 // Keep copies a solution to where it outlasts the pull: a small one to memory, others to scratch.
-func Keep(content io.Reader, size int64, scratch string) (*pull.Solution, error) {
+func Keep(content *io.SectionReader, scratch string) (*pull.Solution, error) {
+	size := content.Size()
 	if size <= spec.MaxInlineBytes {
 		solution := &pull.Solution{Content: make([]byte, size)}
 		_, err := io.ReadFull(content, solution.Content)

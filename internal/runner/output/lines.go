@@ -52,6 +52,15 @@ func endOfLines(text []byte) int {
 	return bytes.LastIndexAny(text, "\r\n") + 1
 }
 
+// withoutLines is the length of a text of whole lines, less so many at its end.
+func withoutLines(text []byte, count int) int {
+	for ; count > 0 && len(text) > 0; count-- {
+		text = bytes.TrimSuffix(bytes.TrimSuffix(text, []byte("\n")), []byte("\r"))
+		text = text[:bytes.LastIndexAny(text, "\r\n")+1]
+	}
+	return len(text)
+}
+
 // betweenNumbers moves a cut back until it splits no number.
 func betweenNumbers(line []byte, cut int) int {
 	for back := cut; back > cut-overlapBytes; back-- {

@@ -2,6 +2,7 @@ package output
 
 import (
 	"bytes"
+	"fmt"
 	"io"
 	"slices"
 	"strings"
@@ -14,7 +15,7 @@ import (
 )
 
 func compile(t rapid.TB, objective string) *Rules {
-	rules, err := Compile(&jackpotv1.Arm{Objective: objective, Reject: "^BAD$"})
+	rules, err := Compile(&jackpotv1.Arm{Objective: objective, Reject: "^BAD$", Complete: "^v "}, jackpotv1.Goal_GOAL_MINIMIZE)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -69,7 +70,7 @@ func TestAVeryLongLineIsSearchedWholeInBoundedMemory(t *testing.T) {
 func TestCaptureReturnsWhatWasWritten(t *testing.T) {
 	scratch := t.TempDir()
 	rapid.Check(t, func(t *rapid.T) {
-		capture := NewCapture(scratch)
+		capture := NewCapture(scratch, MaxCaptureBytes)
 		defer capture.Close()
 		var want []byte
 		for i, size := range rapid.SliceOfN(rapid.SampledFrom([]int{1, 1000, 1<<20 - 1, 1 << 20}), 0, 3).Draw(t, "sizes") {
@@ -77,11 +78,11 @@ func TestCaptureReturnsWhatWasWritten(t *testing.T) {
 			want = append(want, chunk...)
 			_, _ = capture.Write(chunk)
 		}
-		content, size, err := capture.Content()
+		content, err := capture.Content(capture.Size)
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, _ := io.ReadAll(content); !bytes.Equal(got, want) || size != int64(len(want)) {
+		if got, _ := io.ReadAll(content); !bytes.Equal(got, want) || content.Size() != int64(len(want)) {
 			t.Fatalf("got %d bytes of %d", len(got), len(want))
 		}
 	})
@@ -117,5 +118,56 @@ func BenchmarkScan(b *testing.B) {
 				_, _ = scanner.Write(chunk)
 			}
 		})
+	}
+}
+
+func TestValueAndStdoutCountUpToTheLastCompleteLine(t *testing.T) {
+	rules := compile(t, "^cost {value}$")
+	rapid.Check(t, func(t *rapid.T) {
+		var text, whole string
+		var value, wholeValue float64
+		for i := range rapid.IntRange(1, 12).Draw(t, "lines") {
+			line := rapid.SampledFrom([]string{"cost", "v 1 2", "\x1b[1mv 3\x1b[m", "c log"}).Draw(t, "line")
+			if line == "cost" {
+				line, value = fmt.Sprint("cost ", i+1), float64(i+1)
+			}
+			if text += line + rapid.SampledFrom([]string{"\n", "\r\n", "\r"}).Draw(t, "end"); strings.Contains(line, "v ") {
+				whole, wholeValue = text, value
+			}
+		}
+		scanner := rules.NewScanner(true)
+		for chunk := range slices.Chunk([]byte(text+"v 4"), rapid.IntRange(1, 200).Draw(t, "chunk")) {
+			_, _ = scanner.Write(chunk)
+		}
+		// A chunk may end between CR and LF.
+		if got := text[:scanner.CompleteEnd]; got != whole && got+"\n" != whole {
+			t.Fatalf("kept %q of %q", got, text)
+		}
+		if got, _ := rules.Read(scanner.Completed()); whole != "" && got.Value != wholeValue {
+			t.Fatalf("read %v in %q", got.Value, text)
+		}
+	})
+}
+
+func TestAVeryLongCompleteLineCountsOnlyAtItsEnd(t *testing.T) {
+	scanner := compile(t, "cost {value}").NewScanner(true)
+	for chunk := range slices.Chunk([]byte("cost 1\nv "+strings.Repeat("1 ", maxLineBytes)), 64<<10) {
+		_, _ = scanner.Write(chunk)
+	}
+	size := scanner.Size()
+	if scanner.Completions > 0 {
+		t.Error("half a line counts")
+	}
+	if _, _ = scanner.Write([]byte("0\ncost 0\n")); scanner.CompleteEnd != size+2 || !scanner.Overtaken() {
+		t.Errorf("the solution ends at %d, want %d", scanner.CompleteEnd, size+2)
+	}
+}
+
+func TestAnExcerptHasBothEnds(t *testing.T) {
+	for _, lines := range []int{30, 3000} {
+		got := scan(compile(t, ""), []byte("bad option\n"+strings.Repeat("usage\n", lines)+"bye\n"), 7).Tail.Excerpt()
+		if !strings.HasPrefix(got, "bad option\n") || !strings.HasSuffix(got, "bye") || len(got) > 200 {
+			t.Errorf("got %q", got)
+		}
 	}
 }

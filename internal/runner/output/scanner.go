@@ -4,94 +4,149 @@ package output
 
 import (
 	"bytes"
-	"fmt"
-
-	"github.com/jackpot-search/jackpot/internal/spec/pattern"
-	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"slices"
 )
-
-// Rules are an arm's compiled patterns.
-type Rules struct {
-	objective      *pattern.Value
-	reject, proved *pattern.Line
-	constraints    []constraint
-}
-
-type constraint struct {
-	*jackpotv1.Constraint
-	number *pattern.Value
-}
-
-// Compile compiles an arm's patterns.
-func Compile(arm *jackpotv1.Arm) (rules *Rules, err error) {
-	rules = &Rules{}
-	if arm.GetObjective() != "" {
-		if rules.objective, err = pattern.CompileValue(arm.GetObjective()); err != nil {
-			return nil, fmt.Errorf("objective: %w", err)
-		}
-	}
-	if arm.GetReject() != "" {
-		if rules.reject, err = pattern.CompileLine(arm.GetReject()); err != nil {
-			return nil, fmt.Errorf("reject: %w", err)
-		}
-	}
-	if arm.GetProved() != "" {
-		if rules.proved, err = pattern.CompileLine(arm.GetProved()); err != nil {
-			return nil, fmt.Errorf("proved: %w", err)
-		}
-	}
-	for _, bounds := range arm.GetConstraints() {
-		number, err := pattern.CompileValue(bounds.GetMatch())
-		if err != nil {
-			return nil, fmt.Errorf("constraints: %w", err)
-		}
-		rules.constraints = append(rules.constraints, constraint{bounds, number})
-	}
-	return rules, nil
-}
 
 // Scanner is a writer that applies the rules to one stream. It holds the last line that matched
 // each, or nil.
 type Scanner struct {
 	Tail Tail
+	// Completions rises whenever `complete` matches, and CompleteEnd is the stream's length up to
+	// the end of the last such line.
+	Completions int
+	CompleteEnd int64
 
 	rules    *Rules
 	hasValue bool
 	lines    lines
 
-	objective, reject, proved []byte
-	constraints               [][]byte
+	// completed is what latest was at CompleteEnd.
+	latest, completed               measures
+	reject, proved, progress, bound []byte
+	// completing says that `complete` has matched in a line whose end has not come yet.
+	completing bool
+}
+
+// measures are the lines that count only up to the last match of `complete`.
+type measures struct {
+	objective   []byte
+	constraints [][]byte
 }
 
 // NewScanner starts on a stream. The objective is looked for only in the one that has the value.
 func (r *Rules) NewScanner(hasValue bool) *Scanner {
-	return &Scanner{Tail: Tail{Keep: ExcerptBytes}, rules: r, hasValue: hasValue, constraints: make([][]byte, len(r.constraints))}
+	return &Scanner{Tail: Tail{Keep: ExcerptBytes}, rules: r, hasValue: hasValue, latest: measures{constraints: make([][]byte, len(r.constraints))}}
 }
 
 func (s *Scanner) Write(chunk []byte) (int, error) {
-	s.lines.split(chunk, s.search)
+	s.lines.split(chunk, func(block []byte) {
+		if linesAfter, found := s.search(block, false); found {
+			s.CompleteEnd = s.Size() + int64(withoutLines(chunk[:endOfLines(chunk)], linesAfter))
+		}
+	})
 	return s.Tail.Write(chunk)
 }
 
-// End takes in a last line that has no line end. Leave it out where the solver was stopped, which
-// may have cut a number in two.
-func (s *Scanner) End() { s.lines.flush(s.search) }
+// Size is the number of bytes so far.
+func (s *Scanner) Size() int64 { return s.Tail.total }
 
-func (s *Scanner) search(block []byte) {
+// End takes in a last line that has no line end. Leave it out where the solver was cut short, which
+// may have cut a number in two.
+func (s *Scanner) End() {
+	s.lines.flush(func(block []byte) {
+		if _, found := s.search(block, true); found {
+			s.CompleteEnd = s.Size()
+		}
+	})
+}
+
+// EndsInValue reports whether End would take a value from a line that has no line end.
+func (s *Scanner) EndsInValue() bool {
+	unended := plain(bytes.Clone(s.lines.unended))
+	if s.rules.objective == nil {
+		return !s.rules.satisfy && len(bytes.TrimSpace(unended)) > 0
+	}
+	_, found := s.rules.objective.Last(unended)
+	return found
+}
+
+// Completed is the stream as it stood at the last match of `complete`, if there was one.
+func (s *Scanner) Completed() *Scanner {
+	view := *s
+	if s.Completions > 0 {
+		view.latest = s.completed
+	}
+	return &view
+}
+
+// HasCompletedValue reports whether a value came before the last match of `complete`.
+func (s *Scanner) HasCompletedValue() bool { return s.completed.objective != nil }
+
+// Overtaken reports whether another value has followed the last match of `complete`.
+func (s *Scanner) Overtaken() bool {
+	if s.Completions == 0 || bytes.Equal(s.latest.objective, s.completed.objective) {
+		return false
+	}
+	before, errBefore := readNumber(s.rules.objective, s.completed.objective)
+	after, errAfter := readNumber(s.rules.objective, s.latest.objective)
+	return errBefore != nil || errAfter != nil || before != after
+}
+
+// search reports whether `complete` matched a line that has ended, and how many lines follow it.
+func (s *Scanner) search(block []byte, ended bool) (linesAfter int, found bool) {
+	end, found := s.findComplete(block, ended)
+	if found {
+		s.match(block[:end])
+		s.completed = measures{s.latest.objective, slices.Clone(s.latest.constraints)}
+		s.Completions++
+		linesAfter = bytes.Count(block[end:], []byte("\n"))
+	}
+	s.match(block[end:])
+	return linesAfter, found
+}
+
+func (s *Scanner) findComplete(block []byte, ended bool) (end int, found bool) {
+	if s.rules.complete == nil {
+		return 0, false
+	}
+	if line, matched := s.rules.complete.Last(block); matched {
+		end = cap(block) - cap(line) // The line is a part of the block.
+	} else if !s.completing {
+		return 0, false
+	}
+	length := bytes.IndexByte(block[end:], '\n')
+	switch s.completing = length < 0 && !ended; {
+	case s.completing:
+		return 0, false
+	case length < 0:
+		return len(block), true
+	default:
+		return end + length + 1, true
+	}
+}
+
+func (s *Scanner) match(block []byte) {
+	rules := s.rules
 	switch {
-	case s.hasValue && s.rules.objective != nil:
-		keepLast(&s.objective, s.rules.objective.Last, block)
-	case s.hasValue:
+	case s.hasValue && rules.objective != nil:
+		keepLast(&s.latest.objective, rules.objective.Last, block)
+	case s.hasValue && !rules.satisfy:
 		s.keepWhole(block)
 	}
-	if s.rules.reject != nil && s.reject == nil {
-		keepLast(&s.reject, s.rules.reject.Last, block)
+	if rules.reject != nil && s.reject == nil {
+		keepLast(&s.reject, rules.reject.Last, block)
 	}
-	if s.rules.proved != nil && s.proved == nil {
-		keepLast(&s.proved, s.rules.proved.Last, block)
+	if rules.proved != nil && s.proved == nil {
+		keepLast(&s.proved, rules.proved.Last, block)
 	}
-	for i, constraint := range s.rules.constraints {
-		keepLast(&s.constraints[i], constraint.number.Last, block)
+	if rules.progress != nil {
+		keepLast(&s.progress, rules.progress.Last, block)
+	}
+	if rules.bound != nil {
+		keepLast(&s.bound, rules.bound.Last, block)
+	}
+	for i, constraint := range rules.constraints {
+		keepLast(&s.latest.constraints[i], constraint.number.Last, block)
 	}
 }
 
@@ -103,11 +158,11 @@ func keepLast(kept *[]byte, last func(block []byte) ([]byte, bool), block []byte
 
 // keepWhole gathers an output that should be one number, as far as it takes to see that it is not.
 func (s *Scanner) keepWhole(block []byte) {
-	if block = bytes.TrimSpace(block); len(block) == 0 || len(s.objective) > ExcerptBytes {
+	if block = bytes.TrimSpace(block); len(block) == 0 || len(s.latest.objective) > ExcerptBytes {
 		return
 	}
-	if s.objective != nil {
-		s.objective = append(s.objective, '\n')
+	if s.latest.objective != nil {
+		s.latest.objective = append(s.latest.objective, '\n')
 	}
-	s.objective = append(s.objective, block...)
+	s.latest.objective = append(s.latest.objective, block...)
 }

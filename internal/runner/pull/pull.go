@@ -3,7 +3,9 @@
 package pull
 
 import (
+	"bytes"
 	"context"
+	"io"
 	"os"
 	"time"
 
@@ -13,7 +15,8 @@ import (
 // Runner runs the pulls of one arm, one batch at a time. A worker keeps it between batches.
 type Runner interface {
 	// Run runs the batch's seeds in order and adds each result to results, for as long as
-	// results.More allows. Once ctx ends it interrupts the running pull, adds that, and returns.
+	// results.More allows. It tells results what the running pull shows. Once ctx ends it
+	// interrupts that pull, adds it, and returns.
 	//
 	// An error is the worker's fault, not the arm's, and the pull that met it is not added. A
 	// *Refusal says that this worker can never start the arm; any other is worth another try.
@@ -46,6 +49,8 @@ type Batch struct {
 	Seeds []int32
 	// Given is set where the arm builds on the best so far.
 	Given *Incumbent
+	// Chosen is what the policy picked for these pulls; see spec.WithChosen.
+	Chosen map[string]string
 }
 
 // Incumbent is a best value with its solution.
@@ -63,6 +68,8 @@ type Result struct {
 	HasValue bool
 	Duration time.Duration
 	Proof    jackpotv1.Proof
+	// Doubt is set where the value is unconfirmed, and says what would confirm it.
+	Doubt string
 }
 
 // Trace is what a pull of a command or a resident showed beyond its result.
@@ -81,6 +88,14 @@ type Trace struct {
 type Solution struct {
 	Content []byte
 	Path    string
+}
+
+// Open reads the solution.
+func (s *Solution) Open() (io.ReadCloser, error) {
+	if s.Path == "" {
+		return io.NopCloser(bytes.NewReader(s.Content)), nil
+	}
+	return os.Open(s.Path)
 }
 
 // Remove deletes the solution's file, if there is a solution and it has one.

@@ -52,3 +52,53 @@ func TestABatchEndsWhenTheCoordinatorShouldHear(t *testing.T) {
 		}
 	}
 }
+
+func TestACurveGrowsWithTheLogarithmOfItsAge(t *testing.T) {
+	results, now := pull.NewResults(pb.Goal_GOAL_MAXIMIZE, &pb.Lease{}), time.Time{}
+	results.Begin(now, func() time.Time { return now })
+	const improvements = 100_000
+	for i := range improvements {
+		now = now.Add(36 * time.Millisecond)
+		results.Improve(float64(i + 1))
+		results.Improve(0)
+	}
+	curve := results.Progress().GetCurve()
+	values := curve.GetValues()
+	if len(values) > 250 || values[0] != 1 || values[len(values)-1] != improvements || !slices.IsSorted(curve.GetSeconds()) {
+		t.Errorf("an hour's curve has %d points: %v", len(values), curve)
+	}
+}
+
+func TestWhatARunningPullConfirmedIsNeverLost(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		results := pull.NewResults(pb.Goal_GOAL_MINIMIZE, &pb.Lease{Best: new(6.0), AllowanceSeconds: 1})
+		solutionOf := func(value float64) *pull.Solution { return &pull.Solution{Content: []byte{byte(value)}} }
+		results.Begin(time.Now(), time.Now)
+		best := 6.0
+		for _, value := range rapid.SliceOf(rapid.IntRange(0, 9)).Draw(t, "early") {
+			results.Confirm(float64(value), solutionOf(float64(value)))
+			best = min(best, float64(value))
+		}
+		end := rapid.SampledFrom([]pull.Result{
+			{Outcome: pb.Outcome_OUTCOME_ERROR}, {Outcome: pb.Outcome_OUTCOME_NO_SOLUTION},
+			{Outcome: pb.Outcome_OUTCOME_OK, HasValue: true}, {Outcome: pb.Outcome_OUTCOME_INTERRUPTED, HasValue: true, Doubt: "cut"},
+		}).Draw(t, "end")
+		end.Value = float64(rapid.IntRange(0, 9).Draw(t, "value"))
+		if end.HasValue && end.Doubt == "" {
+			best = min(best, end.Value)
+		}
+		var solution *pull.Solution
+		if results.NeedsSolution(end) {
+			solution = solutionOf(end.Value)
+		}
+		results.Add(end, solution)
+
+		value, kept := results.Report.GetValues()[0], results.Solution
+		if results.Early != nil {
+			value, kept = results.Early.Value, results.Early.Solution
+		}
+		if (kept != nil) != (best < 6) || kept != nil && (value != best || float64(kept.Content[0]) != best) {
+			t.Fatalf("kept %v for %v; want %v", kept, value, best)
+		}
+	})
+}
