@@ -9,7 +9,7 @@ type Timer interface {
 	Policy
 
 	// ObserveRun tells more about a finished pull that ran for long enough to be seen running. It
-	// comes just before the Observe of that pull.
+	// comes just before the Observe whose last pull that is.
 	ObserveRun(run Run)
 
 	// Plan says where the study stands. It comes before each Choose, Length and Review, and is cheap.
@@ -29,10 +29,14 @@ type Situation struct {
 	// allows, and SecondsLeft the longest that one pull could still run. Both are infinite where
 	// neither time nor compute is limited.
 	Spent, Left, SecondsLeft float64
+	// Kept is the payoff of the study's answer so far, which no stop can take away, or NoSolution.
+	Kept float64
 	// Slots is how many one-slot pulls the study can run at once.
 	Slots int
 	// Running leaves out the pulls that have only just begun, and those that were told to stop.
 	Running []Run
+	// Stopping counts the pulls that were told to stop and have not ended.
+	Stopping int
 }
 
 // Run is one pull, followed over time.
@@ -41,8 +45,8 @@ type Run struct {
 	Seconds float64
 	// Curve is its improvements, oldest first.
 	Curve []Point
-	// Bound is the payoff that it has proven nothing to exceed, or infinity.
-	Bound float64
+	// Bounds is the payoff that it has proven nothing to exceed, as that fell with its age.
+	Bounds []Point
 	// Stoppable is set for a running pull that Review may name.
 	Stoppable bool
 	// Fragile is set for a running pull whose latest payoff would be lost if it were stopped.

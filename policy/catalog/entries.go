@@ -4,6 +4,7 @@ import (
 	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/gev"
 	"github.com/jackpot-search/jackpot/policy/ladder"
+	"github.com/jackpot-search/jackpot/policy/lengths"
 	"github.com/jackpot-search/jackpot/policy/maxbandit"
 	"github.com/jackpot-search/jackpot/policy/meanbandit"
 )
@@ -21,7 +22,7 @@ var (
 var entries = []Entry{
 	{
 		Name: "ladder", Help: "best value: favours the arms likeliest to beat the best per second of compute",
-		build: withoutOptions(ladder.New),
+		build: func(setup policy.Setup, _ settings) policy.Policy { return lengths.New(setup, ladder.New(setup)) },
 	},
 	{
 		Name: "round-robin", Help: "the baseline: every arm gets the same number of pulls",

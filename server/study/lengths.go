@@ -14,12 +14,15 @@ const (
 	visibleSeconds = 0.2
 	// Under a budget of at least this many seconds {seconds} is always whole, as many solvers demand.
 	wholeSecondsFrom = 20.0
+	// Each running pull beyond this many delays the next review, so that reviews take little of a core.
+	freeReviews, reviewPausePerRun = 200, 0.001
 )
 
 // situation says what is left of the budget, and what runs.
 func (s *Study) situation() policy.Situation {
 	now := policy.Situation{
-		Spent: s.compute + s.runningCompute(), Left: math.Inf(1), SecondsLeft: math.Inf(1), Slots: max(1, s.fleetSlots), Running: s.runs.timed,
+		Spent: s.compute + s.runningCompute(), Left: math.Inf(1), SecondsLeft: math.Inf(1), Slots: max(1, s.fleetSlots),
+		Kept: s.instance.payoffOf(s.instance.best()), Running: s.runs.timed, Stopping: len(s.runs.byLease) - len(s.runs.timed),
 	}
 	if limit := s.computeLimit(); limit > 0 {
 		now.Left = max(0, limit-now.Spent)
@@ -32,11 +35,24 @@ func (s *Study) situation() policy.Situation {
 	return now
 }
 
+// withBound adds a run's latest bound to its earlier ones. Of those at nearly one age it keeps the last.
+func withBound(bounds []policy.Point, seconds, bound float64) []policy.Point {
+	const nearly = 1.05
+	switch n := len(bounds); {
+	case math.IsInf(bound, 1) || n > 0 && bound >= bounds[n-1].Payoff:
+		return bounds
+	case n > 1 && seconds < nearly*bounds[n-2].Seconds:
+		bounds = bounds[:n-1]
+	}
+	return append(bounds, policy.Point{Seconds: seconds, Payoff: bound})
+}
+
 // reviewRuns lets the policy stop running pulls.
 func (s *Study) reviewRuns() {
-	if s.timer == nil || len(s.runs.timed) == 0 {
+	if s.timer == nil || len(s.runs.timed) == 0 || s.workers.now < s.runs.reviewAt {
 		return
 	}
+	s.runs.reviewAt = s.workers.now + min(reviewPausePerRun*float64(len(s.runs.timed)-freeReviews), s.elapsed/20)
 	for i, r := range s.runs.owners {
 		s.runs.timed[i].Seconds = s.workers.now - r.began
 	}
@@ -107,5 +123,5 @@ func (s *stored) showRun(a *arm, closed *storev1.Closed, finished int) {
 	if payoff := s.sign * value; !math.IsNaN(payoff) && (len(points) == 0 || payoff > points[len(points)-1].Payoff) {
 		points = append(points, policy.Point{Seconds: seconds, Payoff: payoff})
 	}
-	s.timer.ObserveRun(policy.Run{Arm: a.number, Seconds: seconds, Curve: points, Bound: math.Inf(1), Cut: cut})
+	s.timer.ObserveRun(policy.Run{Arm: a.number, Seconds: seconds, Curve: points, Cut: cut})
 }

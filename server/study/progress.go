@@ -34,6 +34,8 @@ type runTable struct {
 	owners []*run
 	// top is the best payoff that any has shown, and gainedAt the study's elapsed time by then.
 	top, gainedAt float64
+	// reviewAt is when the policy may next look at them.
+	reviewAt float64
 }
 
 // untime hides a run from the policy.
@@ -102,8 +104,9 @@ func (s *Study) follow(worker *Worker, lease *Lease, progress *jackpotv1.Progres
 		return
 	}
 	runs.timed[r.place] = policy.Run{
-		Arm: lease.Arm, Seconds: r.reported, Curve: appendPoints(runs.timed[r.place].Curve[:0], r.curve, s.sign), Bound: bound,
-		Stoppable: a.Timed && !a.Told, Fragile: progress.GetFragile(),
+		Arm: lease.Arm, Seconds: r.reported, Curve: appendPoints(runs.timed[r.place].Curve[:0], r.curve, s.sign),
+		Bounds:    withBound(runs.timed[r.place].Bounds, r.reported, bound),
+		Stoppable: a.Timed && !a.Told, Fragile: progress.GetFragile() && !s.instance.takesFallback(a.Def),
 	}
 	// A value that is good enough ends the study only once it is confirmed, which a stop may do.
 	leftAlone := a.Told || a.Def.GetTimeoutSeconds() > 0 || a.Def.GetNoTimeout()
