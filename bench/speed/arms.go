@@ -137,14 +137,7 @@ func (b *bench) askAndTell() {
 	defer debug.SetGCPercent(debug.SetGCPercent(1000))
 	c := b.serve(b.newDir())
 	defer c.kill()
-	arms := gridOf(1)
-	arms[0].Solver = ""
-	c.create("s", &pb.StudySpec{Budget: &pb.Budget{Pulls: spec.MaxPulls}, Arms: arms})
-	ask := &pb.AskRequest{Study: "s"}
-	tell := func(asked *pb.AskResponse, next *pb.AskRequest) *pb.AskResponse {
-		results := []*pb.Result{{Value: new(float64(asked.GetSeeds()[0]))}}
-		return get(c.Work.Tell(b.ctx, &pb.TellRequest{Study: "s", Lease: asked.GetLease(), Results: results, Next: next})).GetNext()
-	}
+	c.createAsked()
 	for _, clients := range []int{1, 32} {
 		// Each call waits for a commit of two syncs, which many clients share.
 		title, peer := fmt.Sprint(clients, " clients"), "as many empty calls"
@@ -152,14 +145,36 @@ func (b *bench) askAndTell() {
 		if clients == 1 {
 			title, peer, limit = "one client", peer+", each with two disk syncs", 1/(1/limit+2/b.syncs())
 		}
-		rateRow("`Ask`, then `Tell`, "+title, rateOf(clients, b.length, func(int, int64) { tell(get(c.Work.Ask(b.ctx, ask)), nil) }), peer, limit/2)
-
-		leases := make([]*pb.AskResponse, clients)
-		for client := range leases {
-			leases[client] = get(c.Work.Ask(b.ctx, ask))
-		}
-		rateRow("`Tell` with `next`, "+title, rateOf(clients, b.length, func(client int, _ int64) { leases[client] = tell(leases[client], ask) }), peer, limit)
+		rateRow("`Ask`, then `Tell`, "+title, rateOf(clients, b.length, func(int, int64) { c.tell(c.ask(), nil) }), peer, limit/2)
+		rateRow("`Tell` with `next`, "+title, c.tellRate(clients), peer, limit)
 	}
+}
+
+const askedStudy = "asked"
+
+func (c *coordinator) createAsked() {
+	arms := gridOf(1)
+	arms[0].Solver = ""
+	c.create(askedStudy, &pb.StudySpec{Budget: &pb.Budget{Pulls: spec.MaxPulls}, Arms: arms})
+}
+
+func (c *coordinator) ask() *pb.AskResponse {
+	return get(c.Work.Ask(c.bench.ctx, &pb.AskRequest{Study: askedStudy}))
+}
+
+// tell gives the seed as the value, and an empty solution.
+func (c *coordinator) tell(asked *pb.AskResponse, next *pb.AskRequest) *pb.AskResponse {
+	results := []*pb.Result{{Value: new(float64(asked.GetSeeds()[0]))}}
+	return get(c.Work.Tell(c.bench.ctx, &pb.TellRequest{Study: askedStudy, Lease: asked.GetLease(), Results: results, Next: next})).GetNext()
+}
+
+// tellRate is the pulls a second of clients that put each Ask into a Tell.
+func (c *coordinator) tellRate(clients int) float64 {
+	leases := make([]*pb.AskResponse, clients)
+	for client := range leases {
+		leases[client] = c.ask()
+	}
+	return rateOf(clients, c.bench.length, func(client int, _ int64) { leases[client] = c.tell(leases[client], &pb.AskRequest{}) })
 }
 
 func (b *bench) startToExit() {

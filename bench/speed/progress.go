@@ -29,7 +29,7 @@ func (b *bench) fleetProgress() {
 		return runLongPull(ctx, c.access, name, attached, &reporting)
 	})
 	defer stop()
-	defer c.work(trivial)()
+	c.createAsked()
 
 	var cores, rates [2]float64
 	for i, reports := range []bool{false, true} {
@@ -38,15 +38,14 @@ func (b *bench) fleetProgress() {
 		cpu := c.cpuSeconds()
 		time.Sleep(b.length)
 		cores[i] = (c.cpuSeconds() - cpu) / b.length.Seconds()
-		c.create(fmt.Sprint(i), &pb.StudySpec{Budget: &pb.Budget{TimeSeconds: b.length.Seconds()}, Arms: gridOf(1)})
-		rates[i] = float64(c.await(fmt.Sprint(i)).GetPulls()) / b.length.Seconds()
+		rates[i] = c.tellRate(1)
 	}
 	check(context.Cause(ctx))
 	if status := c.status("long"); len(status.GetRunning())+int(status.GetOmittedRunning()) != fleetSize {
 		check(fmt.Errorf("the status shows %d running pulls", len(status.GetRunning())+int(status.GetOmittedRunning())))
 	}
 	row("10,000 workers that each report progress once a second", fmt.Sprintf("%.2f cores", cores[1]), fmt.Sprintf("heartbeats alone: %.2f cores", cores[0]), "")
-	rateRow("a trivial solver in another study meanwhile", rates[1], "beside heartbeats alone", rates[0])
+	rateRow("`Tell` with `next` on another study meanwhile, one client", rates[1], "beside heartbeats alone", rates[0])
 }
 
 // runLongPull is a worker whose one pull never ends.
