@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -30,12 +31,14 @@ func newBestCommand() *cobra.Command {
 		Use:   "best [STUDY]",
 		Short: "Print the best value, and the command that gave it",
 		Long: `Print the best value on the first line, and after it the shell commands that give
-it again in a directory that holds the study's files.`,
+it again in a directory that holds the study's files. For a set, print the table
+of its instances, and take --out as a folder.`,
 		Example: "  jackpot best --out best.txt",
 	}, options.show)
 	cmd.Flags().StringVar(&options.out, "out", "", "write the solution to this `file`; with -, print it alone")
 	cmd.Flags().BoolVar(&options.incumbent, "incumbent", false, "write the solution that the best pull started from to "+spec.IncumbentPath)
 	cmd.Flags().BoolVar(&options.unconfirmed, "unconfirmed", false, "take the better value of a pull that was cut short; its output may be incomplete")
+	addInstanceFlag(cmd)
 	addJSONFlag(cmd, &options.json)
 	return cmd
 }
@@ -44,15 +47,19 @@ func (o *bestOptions) show(cmd *cobra.Command, connection *coordinator.Connectio
 	if o.json && o.out == output.Stdout {
 		return usageError(errors.New("--json goes to stdout, so --out needs a file"))
 	}
-	study, err := connection.Get(cmd.Context(), name)
+	whole, study, err := fetchStudy(cmd, connection, name)
 	if err != nil {
 		return err
 	}
+	if study.GetStatus().GetSet() != nil {
+		return o.showSet(cmd, connection, study)
+	}
+	name = wording.Title(study)
 	files := coordinator.Files{Solution: o.out, Unconfirmed: o.unconfirmed}
 	if o.incumbent {
 		files.Incumbent = spec.IncumbentPath
 	}
-	if err := errors.Join(checkOut(cmd, files.Solution, study), checkOut(cmd, files.Incumbent, study)); err != nil {
+	if err := cmp.Or(checkOut(cmd, files.Solution, whole), checkOut(cmd, files.Incumbent, whole)); err != nil {
 		return err
 	}
 	if study, err = connection.Save(cmd.Context(), study, files); err != nil {
@@ -76,6 +83,21 @@ func (o *bestOptions) show(cmd *cobra.Command, connection *coordinator.Connectio
 		}
 	}
 	return outcome(study)
+}
+
+// showSet gives the result so far, as run would at the end.
+func (o *bestOptions) showSet(cmd *cobra.Command, connection *coordinator.Connection, set *jackpotv1.Study) error {
+	if o.incumbent || o.unconfirmed || o.out == output.Stdout {
+		return usageError(fmt.Errorf("study %s is a set, so name one instance with --instance", set.GetName()))
+	}
+	r := result{out: o.out, json: o.json}
+	if err := r.check(cmd, set.GetSpec(), set); err != nil {
+		return err
+	}
+	if err := r.deliverSet(cmd, connection, set); err != nil || coordinator.Running(set) || set.GetStatus().GetState() == jackpotv1.State_STATE_STOPPED {
+		return err
+	}
+	return outcome(set)
 }
 
 func (o *bestOptions) print(cmd *cobra.Command, study *jackpotv1.Study, best *jackpotv1.Best) error {

@@ -23,11 +23,11 @@ func newExportCommand() *cobra.Command {
 value of each range.`,
 		Example: "  jackpot export cut | gzip > cut.csv.gz",
 	}, func(cmd *cobra.Command, connection *coordinator.Connection, name string) error {
-		study, err := connection.Get(cmd.Context(), name)
+		whole, study, err := fetchStudy(cmd, connection, name)
 		if err != nil {
 			return err
 		}
-		if err := checkOut(cmd, out, study); err != nil {
+		if err := checkOut(cmd, out, whole); err != nil {
 			return err
 		}
 		list := func(ctx context.Context, request *jackpotv1.ListPullsRequest) (*jackpotv1.ListPullsResponse, error) {
@@ -41,5 +41,6 @@ value of each range.`,
 	})
 	cmd.Flags().StringVar(&out, "out", "", "write to this `file` instead of stdout")
 	cmd.Flags().BoolVar(&progress, "progress", false, "print each improvement within each pull: arm, run, seconds, value")
+	addInstanceFlag(cmd)
 	return cmd
 }

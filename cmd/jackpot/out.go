@@ -28,13 +28,51 @@ func checkOut(cmd *cobra.Command, path string, studies ...*jackpotv1.Study) erro
 	if portfolio.Resembles(path) {
 		return usageError(fmt.Errorf("%s is a portfolio; name another file", path))
 	}
-	for _, study := range studies {
-		if input := output.InputAt(path, study.GetSpec()); input != "" {
-			return usageError(fmt.Errorf("writing %s would overwrite %s, an input of study %s; name another file", path, input, study.GetName()))
-		}
-	}
 	if err := output.Check(path); err != nil {
 		return usageError(err)
+	}
+	return checkInputs(path, []string{path}, studies)
+}
+
+func checkInputs(out string, paths []string, studies []*jackpotv1.Study) error {
+	for _, study := range studies {
+		if input := output.InputAmong(paths, study); input != "" {
+			return usageError(fmt.Errorf("writing %s would overwrite %s, an input of study %s; name another file", out, input, study.GetName()))
+		}
+	}
+	return nil
+}
+
+// checkSolutionOut is checkOut for the --out of a spec's solution, which for a set is a folder.
+func checkSolutionOut(cmd *cobra.Command, out string, studySpec *jackpotv1.StudySpec, stored ...*jackpotv1.Study) error {
+	if out == "" || len(studySpec.GetInstances()) == 0 {
+		return checkOut(cmd, out, stored...)
+	}
+	if err := output.CheckFolder(out); err != nil {
+		return usageError(err)
+	}
+	return checkInputs(out, solutionPaths(out, studySpec), stored)
+}
+
+// solutionPaths lists the files that an --out stands for.
+func solutionPaths(out string, studySpec *jackpotv1.StudySpec) (paths []string) {
+	if out == "" || len(studySpec.GetInstances()) == 0 {
+		return []string{out}
+	}
+	for _, instance := range studySpec.GetInstances() {
+		paths = append(paths, output.SolutionPath(out, instance.GetName()))
+	}
+	return paths
+}
+
+// checkPortfolioOut refuses an --out that leads to a portfolio, or to its start solution. That may be
+// an earlier result, but the start's value in the portfolio would not fit the new one.
+func checkPortfolioOut(out string, folio *portfolio.Portfolio) error {
+	switch {
+	case output.Same(out, folio.Path):
+		return usageError(fmt.Errorf("--out %s is the portfolio itself; name another file", out))
+	case output.Same(out, folio.StartSource):
+		return usageError(fmt.Errorf("--out %s is the study's start, whose value the portfolio states; name another file, or start from a copy", out))
 	}
 	return nil
 }

@@ -27,19 +27,22 @@ func newReportCommand() *cobra.Command {
 			return nil
 		},
 	}, func(cmd *cobra.Command, connection *coordinator.Connection, name string) error {
-		study, err := connection.Get(cmd.Context(), name)
+		whole, study, err := fetchStudy(cmd, connection, name)
 		if err != nil {
 			return err
 		}
-		if err := checkOut(cmd, out, study); err != nil {
+		if err := checkOut(cmd, out, whole); err != nil {
 			return err
 		}
-		charts, err := connection.Studies.GetCharts(cmd.Context(), &jackpotv1.GetChartsRequest{Name: name})
-		if err != nil {
-			return err
+		var charts *jackpotv1.Charts
+		if study.GetStatus().GetSet() == nil {
+			if charts, err = connection.Studies.GetCharts(cmd.Context(), &jackpotv1.GetChartsRequest{Name: study.GetName()}); err != nil {
+				return err
+			}
 		}
 		return output.Write(out, func(w io.Writer) error { return page.Report(w, study, charts, time.Now()) })
 	})
 	cmd.Flags().StringVar(&out, "out", "", "the `file` to write; - for stdout")
+	addInstanceFlag(cmd)
 	return cmd
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,19 +24,22 @@ type result struct {
 }
 
 func (r *result) addFlags(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&r.out, "out", "", "write the best solution to this `file`")
+	cmd.Flags().StringVar(&r.out, "out", "", "write the best solution to this `file`; for a set, each instance's to NAME.sol in this folder")
 	addJSONFlag(cmd, &r.json)
 }
 
-func (r *result) check(cmd *cobra.Command, studies ...*jackpotv1.Study) error {
+func (r *result) check(cmd *cobra.Command, studySpec *jackpotv1.StudySpec, stored ...*jackpotv1.Study) error {
 	if r.out == output.Stdout {
 		return usageError(errors.New("the result goes to stdout, so --out needs a file; `jackpot best --out -` prints the solution"))
 	}
-	return checkOut(cmd, r.out, studies...)
+	return checkSolutionOut(cmd, r.out, studySpec, stored...)
 }
 
 // deliver writes --out and prints the result, also after a signal. Its error carries the exit status.
 func (r *result) deliver(cmd *cobra.Command, connection *coordinator.Connection, study *jackpotv1.Study) error {
+	if study.GetStatus().GetSet() != nil {
+		return cmp.Or(r.deliverSet(cmd, connection, study), outcome(study))
+	}
 	study, saveErr := connection.Save(context.WithoutCancel(cmd.Context()), study, coordinator.Files{Solution: r.out})
 	if err := printStudy(cmd, study, r.json, view.LeadingArms); err != nil {
 		return err
@@ -53,22 +57,45 @@ func (r *result) deliver(cmd *cobra.Command, connection *coordinator.Connection,
 	return outcome(study)
 }
 
+func (r *result) deliverSet(cmd *cobra.Command, connection *coordinator.Connection, set *jackpotv1.Study) error {
+	ctx := context.WithoutCancel(cmd.Context())
+	if err := connection.AddInstances(ctx, set); err != nil {
+		return err
+	}
+	written, saveErr := connection.SaveSet(ctx, set, r.out)
+	if err := printStudy(cmd, set, r.json, view.LeadingArms); err != nil {
+		return err
+	}
+	if saveErr != nil {
+		return &exitError{exitFailed, fmt.Errorf("%w\nThe solutions are stored: fetch them with `jackpot best --out FOLDER`", saveErr)}
+	}
+	if r.out != "" {
+		note(cmd, "Wrote %s to %s.", wording.Plural(int64(written), "solution"), r.out)
+	}
+	return nil
+}
+
 // outcome is the exit status that a study's end calls for.
 func outcome(study *jackpotv1.Study) error {
-	status := study.GetStatus()
+	status, name, set := study.GetStatus(), wording.Title(study), study.GetStatus().GetSet()
 	switch {
 	case study.GetStoreFault() != nil:
-		return &exitError{exitFailed, fmt.Errorf("study %s is cut short, and its newest results are not saved: %s", study.GetName(), study.GetStoreFault().GetCause())}
+		return &exitError{exitFailed, fmt.Errorf("study %s is cut short, and its newest results are not saved: %s", name, study.GetStoreFault().GetCause())}
+	case set != nil && (status.GetState() == jackpotv1.State_STATE_FINISHED || status.GetState() == jackpotv1.State_STATE_FAILED):
+		if set.GetAnswered() == set.GetInstances() {
+			return nil
+		}
+		return &exitError{exitNoSolution, fmt.Errorf("study %s: %s", name, wording.SetProgress(set))}
 	case status.GetState() == jackpotv1.State_STATE_FAILED:
-		return &exitError{exitFailed, fmt.Errorf("study %s failed: %s", study.GetName(), status.GetMessage())}
+		return &exitError{exitFailed, fmt.Errorf("study %s failed: %s", name, status.GetMessage())}
 	case status.GetState() != jackpotv1.State_STATE_FINISHED:
 		return &exitError{status: exitInterrupted}
 	case status.GetBest() != nil || status.GetEndReason() == jackpotv1.EndReason_END_REASON_PROVED:
 		return nil
 	case status.GetEndReason() == jackpotv1.EndReason_END_REASON_INFEASIBLE:
-		return &exitError{exitNoSolution, fmt.Errorf("study %s has %s", study.GetName(), wording.NoBest(status))}
+		return &exitError{exitNoSolution, fmt.Errorf("study %s has %s", name, wording.NoBest(status))}
 	default:
-		return &exitError{exitNoSolution, fmt.Errorf("study %s finished with no solution%s", study.GetName(), unconfirmedLine(status))}
+		return &exitError{exitNoSolution, fmt.Errorf("study %s finished with no solution%s", name, unconfirmedLine(status))}
 	}
 }
 

@@ -44,6 +44,8 @@ Without STUDY, show the only one, or list them where there are several.`,
 		options.further, err = parseFurther(text)
 		return err
 	})
+	addInstanceFlag(cmd)
+	cmd.MarkFlagsMutuallyExclusive("list", "instance")
 	cmd.MarkFlagsMutuallyExclusive("list", "arms")
 	cmd.MarkFlagsMutuallyExclusive("list", "forecast")
 	return cmd
@@ -51,7 +53,7 @@ Without STUDY, show the only one, or list them where there are several.`,
 
 func (o *statusOptions) show(cmd *cobra.Command, connection *coordinator.Connection, args []string) error {
 	ctx := cmd.Context()
-	if len(args) == 0 && !o.arms && o.further == nil {
+	if len(args) == 0 && !o.arms && o.further == nil && !cmd.Flag("instance").Changed {
 		studies, err := connection.AllStudies(ctx)
 		if err != nil {
 			return err
@@ -64,9 +66,9 @@ func (o *statusOptions) show(cmd *cobra.Command, connection *coordinator.Connect
 	if err != nil {
 		return err
 	}
-	study, err := connection.Get(ctx, name)
+	_, study, err := fetchStudy(cmd, connection, name)
 	if err == nil && o.further != nil {
-		study.Status.Forecast, err = connection.Studies.ForecastStudy(ctx, &jackpotv1.ForecastStudyRequest{Name: name, Further: o.further})
+		study.Status.Forecast, err = connection.Studies.ForecastStudy(ctx, &jackpotv1.ForecastStudyRequest{Name: study.GetName(), Further: o.further})
 	}
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -26,8 +27,8 @@ type submission struct {
 	fresh bool
 
 	folio *portfolio.Portfolio
-	// swept is the name under which a folder or glob would have shipped an existing --out file.
-	swept string
+	// swept has the names under which a folder or glob would have shipped existing --out files, sorted.
+	swept []string
 }
 
 func (s *submission) addFlags(cmd *cobra.Command) {
@@ -38,51 +39,40 @@ func (s *submission) addFlags(cmd *cobra.Command) {
 
 // load reads the portfolio, and checks all that can be checked without a coordinator.
 func (s *submission) load(cmd *cobra.Command, path string) (err error) {
-	if err := s.check(cmd); err != nil {
-		return err
-	}
-	if output.Same(s.out, path) {
-		return usageError(fmt.Errorf("--out %s is the portfolio itself; name another file", s.out))
-	}
 	if s.folio, err = portfolio.Load(path, ownFiles(cmd)...); err != nil {
 		return usageError(err)
 	}
-	if s.folio.StartSource != "" && output.Same(s.out, s.folio.StartSource) {
-		return usageError(fmt.Errorf("--out %s is the study's start; name another file", s.out))
+	if err := cmp.Or(s.check(cmd, s.folio.Study.GetSpec()), checkPortfolioOut(s.out, s.folio)); err != nil {
+		return err
 	}
-	if s.swept = s.shippedOut(); s.swept == "" {
+	written := solutionPaths(s.out, s.folio.Study.GetSpec())
+	if s.swept = output.Overwritten(s.folio.Sources, written); s.swept == nil {
 		return nil
 	}
-	if s.folio, err = portfolio.Load(path, append(ownFiles(cmd), s.out)...); err != nil {
+	if s.folio, err = portfolio.Load(path, append(ownFiles(cmd), written...)...); err != nil {
 		return usageError(err)
 	}
-	if s.shippedOut() != "" {
-		return usageError(fmt.Errorf("--out %s is one of the study's input files; name another file", s.out))
+	if shipped := output.Overwritten(s.folio.Sources, written); shipped != nil {
+		return usageError(fmt.Errorf("--out %s would overwrite %s, one of the study's input files; name another file", s.out, shipped[0]))
 	}
 	return nil
-}
-
-// shippedOut is the name of the input that --out would overwrite, if any.
-func (s *submission) shippedOut() string {
-	for name, source := range s.folio.Sources {
-		if output.Same(s.out, source) {
-			return name
-		}
-	}
-	return ""
 }
 
 // checkSwept tells an earlier result in a shipped folder from an input there: it is a result only
 // where the study exists and has run without it.
 func (s *submission) checkSwept(ctx context.Context, connection *coordinator.Connection) error {
-	if s.swept == "" {
+	if s.swept == nil {
 		return nil
 	}
 	stored, err := connection.Get(ctx, s.folio.Study.GetName())
 	if err != nil && status.Code(err) != codes.NotFound {
 		return err
 	}
-	if stored == nil || slices.ContainsFunc(stored.GetSpec().GetFiles(), func(file *jackpotv1.File) bool { return file.GetPath() == s.swept }) {
+	isSwept := func(file *jackpotv1.File) bool {
+		_, found := slices.BinarySearch(s.swept, file.GetPath())
+		return found
+	}
+	if stored == nil || slices.ContainsFunc(output.InputsOf(stored.GetSpec()), isSwept) {
 		return usageError(fmt.Errorf("--out %s is among the study's input files; name another file, or delete it if it is an old result", s.out))
 	}
 	return nil

@@ -20,11 +20,11 @@ func newWatchCommand() *cobra.Command {
 		Long: `Show a study live until it ends, then print its result and exit as run would.
 It outlasts a restart of the coordinator. Ctrl-C leaves the study running.`,
 	}, func(cmd *cobra.Command, connection *coordinator.Connection, name string) error {
-		study, err := connection.Get(cmd.Context(), name)
+		study, _, err := fetchStudy(cmd, connection, name)
 		if err != nil {
 			return err
 		}
-		if err := r.check(cmd, study); err != nil {
+		if err := r.check(cmd, study.GetSpec(), study); err != nil {
 			return err
 		}
 		if coordinator.Running(study) && connection.Offline() {

@@ -25,13 +25,13 @@ type Lister func(context.Context, *jackpotv1.ListPullsRequest) (*jackpotv1.ListP
 // WriteCSV writes one row per pull, in stored order. Values are exact. Each param that the policy
 // picks has a column.
 func WriteCSV(ctx context.Context, w io.Writer, study *jackpotv1.Study, list Lister) error {
-	return write(ctx, w, study.GetName(), list, &pullRows{values: wording.HasValues(study.GetStatus().GetGoal())})
+	return write(ctx, w, study, list, &pullRows{values: wording.HasValues(study.GetStatus().GetGoal())})
 }
 
 // WriteProgress writes an anytime trace: a row for each improvement within a pull, and one without a
 // value for its end.
 func WriteProgress(ctx context.Context, w io.Writer, study *jackpotv1.Study, list Lister) error {
-	return write(ctx, w, study.GetName(), list, progressRows{study.GetStatus().GetGoal()})
+	return write(ctx, w, study, list, progressRows{study.GetStatus().GetGoal()})
 }
 
 // format appends CSV by hand, since only an arm's name can need quotes and names repeat.
@@ -42,7 +42,7 @@ type format interface {
 
 // pull is one pull of a page.
 type pull struct {
-	// arm is quoted for CSV.
+	// arm is quoted for CSV. In a set, the instance's cell comes before it.
 	arm     string
 	seed    int32
 	value   float64
@@ -54,21 +54,25 @@ type pull struct {
 
 // write fetches the next page while it writes one, and holds no more than those. Nothing is written
 // before the first page has arrived.
-func write(ctx context.Context, w io.Writer, study string, list Lister, rows format) error {
+func write(ctx context.Context, w io.Writer, study *jackpotv1.Study, list Lister, rows format) error {
 	group, ctx := errgroup.WithContext(ctx)
 	pages := make(chan *jackpotv1.ListPullsResponse)
 	group.Go(func() error {
 		defer close(pages)
-		return fetch(ctx, study, list, pages)
+		return fetch(ctx, study.GetName(), list, pages)
 	})
 	group.Go(func() error {
 		out, first := bufio.NewWriterSize(w, flushBytes), true
 		for page := range pages {
+			var header, instance string
+			if study.GetStatus().GetSet() != nil {
+				header, instance = "instance,", textCell(page.GetInstance())+","
+			}
 			if first {
-				_, _ = out.WriteString(rows.header(page)) // Flush repeats any error.
+				_, _ = out.WriteString(header + rows.header(page)) // Flush repeats any error.
 				first = false
 			}
-			for p := range pullsOf(page) {
+			for p := range pullsOf(page, instance) {
 				_, _ = out.Write(rows.appendRows(out.AvailableBuffer(), p))
 			}
 			if err := out.Flush(); err != nil {
@@ -98,10 +102,10 @@ func fetch(ctx context.Context, study string, list Lister, pages chan<- *jackpot
 	}
 }
 
-func pullsOf(page *jackpotv1.ListPullsResponse) iter.Seq[pull] {
+func pullsOf(page *jackpotv1.ListPullsResponse, instanceCell string) iter.Seq[pull] {
 	names := make([]string, len(page.GetArmNames()))
 	for i, name := range page.GetArmNames() {
-		names[i] = textCell(name)
+		names[i] = instanceCell + textCell(name)
 	}
 	return func(yield func(pull) bool) {
 		details := page.GetDetails()

@@ -19,8 +19,8 @@ type armTable struct {
 	// Folded counts the arms that are hidden at first. Omitted of them have no row at all.
 	Folded, Omitted int
 	LowerIsBetter   bool
-	// Values and Expected say which columns there are.
-	Values, Expected bool
+	// Values, Expected and Set say which columns there are.
+	Values, Expected, Set bool
 }
 
 type armRow struct {

@@ -16,9 +16,8 @@ const (
 // indexView is what index.html shows.
 type indexView struct {
 	frame
-	Studies []*jackpotv1.Study
-	// Page counts from 1. Previous and Next are 0 where there is no such page.
-	Previous, Page, Next    int
+	pager
+	Studies                 []*jackpotv1.Study
 	AllStudies, Running     int
 	Workers                 []*jackpotv1.WorkerStatus
 	AllWorkers, MoreWorkers int
@@ -38,13 +37,7 @@ func Index(w io.Writer, studies []*jackpotv1.Study, workers []*jackpotv1.WorkerS
 		}
 	}
 	view.Running = len(active)
-	pages := (len(studies) + studiesPerPage - 1) / studiesPerPage
-	view.Page = max(1, min(number, pages))
-	view.Studies, _ = head(slices.Concat(active, ended)[(view.Page-1)*studiesPerPage:], studiesPerPage)
-	view.Previous = view.Page - 1
-	if view.Page < pages {
-		view.Next = view.Page + 1
-	}
+	view.Studies, view.pager = paginate(slices.Concat(active, ended), studiesPerPage, number)
 
 	for _, worker := range workers {
 		view.Slots, view.BusySlots = view.Slots+int64(worker.GetSlots()), view.BusySlots+int64(worker.GetBusySlots())

@@ -30,29 +30,32 @@ var (
 // templates is parsed on first use, since most runs never show a page.
 var templates = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"style":     func() template.CSS { return template.CSS(style) },
-		"script":    func() template.JS { return template.JS(script) },
-		"policy":    ContentPolicy,
-		"count":     wording.Count,
-		"plural":    func(n int, noun string) string { return wording.Plural(int64(n), noun) },
-		"percent":   wording.Percent,
-		"duration":  wording.Duration,
-		"budget":    wording.Budget,
-		"goal":      wording.Goal,
-		"state":     wording.State,
-		"kind":      wording.NoticeKind,
-		"beside":    wording.Beside,
-		"expected":  wording.ExpectedBest,
-		"excerpt":   wording.Excerpt,
-		"long":      longOutput,
-		"result":    result,
-		"curve":     chart.Run,
-		"hasValues": wording.HasValues,
-		"value":     chart.Value,
-		"width":     func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
-		"clip":      clip,
-		"printable": wording.Printable,
-		"sentence":  wording.Sentence,
+		"style":        func() template.CSS { return template.CSS(style) },
+		"script":       func() template.JS { return template.JS(script) },
+		"policy":       ContentPolicy,
+		"count":        wording.Count,
+		"plural":       func(n int, noun string) string { return wording.Plural(int64(n), noun) },
+		"percent":      wording.Percent,
+		"duration":     wording.Duration,
+		"limits":       wording.Limits,
+		"gap":          wording.Gap,
+		"instanceEnd":  wording.InstanceEnd,
+		"instanceBest": wording.InstanceBest,
+		"goal":         wording.Goal,
+		"state":        wording.State,
+		"kind":         wording.NoticeKind,
+		"beside":       wording.Beside,
+		"expected":     wording.ExpectedBest,
+		"excerpt":      wording.Excerpt,
+		"long":         longOutput,
+		"result":       result,
+		"curve":        chart.Run,
+		"hasValues":    wording.HasValues,
+		"value":        chart.Value,
+		"width":        func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
+		"clip":         clip,
+		"printable":    wording.Printable,
+		"sentence":     wording.Sentence,
 	}).ParseFS(sources, "templates/*.html"))
 })
 
@@ -77,14 +80,14 @@ type frame struct {
 	WaitSeconds int
 }
 
-// Study writes the dashboard's page of a study.
-func Study(w io.Writer, study *jackpotv1.Study, charts *jackpotv1.Charts) error {
-	return templates().ExecuteTemplate(w, "study.html", newStudyView(study, charts, time.Time{}))
+// Study writes the dashboard's page of a study. A set has no charts, and its instances fill numbered pages.
+func Study(w io.Writer, study *jackpotv1.Study, charts *jackpotv1.Charts, number int) error {
+	return templates().ExecuteTemplate(w, "study.html", newStudyView(study, charts, time.Time{}, number))
 }
 
 // Report writes the same page without its script and links, as a record of the given moment.
 func Report(w io.Writer, study *jackpotv1.Study, charts *jackpotv1.Charts, at time.Time) error {
-	return templates().ExecuteTemplate(w, "study.html", newStudyView(study, charts, at))
+	return templates().ExecuteTemplate(w, "study.html", newStudyView(study, charts, at, 0))
 }
 
 // SignIn writes the form that asks for a token.

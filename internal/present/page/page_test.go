@@ -85,7 +85,7 @@ func TestThePageAnswersTheFourQuestions(t *testing.T) {
 func TestTheReportIsTheDashboardsPageAndStandsAlone(t *testing.T) {
 	described, charts := history{spec: twoArms(minimize), pulls: 500, value: steadyOrWild, seconds: 1}.run(t)
 	var live, report bytes.Buffer
-	must.Succeed(t, page.Study(&live, described, charts))
+	must.Succeed(t, page.Study(&live, described, charts, 0))
 	must.Succeed(t, page.Report(&report, described, charts, noon))
 	for _, id := range []string{"best", "leader", "health", "outlook", "progress", "forecast", "arms", "split"} {
 		if shown, saved := textOf(t, live.String(), id), textOf(t, report.String(), id); shown != saved || saved == "" {
@@ -153,7 +153,7 @@ func BenchmarkStudyPage(b *testing.B) {
 		described, charts := history{spec: specOf(minimize, gridOf("g", arms/5, 5)), pulls: 50_000, seconds: 1, value: func(_ int, r *rand.Rand) float64 { return r.NormFloat64() }}.run(b)
 		b.Run(fmt.Sprint(arms, " arms"), func(b *testing.B) {
 			for b.Loop() {
-				must.Succeed(b, page.Study(io.Discard, described, charts))
+				must.Succeed(b, page.Study(io.Discard, described, charts, 0))
 			}
 		})
 	}

@@ -20,9 +20,11 @@ const (
 // studyView is what study.html shows.
 type studyView struct {
 	frame
-	Name   string
-	Status *jackpotv1.StudyStatus
-	Charts *jackpotv1.Charts
+	Name string
+	// Set and Instance are set for one instance of a set.
+	Set, Instance string
+	Status        *jackpotv1.StudyStatus
+	Charts        *jackpotv1.Charts
 
 	// Date is set for a report, and TimeLeft for a live page.
 	Date string
@@ -37,6 +39,7 @@ type studyView struct {
 	Arms            armTable
 	Axes            []axisView
 
+	Instances      *instanceTable
 	Running        []runningRow
 	OmittedRunning int
 
@@ -50,14 +53,15 @@ type runningRow struct {
 }
 
 // newStudyView makes a report of the given moment, or a live page for the zero time.
-func newStudyView(study *jackpotv1.Study, charts *jackpotv1.Charts, at time.Time) *studyView {
+func newStudyView(study *jackpotv1.Study, charts *jackpotv1.Charts, at time.Time, number int) *studyView {
 	status, live := wording.Shown(study.GetStatus()), at.IsZero()
 	if !wording.HasValues(status.GetGoal()) {
 		charts = &jackpotv1.Charts{Split: charts.GetSplit()}
 	}
 	palette := newPalette(status, charts.GetSplit())
 	view := &studyView{
-		frame: frame{Title: study.GetName(), Live: live}, Name: study.GetName(), Status: status, Charts: charts,
+		frame: frame{Title: wording.Title(study), Live: live}, Name: study.GetName(), Set: study.GetSet(), Instance: study.GetInstance(),
+		Status: status, Charts: charts,
 		Best: bestAnswer(status), Leader: leaderAnswer(status, charts), Health: healthAnswer(status), Outlook: outlookAnswer(status),
 		Progress: chart.Progress(status, palette),
 		Split:    chart.Split(status, charts.GetSplit(), palette),
@@ -71,7 +75,7 @@ func newStudyView(study *jackpotv1.Study, charts *jackpotv1.Charts, at time.Time
 		view.Commands, _ = repeat.Commands(study, best) // A command that has run is valid.
 	}
 	if running(status) {
-		view.WaitSeconds = 1 + len(status.GetArms())/armsPerSecond
+		view.WaitSeconds = 1 + (len(status.GetArms())+len(status.GetInstances()))/armsPerSecond
 	}
 	if live {
 		view.TimeLeft, _ = wording.TimeLeft(status)
@@ -84,6 +88,9 @@ func newStudyView(study *jackpotv1.Study, charts *jackpotv1.Charts, at time.Time
 	}
 	view.OmittedRunning = omitted + int(status.GetOmittedRunning())
 	view.Notices, view.OmittedNotices = head(wording.ErrorsFirst(status.GetNotices()), mostNotices)
+	if status.GetSet() != nil {
+		view.showSet(number)
+	}
 	return view
 }
 
@@ -92,8 +99,13 @@ func (v *studyView) HasAnswer() bool {
 	return v.Status.GetBest() != nil || v.Status.GetAnswerSha256() != ""
 }
 
-// QuotedName is the study's name as a shell takes it.
-func (v *studyView) QuotedName() string { return spec.Quote(v.Name) }
+// Arguments name the study on a command line.
+func (v *studyView) Arguments() string {
+	if v.Instance != "" {
+		return spec.Quote(v.Set, "--instance", v.Instance)
+	}
+	return spec.Quote(v.Name)
+}
 
 func running(status *jackpotv1.StudyStatus) bool {
 	return status.GetState() == jackpotv1.State_STATE_RUNNING

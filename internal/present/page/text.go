@@ -40,3 +40,18 @@ func head[T any](items []T, n int) ([]T, int) {
 	n = min(n, len(items))
 	return items[:n], len(items) - n
 }
+
+// pager is a place among numbered pages, which count from 1. Previous and Next are 0 where there is
+// no such page.
+type pager struct{ Previous, Page, Next int }
+
+// paginate returns the items of the page that is nearest to a number.
+func paginate[T any](items []T, size, number int) ([]T, pager) {
+	pages := (len(items) + size - 1) / size
+	at := pager{Page: max(1, min(number, pages))}
+	if at.Previous = at.Page - 1; at.Page < pages {
+		at.Next = at.Page + 1
+	}
+	items, _ = head(items[at.Previous*size:], size)
+	return items, at
+}

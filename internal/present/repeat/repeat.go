@@ -41,6 +41,9 @@ func Commands(study *jackpotv1.Study, pull *jackpotv1.Best) (string, error) {
 // Try is the `jackpot try` that runs a pull again.
 func Try(study *jackpotv1.Study, pull *jackpotv1.Best) string {
 	words := []string{"jackpot", "try", "PORTFOLIO", "--arm", pull.GetArm(), "--seed", strconv.Itoa(int(pull.GetSeed()))}
+	if study.GetInstance() != "" {
+		words = append(words, "--instance", study.GetInstance())
+	}
 	params := pull.GetDefinition().GetParams()
 	if written := writtenArm(study, pull.GetArm()); written != nil {
 		for _, key := range slices.Sorted(maps.Keys(params)) {

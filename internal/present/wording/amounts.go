@@ -88,6 +88,8 @@ func Cost(status *jackpotv1.StudyStatus, cost float64) string {
 	return Duration(cost) + " of compute"
 }
 
+const unlimited = "unlimited"
+
 // Budget lists a budget's limits: "400 pulls or 2m".
 func Budget(budget *jackpotv1.Budget) string {
 	var limits []string
@@ -104,12 +106,13 @@ func Budget(budget *jackpotv1.Budget) string {
 		limits = append(limits, "a value of "+strconv.FormatFloat(budget.GetTarget(), 'f', -1, 64))
 	}
 	if budget != nil && budget.Gap != nil {
-		limits = append(limits, "a gap of "+gap(budget.GetGap()))
+		limits = append(limits, "a gap of "+Gap(budget.GetGap()))
 	}
 	if budget.GetStallSeconds() > 0 {
 		limits = append(limits, Duration(budget.GetStallSeconds())+" without improvement")
 	}
-	return cmp.Or(strings.Join(limits, " or "), "unlimited")
+	return cmp.Or(strings.Join(limits, " or "), unlimited)
 }
 
-func gap(fraction float64) string { return Rounded(100*fraction, 3) + "%" }
+// Gap spells a relative distance as a percentage.
+func Gap(fraction float64) string { return Rounded(100*fraction, 3) + "%" }

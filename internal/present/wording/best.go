@@ -27,7 +27,7 @@ func Shown(status *jackpotv1.StudyStatus) *jackpotv1.StudyStatus {
 	status = proto.CloneOf(status)
 	status.Improvements, status.Forecast, status.EvenSplitFactor, status.Recommendation = nil, nil, nil, nil
 	for _, arm := range status.GetArms() {
-		arm.Best, arm.Median, arm.ExpectedBest = nil, nil, nil
+		arm.Best, arm.Median, arm.ExpectedBest, arm.MeanGap = nil, nil, nil, nil
 	}
 	for _, pull := range status.GetRunning() {
 		pull.Value, pull.Curve = nil, nil

@@ -42,7 +42,7 @@ func Bound(status *jackpotv1.StudyStatus) string {
 	}
 	text := "bound " + spec.FormatValue(status.GetBound())
 	if status.Gap != nil {
-		text += ", gap " + gap(status.GetGap())
+		text += ", gap " + Gap(status.GetGap())
 	}
 	return text
 }
@@ -83,13 +83,14 @@ func Mean(advice *jackpotv1.Recommendation) string {
 	return fmt.Sprintf("a mean of %s (%s to %s), %s", Estimate(advice.GetMean()), Estimate(advice.GetLow()), Estimate(advice.GetHigh()), guarantee)
 }
 
-// RankArms lists the arm that holds the best value, then the others by their share of the budget.
+// RankArms lists the arm that holds the best value, then the others by their wins in a set, and by
+// their share of the budget.
 func RankArms(status *jackpotv1.StudyStatus) []*jackpotv1.ArmStatus {
 	rank := func(arm *jackpotv1.ArmStatus) float64 {
 		if arm.GetName() == status.GetBest().GetArm() {
 			return math.Inf(1)
 		}
-		return arm.GetShare()
+		return 2*float64(arm.GetWins()) + arm.GetShare()
 	}
 	return slices.SortedStableFunc(slices.Values(status.GetArms()), func(a, b *jackpotv1.ArmStatus) int { return cmp.Compare(rank(b), rank(a)) })
 }

@@ -72,8 +72,7 @@ func (d *dashboard) index(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	number, _ := strconv.Atoi(r.URL.Query().Get("page")) // Anything else is the first page.
-	return send(w, http.StatusOK, func(w io.Writer) error { return page.Index(w, studies, workers, number) })
+	return send(w, http.StatusOK, func(w io.Writer) error { return page.Index(w, studies, workers, pageNumber(r)) })
 }
 
 func (d *dashboard) study(w http.ResponseWriter, r *http.Request) error {
@@ -82,7 +81,12 @@ func (d *dashboard) study(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	return send(w, http.StatusOK, func(w io.Writer) error { return page.Study(w, study, charts) })
+	return send(w, http.StatusOK, func(w io.Writer) error { return page.Study(w, study, charts, pageNumber(r)) })
+}
+
+func pageNumber(r *http.Request) int {
+	number, _ := strconv.Atoi(r.URL.Query().Get("page")) // Anything else is the first page.
+	return number
 }
 
 // hold waits as long as a page's script asks, or until the coordinator closes: the page of a run
@@ -101,8 +105,8 @@ func (d *dashboard) hold(r *http.Request) {
 
 func (d *dashboard) fetch(ctx context.Context, name string) (*jackpotv1.Study, *jackpotv1.Charts, error) {
 	study, err := d.Source.GetStudy(ctx, &jackpotv1.GetStudyRequest{Name: name})
-	if err != nil {
-		return nil, nil, err
+	if err != nil || study.GetStatus().GetSet() != nil {
+		return study, nil, err
 	}
 	charts, err := d.Source.GetCharts(ctx, &jackpotv1.GetChartsRequest{Name: name})
 	return study, charts, err

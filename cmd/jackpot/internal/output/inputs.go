@@ -7,52 +7,120 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"sync"
+	"syscall"
 
 	"github.com/jackpot-search/jackpot/internal/portfolio"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
-// InputAt names the input of a stored study that a path leads to, or is empty. A study does not
-// record where its inputs came from, so one is recognized by its content or, in case it has been
-// edited since, by its place below the working directory or beside a portfolio.
-func InputAt(path string, study *jackpotv1.StudySpec) string {
+// identity tells files apart, whatever links and spellings lead to them.
+type identity struct{ device, inode uint64 }
+
+func identify(path string) (id identity, size int64, regular bool) {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() {
-		return ""
+		return id, 0, false
 	}
-	roots, hash := rootsOf(path), sync.OnceValue(func() string { return hashOf(path) })
-	inPlace := func(file *jackpotv1.File) bool {
-		return slices.ContainsFunc(roots, func(root string) bool { return Same(path, filepath.Join(root, file.GetPath())) })
+	stat, known := info.Sys().(*syscall.Stat_t)
+	if known {
+		id = identity{uint64(stat.Dev), stat.Ino} //nolint:unconvert // Dev has another type on macOS.
 	}
-	for _, file := range study.GetFiles() {
-		if inPlace(file) || info.Size() > 0 && file.GetSha256() == hash() {
-			return file.GetPath()
+	return id, info.Size(), known
+}
+
+// Overwritten lists the names of the local files that writing the paths would replace.
+func Overwritten(files map[string]string, paths []string) (names []string) {
+	written := map[identity]bool{}
+	for _, path := range paths {
+		if id, _, exists := identify(path); exists {
+			written[id] = true
 		}
 	}
-	// The start is often a copy of an earlier result, which may be replaced: here the name must match too.
-	start := study.GetStart().GetSolution()
-	if start != nil && (inPlace(start) || filepath.Base(resolve(path)) == filepath.Base(start.GetPath()) && start.GetSha256() == hash()) {
-		return start.GetPath()
+	for name, file := range files {
+		if id, _, exists := identify(file); exists && written[id] {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// InputAmong names an input of a stored study that writing the paths would replace, or is empty. A
+// study does not record where its inputs came from. One is therefore recognized by its place below
+// the working directory or beside a portfolio, or else by its content.
+func InputAmong(paths []string, study *jackpotv1.Study) string {
+	paths = slices.DeleteFunc(slices.Clone(paths), func(path string) bool { _, _, exists := identify(path); return !exists })
+	if len(paths) == 0 {
+		return ""
+	}
+	inputs, start := InputsOf(study.GetSpec()), study.GetSpec().GetStart().GetSolution()
+	for _, root := range rootsOf(paths) {
+		places := map[string]string{}
+		for _, file := range append(inputs, start) {
+			places[file.GetPath()] = filepath.Join(root, file.GetPath())
+		}
+		if names := Overwritten(places, paths); names != nil {
+			return names[0]
+		}
+	}
+	byHash := map[string]string{}
+	for _, file := range inputs {
+		byHash[file.GetSha256()] = file.GetPath()
+	}
+	// A solver may print its input. Such a file is an earlier result.
+	delete(byHash, study.GetStatus().GetBest().GetSolutionSha256())
+	for _, instance := range study.GetStatus().GetInstances() {
+		delete(byHash, instance.GetBest().GetSolutionSha256())
+	}
+	for _, path := range paths {
+		_, size, _ := identify(path)
+		hash := hashOf(path)
+		if name := byHash[hash]; name != "" && size > 0 {
+			return name
+		}
+		// The start is often a copy of an earlier result, which may be replaced: its name must match too.
+		if start != nil && start.GetSha256() == hash && filepath.Base(resolve(path)) == filepath.Base(start.GetPath()) {
+			return start.GetPath()
+		}
 	}
 	return ""
 }
 
-// rootsOf lists the working directory, and the directories above a file that hold a portfolio.
-func rootsOf(path string) []string {
-	roots := []string{"."}
-	for _, dir := range []string{resolve(filepath.Dir(path)), filepath.Dir(resolve(path))} {
-		for ; dir != filepath.Dir(dir); dir = filepath.Dir(dir) {
-			entries, _ := os.ReadDir(dir) // A directory that cannot be read is no portfolio's.
-			if !slices.Contains(roots, dir) && slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-				extension := filepath.Ext(entry.Name())
-				return (extension == ".yaml" || extension == ".yml") && portfolio.Resembles(filepath.Join(dir, entry.Name()))
-			}) {
-				roots = append(roots, dir)
+// InputsOf lists a study's files, but for its start solution.
+func InputsOf(study *jackpotv1.StudySpec) []*jackpotv1.File {
+	files := slices.Clone(study.GetFiles())
+	for _, instance := range study.GetInstances() {
+		files = append(files, instance.GetFile())
+	}
+	for _, lesson := range study.GetLearnFrom() {
+		if export := lesson.GetExport(); export != nil {
+			files = append(files, export)
+		}
+	}
+	return files
+}
+
+// rootsOf lists the working directory, and the directories above the paths that hold a portfolio.
+func rootsOf(paths []string) []string {
+	roots, seen := []string{"."}, map[string]bool{}
+	for _, path := range paths {
+		for _, dir := range []string{resolve(filepath.Dir(path)), filepath.Dir(resolve(path))} {
+			for ; !seen[dir]; dir = filepath.Dir(dir) {
+				if seen[dir] = true; holdsPortfolio(dir) {
+					roots = append(roots, dir)
+				}
 			}
 		}
 	}
 	return roots
+}
+
+func holdsPortfolio(dir string) bool {
+	entries, _ := os.ReadDir(dir) // A directory that cannot be read is no portfolio's.
+	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+		extension := filepath.Ext(entry.Name())
+		return (extension == ".yaml" || extension == ".yml") && portfolio.Resembles(filepath.Join(dir, entry.Name()))
+	})
 }
 
 // hashOf is empty for a file that cannot be read.

@@ -32,6 +32,28 @@ func Check(path string) error {
 	return draft.Cleanup()
 }
 
+// CheckFolder reports whether files could be written into a folder, which need not exist yet.
+func CheckFolder(path string) error {
+	existing := resolve(path)
+	info, err := os.Stat(existing)
+	for ; err != nil && existing != filepath.Dir(existing); info, err = os.Stat(existing) {
+		existing = filepath.Dir(existing)
+	}
+	if path == Stdout || err != nil || !info.IsDir() {
+		return fmt.Errorf("cannot write into %s: a set has a solution for each instance, so --out needs a folder", path)
+	}
+	draft, err := os.CreateTemp(existing, ".jackpot-")
+	if err != nil {
+		return cannotWrite(path, err)
+	}
+	return errors.Join(draft.Close(), os.Remove(draft.Name()))
+}
+
+// SolutionPath is where a set's --out folder has an instance's solution.
+func SolutionPath(folder, instance string) string {
+	return filepath.Join(resolve(folder), instance+".sol")
+}
+
 // Write replaces a file in one step with what fill writes. A device or a pipe is written in place.
 func Write(path string, fill func(io.Writer) error) error { return write(path, 0o666, fill) }
 

@@ -1,9 +1,7 @@
 package view
 
 import (
-	"cmp"
 	"fmt"
-	"slices"
 
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
 	"github.com/jackpot-search/jackpot/internal/present/wording"
@@ -12,8 +10,7 @@ import (
 )
 
 const (
-	shareBar   = 8
-	bestColumn = 3
+	shareBar = 8
 	// narrowestWithBars is the terminal's width below which names need the bars' room.
 	narrowestWithBars = 72
 	// shownReasons is how many reasons for setting arms aside are spelled out.
@@ -22,7 +19,8 @@ const (
 
 var armColumns = []terminal.Column{
 	{Title: "arm", Shrinks: true}, {Title: "share", Right: true}, {Title: "pulls", Right: true},
-	{Title: "best", Right: true}, {Title: "median", Right: true}, {Title: "errors", Right: true},
+	{Title: "best", Right: true}, {Title: "median", Right: true}, {Title: "solved", Right: true}, {Title: "wins", Right: true},
+	{Title: "mean gap", Right: true}, {Title: "errors", Right: true}, {Title: "expected best"},
 }
 
 // armsTable adds up, in its last row, the arms that are beyond the limit.
@@ -36,21 +34,17 @@ func armsTable(style terminal.Style, status *jackpotv1.StudyStatus, limit int) s
 		arms = append(arms[:limit-1], addUp(arms[limit-1:], status.GetGoal()))
 	}
 
-	columns := armColumns
-	switch {
-	case !wording.HasValues(status.GetGoal()):
-		columns = slices.Delete(slices.Clone(columns), bestColumn, bestColumn+2)
-	case limit == AllArms && slices.ContainsFunc(arms, func(arm *jackpotv1.ArmStatus) bool { return arm.GetExpectedBest() != nil }):
-		columns = append(slices.Clip(columns), terminal.Column{Title: "expected best"})
-	}
-	rows := make([][]string, len(arms))
+	rows := make([]row, len(arms))
 	for i, arm := range arms {
-		cells := armCells(style, arm, arm.GetName() == winner)
-		for _, column := range columns {
-			rows[i] = append(rows[i], cells[column.Title])
+		rows[i] = armRow(style, arm, arm.GetName() == winner)
+		if limit == AllArms {
+			rows[i]["expected best"] = wording.ExpectedBest(arm)
+		}
+		if status.GetSet() != nil && arm.GetFamily() != "" {
+			rows[i]["solved"], rows[i]["wins"] = wording.Count(int64(arm.GetInstances())), wording.Count(int64(arm.GetWins()))
 		}
 	}
-	return style.Table(columns, rows)
+	return table(style, armColumns, rows)
 }
 
 func addUp(arms []*jackpotv1.ArmStatus, goal jackpotv1.Goal) *jackpotv1.ArmStatus {
@@ -66,30 +60,22 @@ func addUp(arms []*jackpotv1.ArmStatus, goal jackpotv1.Goal) *jackpotv1.ArmStatu
 	return sum
 }
 
-// armCells has a cell for each column's title.
-func armCells(style terminal.Style, arm *jackpotv1.ArmStatus, winner bool) map[string]string {
-	name := terminal.Line(arm.GetName())
-	share := wording.Percent(arm.GetShare())
+func armRow(style terminal.Style, arm *jackpotv1.ArmStatus, winner bool) row {
+	median := func(value float64) string { return wording.Beside(value, arm.GetBest()) }
+	cells := row{
+		"arm": terminal.Line(arm.GetName()), "share": wording.Percent(arm.GetShare()), "pulls": wording.Count(arm.GetPulls()),
+		"best": spell(arm.Best, spec.FormatValue), "median": spell(arm.Median, median), "mean gap": spell(arm.MeanGap, wording.Gap), "errors": style.Faint("0"),
+	}
 	if style.Width >= narrowestWithBars {
-		share = fmt.Sprintf("%s %4s", style.Bar(arm.GetShare(), shareBar), share)
-	}
-	best, median, failures := style.Faint("-"), style.Faint("-"), style.Faint("0")
-	if arm.Best != nil {
-		best = spec.FormatValue(*arm.Best)
-	}
-	if arm.Median != nil {
-		median = wording.Beside(*arm.Median, arm.GetBest())
+		cells["share"] = fmt.Sprintf("%s %4s", style.Bar(arm.GetShare(), shareBar), cells["share"])
 	}
 	if count := arm.GetCounts().GetError(); count > 0 {
-		failures = style.Bad(wording.Count(count))
+		cells["errors"] = style.Bad(wording.Count(count))
 	}
 	if winner {
-		name, best = style.Bold(name), style.Bold(style.Good(best))
+		cells["arm"], cells["best"] = style.Bold(cells["arm"]), style.Bold(style.Good(cells["best"]))
 	}
-	return map[string]string{
-		"arm": name, "share": share, "pulls": wording.Count(arm.GetPulls()), "best": best, "median": median, "errors": failures,
-		"expected best": cmp.Or(wording.ExpectedBest(arm), style.Faint("-")),
-	}
+	return cells
 }
 
 // setAside names the arms that get no pulls, with one line for those that share a reason.

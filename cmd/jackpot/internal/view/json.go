@@ -27,6 +27,12 @@ func StudyJSON(study *jackpotv1.Study) Object {
 	object["arms"] = objects(status.GetArms(), armJSON)
 	object["improvements"] = objects(status.GetImprovements(), improvementJSON)
 	object["running"], object["omitted_running"] = objects(status.GetRunning(), runningJSON), status.GetOmittedRunning()
+	if status.GetSet() != nil {
+		addSetJSON(object, status)
+	}
+	if study.GetInstance() != "" {
+		object["name"], object["instance"] = study.GetSet(), study.GetInstance()
+	}
 	if fault := study.GetStoreFault(); fault != nil {
 		object["store_fault"] = Object{"cause": fault.GetCause(), "permanent": fault.GetPermanent()}
 	}
@@ -40,6 +46,32 @@ func StudyJSON(study *jackpotv1.Study) Object {
 		}
 	}
 	return object
+}
+
+// addSetJSON adds a set's instances, and the arms' results over them.
+func addSetJSON(object Object, status *jackpotv1.StudyStatus) {
+	set := status.GetSet()
+	object["set"] = Object{
+		"instances": set.GetInstances(), "started": set.GetStarted(), "running": set.GetRunning(), "answered": set.GetAnswered(),
+		"proved": set.GetProved(), "failed": set.GetFailed(), "mean_gap_to_known": optional(set.MeanGapToKnown), "compared": set.GetCompared(),
+	}
+	object["instances"] = objects(status.GetInstances(), func(instance *jackpotv1.InstanceStatus) Object {
+		var unconfirmed Object
+		if instance.Unconfirmed != nil {
+			unconfirmed = Object{"value": instance.GetUnconfirmed()}
+		}
+		return Object{
+			"name": instance.GetName(), "end_reason": wording.EndReason(instance.GetEndReason()), "message": instance.GetMessage(),
+			"running": instance.GetRunning(), "best": BestJSON(status.GetGoal(), instance.GetBest()), "unconfirmed": unconfirmed,
+			"known": optional(instance.Known), "gap_to_known": optional(instance.GapToKnown), "bound": optional(instance.Bound), "gap": optional(instance.Gap),
+			"pulls": instance.GetPulls(), "outcomes": countsJSON(instance.GetCounts()), "compute_seconds": instance.GetComputeSeconds(),
+		}
+	})
+	object["arms"] = objects(status.GetArms(), func(arm *jackpotv1.ArmStatus) Object {
+		object := armJSON(arm)
+		object["instances"], object["wins"], object["mean_gap"] = arm.GetInstances(), arm.GetWins(), optional(arm.MeanGap)
+		return object
+	})
 }
 
 // StudiesJSON lists studies, without what ListStudies leaves out.
@@ -93,7 +125,8 @@ func unconfirmedJSON(status *jackpotv1.StudyStatus) Object {
 func runningJSON(pull *jackpotv1.RunningPull) Object {
 	curve := pull.GetCurve()
 	return Object{
-		"arm": pull.GetArm(), "seed": pull.GetSeed(), "worker": pull.GetWorker(), "seconds": pull.GetSeconds(), "value": optional(pull.Value),
+		"arm": pull.GetArm(), "instance": pull.GetInstance(), "seed": pull.GetSeed(), "worker": pull.GetWorker(),
+		"seconds": pull.GetSeconds(), "value": optional(pull.Value),
 		"curve": Object{"seconds": append([]float32{}, curve.GetSeconds()...), "values": append([]float64{}, curve.GetValues()...)},
 	}
 }
@@ -141,7 +174,7 @@ func improvementJSON(step *jackpotv1.Improvement) Object {
 
 func noticeJSON(notice *jackpotv1.Notice) Object {
 	return Object{
-		"kind": wording.NoticeKind(notice.GetKind()), "arm": notice.GetArm(), "worker": notice.GetWorker(),
+		"kind": wording.NoticeKind(notice.GetKind()), "arm": notice.GetArm(), "instance": notice.GetInstance(), "worker": notice.GetWorker(),
 		"text": notice.GetText(), "command": notice.GetCommand(), "output": notice.GetOutput(),
 	}
 }

@@ -21,6 +21,9 @@ func Studies(style terminal.Style, studies []*jackpotv1.Study) string {
 		if status.GetBest() != nil {
 			best = wording.Result(status.GetGoal(), status.GetBest().GetValue())
 		}
+		if set := status.GetSet(); set != nil {
+			best = fmt.Sprintf("%d/%d answered", set.GetAnswered(), set.GetInstances())
+		}
 		rows[i] = []string{
 			terminal.Line(study.GetName()), paintState(style, status.GetState()), used,
 			wording.Count(status.GetPulls()), best, terminal.Line(status.GetBest().GetArm()),

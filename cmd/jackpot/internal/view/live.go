@@ -38,6 +38,8 @@ type Live struct {
 	// toldRunning is the last value of a running pull that they have given, at toldRunningAt.
 	toldRunning   *float64
 	toldRunningAt time.Time
+	// toldSet is their last line on a set.
+	toldSet string
 	// wait is why nothing happens just now, and waitTold whether plain lines have said so.
 	wait      string
 	waitSince time.Time
@@ -114,9 +116,16 @@ func (l *Live) improvements(status *jackpotv1.StudyStatus) string {
 	return lines.String()
 }
 
-// runningNews tells of a running pull that is ahead of all that has been told.
+// runningNews tells of a set's progress, or of a running pull that is ahead of all that has been told.
 func (l *Live) runningNews(status *jackpotv1.StudyStatus) string {
-	if len(status.GetRunning()) == 0 || time.Since(l.toldRunningAt) < runningInterval {
+	if time.Since(l.toldRunningAt) < runningInterval {
+		return ""
+	}
+	if set := status.GetSet(); set.GetStarted() > 0 && wording.SetProgress(set) != l.toldSet {
+		l.toldSet, l.toldRunningAt = wording.SetProgress(set), time.Now()
+		return fmt.Sprintf("%7s  %s\n", wording.Duration(status.GetElapsedSeconds()), l.toldSet)
+	}
+	if len(status.GetRunning()) == 0 || status.GetSet() != nil {
 		return ""
 	}
 	leader := status.GetRunning()[0]
@@ -164,9 +173,9 @@ func frame(style terminal.Style, study *jackpotv1.Study, wait string) string {
 	}
 	fits := func(text string) bool { return strings.Count(text, "\n") < style.Height }
 	for rows := LeadingArms; rows >= fewestArmRows; rows-- {
-		if text := paragraphs(summary(style, study, rows, true), footer); fits(text) {
+		if text := paragraphs(summary(style, study, layout{arms: rows, instances: rows, curve: true}), footer); fits(text) {
 			return text
 		}
 	}
-	return paragraphs(summary(style, study, fewestArmRows, false), footer)
+	return paragraphs(summary(style, study, layout{arms: fewestArmRows}), footer)
 }

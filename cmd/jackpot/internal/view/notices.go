@@ -79,6 +79,9 @@ func noticeText(style terminal.Style, notice *jackpotv1.Notice) string {
 	if arm := notice.GetArm(); arm != "" {
 		where = append(where, "arm "+style.Bold(terminal.Line(arm)))
 	}
+	if instance := notice.GetInstance(); instance != "" {
+		where = append(where, "on instance "+terminal.Line(instance))
+	}
 	if notice.GetKind() == jackpotv1.NoticeKind_NOTICE_KIND_WORKER {
 		where = append(where, "on worker "+terminal.Line(notice.GetWorker()))
 	}

@@ -16,39 +16,25 @@ const sparkWidth = 16
 var (
 	sparks         = []rune("▁▂▃▄▅▆▇█")
 	runningColumns = []terminal.Column{
-		{Title: "running", Shrinks: true}, {Title: "seed", Right: true}, {Title: "worker", Shrinks: true}, {Title: "for", Right: true},
-		{Title: "value", Right: true}, {},
+		{Title: "running", Shrinks: true}, {Title: "instance", Shrinks: true}, {Title: "seed", Right: true}, {Title: "worker", Shrinks: true},
+		{Title: "for", Right: true}, {Title: "value", Right: true}, {Title: "curve"},
 	}
 )
 
 // runningTable lists the pulls that are under way, in at most limit rows.
 func runningTable(style terminal.Style, status *jackpotv1.StudyStatus, limit int) string {
 	pulls := status.GetRunning()
-	if len(pulls) == 0 {
-		return ""
-	}
-	columns := runningColumns
-	if !wording.HasValues(status.GetGoal()) {
-		columns = columns[:4]
-	} else if style.Width < narrowestWithBars {
-		columns = columns[:5]
-	}
-	var rows [][]string
-	for _, pull := range pulls[:min(len(pulls), limit)] {
-		value := style.Faint("-")
-		if pull.Value != nil {
-			value = spec.FormatValue(pull.GetValue())
+	rows := make([]row, min(len(pulls), limit))
+	for i, pull := range pulls[:len(rows)] {
+		rows[i] = row{
+			"running": terminal.Line(pull.GetArm()), "instance": terminal.Line(pull.GetInstance()), "seed": strconv.Itoa(int(pull.GetSeed())),
+			"worker": terminal.Line(pull.GetWorker()), "for": wording.Duration(pull.GetSeconds()), "value": spell(pull.Value, spec.FormatValue),
 		}
-		rows = append(rows, []string{
-			terminal.Line(pull.GetArm()), strconv.Itoa(int(pull.GetSeed())), terminal.Line(pull.GetWorker()),
-			wording.Duration(pull.GetSeconds()), value, style.Accent(sparkline(pull)),
-		}[:len(columns)])
+		if style.Width >= narrowestWithBars {
+			rows[i]["curve"] = style.Accent(sparkline(pull))
+		}
 	}
-	table := style.Table(columns, rows)
-	if more := len(pulls) - len(rows) + int(status.GetOmittedRunning()); more > 0 {
-		table += style.Faint("("+wording.Plural(int64(more), "more pull")+")") + "\n"
-	}
-	return table
+	return table(style, runningColumns, rows) + more(style, len(pulls)-len(rows)+int(status.GetOmittedRunning()), "more pull")
 }
 
 func sparkline(pull *jackpotv1.RunningPull) string {

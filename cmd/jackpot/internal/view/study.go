@@ -25,23 +25,31 @@ const (
 // Summary shows where a study stands, in at most armRows rows of arms: the budget, the best, where
 // the budget went, and the verdict. It has pictures only on a terminal.
 func Summary(style terminal.Style, study *jackpotv1.Study, armRows int) string {
-	return summary(style, study, armRows, style.IsTerminal())
+	return summary(style, study, layout{arms: armRows, instances: math.MaxInt, curve: style.IsTerminal()})
 }
 
-func summary(style terminal.Style, study *jackpotv1.Study, armRows int, withCurve bool) string {
+// layout is how much of a study there is room for.
+type layout struct {
+	arms, instances int
+	curve           bool
+}
+
+func summary(style terminal.Style, study *jackpotv1.Study, room layout) string {
 	status := wording.Shown(study.GetStatus())
 	prose := style
 	prose.Width = min(style.Width, widestLayout)
 
 	best := bestLines(prose, status)
-	if withCurve {
+	if set := status.GetSet(); set != nil {
+		best = paragraphs(instancesTable(style, status, room.instances), setLines(prose, set))
+	} else if room.curve {
 		best += curve(prose, status)
 	}
 	return paragraphs(
 		heading(prose, study)+spending(prose, status)+situation(prose, status),
 		best,
-		runningTable(style, status, (armRows-1)/2+1),
-		armsTable(style, status, armRows)+setAside(prose, status)+reminder(prose, status),
+		runningTable(style, status, (room.arms-1)/2+1),
+		armsTable(style, status, room.arms)+setAside(prose, status)+reminder(prose, status),
 		sentences(prose, append(recommendation(status), wording.Verdict(status)...)...),
 	)
 }
@@ -58,22 +66,25 @@ func paragraphs(blocks ...string) string {
 	return text.String()
 }
 
+// sentences wraps each to the terminal, and leaves out empty ones.
 func sentences(style terminal.Style, lines ...string) string {
 	var text strings.Builder
 	for _, line := range lines {
-		text.WriteString(style.Wrap(line, 0) + "\n")
+		if line != "" {
+			text.WriteString(style.Wrap(line, 0) + "\n")
+		}
 	}
 	return text.String()
 }
 
 func heading(style terminal.Style, study *jackpotv1.Study) string {
 	status := study.GetStatus()
-	facts := []string{wording.Goal(status.GetGoal()), status.GetPolicy(), "budget " + wording.Budget(status.GetBudget())}
+	facts := []string{wording.Goal(status.GetGoal()), status.GetPolicy(), "budget " + wording.Limits(status)}
 	if status.GetState() == jackpotv1.State_STATE_RUNNING && status.GetWorkers() > 1 {
 		facts = append(facts, wording.Plural(int64(status.GetWorkers()), "worker"))
 	}
 	return sentences(style, fmt.Sprintf("%s %s  %s",
-		style.Bold(terminal.Line(study.GetName())), paintState(style, status.GetState()), style.Faint(strings.Join(facts, ", "))))
+		style.Bold(terminal.Line(wording.Title(study))), paintState(style, status.GetState()), style.Faint(strings.Join(facts, ", "))))
 }
 
 func paintState(style terminal.Style, state jackpotv1.State) string {
@@ -132,25 +143,20 @@ func situation(style terminal.Style, status *jackpotv1.StudyStatus) string {
 }
 
 func bestLines(style terminal.Style, status *jackpotv1.StudyStatus) string {
-	lines := []string{wording.NoBest(status)}
+	line := wording.NoBest(status)
 	if best := status.GetBest(); best != nil {
-		lines[0] = style.Bold(style.Good(wording.Result(status.GetGoal(), best.GetValue())))
+		line = style.Bold(style.Good(wording.Result(status.GetGoal(), best.GetValue())))
 		if wording.HasValues(status.GetGoal()) {
-			lines[0] = "best " + lines[0]
+			line = "best " + line
 		}
 		if wording.IsStart(best) {
-			lines[0] += ", the start solution"
+			line += ", the start solution"
 		} else {
-			lines[0] += " by " + style.Bold(terminal.Line(best.GetArm())) +
+			line += " by " + style.Bold(terminal.Line(best.GetArm())) +
 				style.Faint(fmt.Sprintf(" after %s, seed %d", wording.Duration(best.GetElapsedSeconds()), best.GetSeed()))
 		}
 	}
-	for _, line := range []string{wording.Bound(status), style.Warn(terminal.Line(wording.Caveat(status)))} {
-		if line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return sentences(style, lines...)
+	return sentences(style, line, wording.Bound(status), style.Warn(terminal.Line(wording.Caveat(status))))
 }
 
 func recommendation(status *jackpotv1.StudyStatus) []string {
