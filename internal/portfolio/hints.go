@@ -89,6 +89,9 @@ func (h hinter) checkUse(arm *jackpotv1.Arm, field string) {
 	if !used[spec.SeedPlaceholder] && !strings.Contains(arm.GetCommand(), spec.SeedVariable) {
 		h.hint(field+".command", "arm %q never uses {seed}; unless its solver reads JACKPOT_SEED, pulls repeat or cannot be reproduced", arm.GetName())
 	}
+	if len(h.Study.GetSpec().GetInstances()) > 0 && !used[spec.InstancePlaceholder] {
+		h.hint(field+".command", "arm %q never uses {instance}; unless it finds the file by itself, it solves one problem for all", arm.GetName())
+	}
 	for i, axis := range arm.GetGrid() {
 		if !used[axis.GetKey()] && !spec.SetsResources(arm, axis.GetKey()) {
 			h.hint(fmt.Sprintf("%s.grid[%d]", field, i), "nothing in arm %q uses {%s}, so all its values run the same command", arm.GetName(), axis.GetKey())

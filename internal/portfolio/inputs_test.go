@@ -94,11 +94,6 @@ func TestBuiltinShipsItsInstance(t *testing.T) {
 	}
 }
 
-func TestBuiltinShipsTheInstancesOfAGrid(t *testing.T) {
-	text := head + "arms: [{name: a, solver: maxsat, grid: {instance: [./a.cnf, ../b.cnf]}}]"
-	expectFiles(t, load(t, write(t, text, "a.cnf", "../b.cnf")), "a.cnf b.cnf")
-}
-
 func TestANamedLeftoverIsNotShipped(t *testing.T) {
 	p := load(t, write(t, head+oneArm+"files: [in, out]\nsolution: out", "in", "out"))
 	expectFiles(t, p, "in")

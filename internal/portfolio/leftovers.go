@@ -13,13 +13,15 @@ type leftovers struct {
 	exact map[string]bool
 	// numbered has the paths with anyNumber in place of a seed or a best value.
 	numbered map[string]bool
+	// perInstance has the paths with {instance} in them.
+	perInstance map[string]bool
 }
 
 // anyNumber stands for a number in a path, which can have no NUL of its own.
 const anyNumber = "\x00"
 
 func leftoversOf(arms []spec.Arm) leftovers {
-	l := leftovers{exact: map[string]bool{}, numbered: map[string]bool{}}
+	l := leftovers{exact: map[string]bool{}, numbered: map[string]bool{}, perInstance: map[string]bool{}}
 	for _, arm := range arms {
 		for _, output := range spec.OutputFiles(arm.Def) {
 			if len(output) > spec.MaxPathBytes {
@@ -29,11 +31,13 @@ func leftoversOf(arms []spec.Arm) leftovers {
 				if value, isParam := arm.Def.GetParams()[word]; isParam {
 					return value[:min(len(value), spec.MaxPathBytes+1)], true
 				}
-				return anyNumber, true
+				return anyNumber, word != spec.InstancePlaceholder
 			})
 			switch {
 			case len(name) > spec.MaxPathBytes:
 				return l
+			case strings.Contains(name, "{"+spec.InstancePlaceholder+"}"):
+				l.perInstance[name] = true
 			case !strings.Contains(name, anyNumber):
 				l.exact[name] = true
 			default:

@@ -22,13 +22,15 @@ type Portfolio struct {
 	Path string
 	// Study has its files hashed, and ordered by path.
 	Study *jackpotv1.Study
-	// Sources maps each File.path to the local file.
+	// Sources maps the path of each input and instance to the local file.
 	Sources map[string]string
 	// StartSource is the local file of the start's solution, if the study has one.
 	StartSource string
 	// Hints are likely mistakes that do not make the study invalid, each with its file and line.
 	Hints []string
 
+	// local has every file of the study.
+	local []localFile
 	// origins maps a field, named as in a spec.FieldError, to where it was written.
 	origins map[string]origin
 }

@@ -13,10 +13,13 @@ import (
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
-// readStudy fills in all of the study but its files, and returns the items of the "files" key.
-func (p *Portfolio) readStudy(root entry) (files []entry, err error) {
+// paths are the items of the keys that name local files.
+type paths struct{ files, instances, known, lessons []entry }
+
+// readStudy fills in all of the study but its files, and returns where those are to be found.
+func (p *Portfolio) readStudy(root entry) (listed paths, err error) {
 	if root.node.Kind != yaml.MappingNode {
-		return nil, root.errorf("this is not a portfolio, which has lines such as goal: minimize (`jackpot init` writes one)")
+		return listed, root.errorf("this is not a portfolio, which has lines such as goal: minimize (`jackpot init` writes one)")
 	}
 	base := filepath.Base(p.Path)
 	study := &jackpotv1.StudySpec{Budget: &jackpotv1.Budget{}}
@@ -26,14 +29,18 @@ func (p *Portfolio) readStudy(root entry) (files []entry, err error) {
 	var arms, shared []entry
 	items := func(e entry) ([]entry, error) { return e.list(), nil }
 	known := keys{
-		"name":   into(&p.Study.Name, "name", entry.text),
-		"goal":   into(&study.Goal, "goal", parsed(parseGoal)),
-		"seed":   into(&study.Seed, "seed", optional(parsed(units.Whole[uint64]))),
-		"files":  into(&files, "files", items),
-		"arms":   into(&arms, "arms", items),
-		"budget": {"budget", p.readBudget},
-		"policy": {"policy", p.readPolicy},
-		"start":  {"start", p.readStart},
+		"name":       into(&p.Study.Name, "name", entry.text),
+		"goal":       into(&study.Goal, "goal", parsed(parseGoal)),
+		"seed":       into(&study.Seed, "seed", optional(parsed(units.Whole[uint64]))),
+		"files":      into(&listed.files, "files", items),
+		"arms":       into(&arms, "arms", items),
+		"budget":     p.budgetKey(&study.Budget, "budget"),
+		"each":       p.budgetKey(&study.Each, "each"),
+		"instances":  into(&listed.instances, "instances", items),
+		"known":      into(&listed.known, "known", items),
+		"learn_from": into(&listed.lessons, "learn_from", items),
+		"policy":     {"policy", p.readPolicy},
+		"start":      {"start", p.readStart},
 	}
 	// Reading them here finds a mistake even in a key that no arm inherits.
 	for name, inheritable := range p.inheritableKeys(&jackpotv1.Arm{}) {
@@ -45,17 +52,17 @@ func (p *Portfolio) readStudy(root entry) (files []entry, err error) {
 
 	pairs, err := root.pairs()
 	if err != nil {
-		return nil, err
+		return listed, err
 	}
 	// As in Compose files, an x- key is a place for anchors.
 	pairs = slices.DeleteFunc(pairs, func(pair entry) bool { return strings.HasPrefix(pair.key, "x-") })
 	if err := refuseMisplaced(pairs, known, p.armKeys(&jackpotv1.Arm{}), "on an arm"); err != nil {
-		return nil, err
+		return listed, err
 	}
 	if err := p.readPairs(pairs, "", known); err != nil {
-		return nil, err
+		return listed, err
 	}
-	return files, p.readArms(arms, shared, known)
+	return listed, p.readArms(arms, shared, known)
 }
 
 // refuseMisplaced tells where a key belongs that is not known here, but is elsewhere.
@@ -90,11 +97,17 @@ func (p *Portfolio) readStart(e entry, field string) error {
 	}, "solution", "value")
 }
 
-func (p *Portfolio) readBudget(e entry, field string) error {
+func (p *Portfolio) budgetKey(target **jackpotv1.Budget, field string) key {
+	return key{field, func(e entry, field string) error {
+		*target = &jackpotv1.Budget{}
+		return p.readBudget(*target, e, field)
+	}}
+}
+
+func (p *Portfolio) readBudget(budget *jackpotv1.Budget, e entry, field string) error {
 	if e.node.Kind != yaml.MappingNode {
 		return e.errorf("say what it counts, as in {pulls: 400} or {time: 10m}")
 	}
-	budget := p.Study.GetSpec().GetBudget()
 	seconds := parsed(positive(units.Seconds))
 	return p.readMap(e, field, keys{
 		"pulls":   into(&budget.Pulls, "pulls", parsed(positive(units.Whole[int64]))),

@@ -82,6 +82,9 @@ func (g *gatherer) sweep(source, name string, parents []string) (found int, err 
 	if g.visited++; g.visited > maxVisited {
 		return 0, fmt.Errorf("the folders and globs pass the limit of %d entries", maxVisited)
 	}
+	if g.forInstances && (g.claimed[source] || strings.HasPrefix(filepath.Base(source), ".")) {
+		return 0, nil
+	}
 	info, err := os.Stat(source)
 	switch {
 	case os.IsPermission(err):

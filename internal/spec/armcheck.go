@@ -19,6 +19,8 @@ type armChecker struct {
 	spec     *jackpotv1.StudySpec
 	inputs   *layout
 	patterns patternChecker
+	// timed says that the budget limits time or compute.
+	timed bool
 	// templates holds the layout of each written arm that has been checked.
 	templates []*layout
 }
@@ -41,8 +43,10 @@ func (c *armChecker) checkWritten(arm *jackpotv1.Arm) error {
 
 func (c *armChecker) checkExpanded(arm Arm) error {
 	switch {
-	case arm.Told && arm.Def.GetTimeoutSeconds() == 0 && !limitsSeconds(c.spec.GetBudget()):
+	case arm.Told && arm.Def.GetTimeoutSeconds() == 0 && !c.timed:
 		return errors.New("{seconds} has nothing to go by: give the study a time or compute budget, or the arm a timeout")
+	case paramsUse(arm.Def, InstancePlaceholder) && slices.Contains([]string{"", "{instance}"}, arm.Def.GetParams()[InstancePlaceholder]):
+		return inField("params", errNoInstances)
 	case arm.Family == StartArm && c.spec.GetStart() != nil:
 		return fieldErrorf("name", "in a study with a start, %q names that solution; give this arm another name", StartArm)
 	case c.spec.GetGoal() == jackpotv1.Goal_GOAL_SATISFY:
@@ -82,10 +86,14 @@ func (c *armChecker) checkBuiltin(solver builtin.Solver, arm Arm) error {
 	if instance := arm.Def.GetParams()[builtin.InstanceKey]; err == nil && !c.inputs.files[instance] {
 		key, err = builtin.InstanceKey, fmt.Errorf("the instance %.200q is not among the study's files", instance)
 	}
+	grid := c.spec.GetArms()[arm.Source].GetGrid()
+	if slices.ContainsFunc(grid, func(axis *jackpotv1.Axis) bool { return axis.GetKey() == builtin.InstanceKey }) {
+		key, err = builtin.InstanceKey, errors.New("a grid would compare the values of different problems; "+
+			"list them under instances, and give the arm params: {instance: '{instance}'}")
+	}
 	if err == nil {
 		return checkBuiltinRanges(solver, arm.Def)
 	}
-	grid := c.spec.GetArms()[arm.Source].GetGrid()
 	if i := slices.IndexFunc(grid, func(axis *jackpotv1.Axis) bool { return axis.GetKey() == key }); i >= 0 {
 		return inField(indexed("grid", i), err)
 	}
@@ -220,6 +228,8 @@ func checkPlaceholders(arm *jackpotv1.Arm) error {
 			size, known := longest[word]
 			filled += size
 			switch {
+			case !known && word == InstancePlaceholder:
+				return inField(field, errNoInstances)
 			case !known:
 				return fieldErrorf(field, "unknown placeholder {%.80s}%s: add it to params, grid or ranges, or write {{%.80[1]s}} for literal braces",
 					word, DidYouMean(word, slices.Collect(maps.Keys(longest))))

@@ -1,6 +1,7 @@
 package spec
 
 import (
+	"cmp"
 	"maps"
 	"strconv"
 	"strings"
@@ -44,7 +45,10 @@ type family struct {
 
 // Expand lists the arms that a spec stands for, in its order, with a grid's last key changing
 // fastest. Sizes are checked before anything is built. An error is a *FieldError.
-func Expand(spec *jackpotv1.StudySpec) ([]Arm, error) {
+func Expand(spec *jackpotv1.StudySpec) ([]Arm, error) { return ExpandTimed(spec, LimitsSeconds(spec)) }
+
+// ExpandTimed is Expand for an instance of a set, whose time may be limited by the set's budget alone.
+func ExpandTimed(spec *jackpotv1.StudySpec, timedBudget bool) ([]Arm, error) {
 	var families []family
 	var total extent
 	for source, arm := range spec.GetArms() {
@@ -59,7 +63,7 @@ func Expand(spec *jackpotv1.StudySpec) ([]Arm, error) {
 	arms := make([]Arm, 0, total.arms)
 	for _, family := range families {
 		var err error
-		if arms, err = family.appendArms(arms, limitsSeconds(spec.GetBudget())); err != nil {
+		if arms, err = family.appendArms(arms, timedBudget); err != nil {
 			return nil, inField(indexed("arms", family.source), err)
 		}
 	}
@@ -126,8 +130,10 @@ func (e *extent) add(arm *jackpotv1.Arm) error {
 	return nil
 }
 
-func limitsSeconds(budget *jackpotv1.Budget) bool {
-	return budget.GetTimeSeconds() > 0 || budget.GetComputeSeconds() > 0
+// LimitsSeconds reports whether a study, or each instance of a set, has a budget of time or compute.
+func LimitsSeconds(spec *jackpotv1.StudySpec) bool {
+	budget, each := spec.GetBudget(), spec.GetEach()
+	return max(budget.GetTimeSeconds(), budget.GetComputeSeconds(), each.GetTimeSeconds(), each.GetComputeSeconds()) > 0
 }
 
 func (f family) appendArms(arms []Arm, timedBudget bool) (_ []Arm, err error) {
@@ -135,7 +141,8 @@ func (f family) appendArms(arms []Arm, timedBudget bool) (_ []Arm, err error) {
 	used := UsedPlaceholders(def)
 	fillsSlots, fillsSeconds := !hasKey(def, SlotsPlaceholder), !hasKey(def, SecondsPlaceholder)
 	if fillsSlots && used[SlotsPlaceholder] {
-		def = withSlotsInTexts(def)
+		// Once for the whole grid: by the number, or by the placeholder that gives it.
+		def = replaceInTexts(def, SlotsPlaceholder, cmp.Or(def.GetSlotsFrom(), strconv.Itoa(Slots(def))))
 	}
 	for positions, more := make([]int, len(grid)), true; more; more = advance(positions, grid) {
 		arm := Arm{Family: def.GetName(), Def: def, Source: f.source}

@@ -17,6 +17,8 @@ const (
 	MaxPathBytes = 1024
 	// MaxFiles is the most inputs of a study.
 	MaxFiles = 10_000
+	// MaxInstances is the most instances of a set, and MaxInstanceArms bounds them times its arms.
+	MaxInstances, MaxInstanceArms = 20_000, 5_000_000
 	// MaxFileBytes bounds one input.
 	MaxFileBytes = 16 << 30
 	// MaxSolutionBytes bounds one solution.
@@ -29,6 +31,10 @@ const (
 	// MaxDuration bounds every time, well within what a time.Duration holds.
 	MaxDuration = 3650 * 24 * time.Hour
 
+	// maxSetBytes bounds an encoded spec with its instances, which MaxSpecBytes does not count.
+	maxSetBytes = 7 << 19
+	// maxLessons bounds learn_from.
+	maxLessons = 100
 	// maxRanges bounds the ranges of one arm.
 	maxRanges        = 64
 	maxArmNamesBytes = 1 << 20

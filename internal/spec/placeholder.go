@@ -91,6 +91,16 @@ func replacePlaceholder(text, word, value string) string {
 	})
 }
 
+// replaceInTexts is replacePlaceholder on a copy of an arm, in all that FilledTexts yields.
+func replaceInTexts(arm *jackpotv1.Arm, word, value string) *jackpotv1.Arm {
+	out := shallowCopy(arm)
+	for _, text := range []*string{&out.Command, &out.Resident, &out.Check, &out.Solution, &out.ObjectiveFrom} {
+		*text = replacePlaceholder(*text, word, value)
+	}
+	out.Env, out.Templates = replaceInValues(arm.GetEnv(), word, value), replaceInValues(arm.GetTemplates(), word, value)
+	return out
+}
+
 // replaceInValues is replacePlaceholder on a copy of a map.
 func replaceInValues(texts map[string]string, word, value string) map[string]string {
 	texts = maps.Clone(texts)

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/jackpot-search/jackpot/internal/spec/builtin"
@@ -64,18 +63,6 @@ func fillResources(arm *jackpotv1.Arm) (*jackpotv1.Arm, error) {
 		return inField(field, cmp.Or(set(filled, Fill(text, Values{Params: arm.GetParams()})), checkSlotsAndTimeout(filled)))
 	}
 	return filled, cmp.Or(fill("slots_from", arm.GetSlotsFrom(), SetSlots), fill("timeout_from", arm.GetTimeoutFrom(), SetTimeout))
-}
-
-// withSlotsInTexts replaces {slots} once for a whole grid: by the number, or by the placeholder that gives it.
-func withSlotsInTexts(arm *jackpotv1.Arm) *jackpotv1.Arm {
-	slots := cmp.Or(arm.GetSlotsFrom(), strconv.Itoa(Slots(arm)))
-	out := shallowCopy(arm)
-	for _, text := range []*string{&out.Command, &out.Resident, &out.Check, &out.Solution, &out.ObjectiveFrom} {
-		*text = replacePlaceholder(*text, SlotsPlaceholder, slots)
-	}
-	out.Env = replaceInValues(arm.GetEnv(), SlotsPlaceholder, slots)
-	out.Templates = replaceInValues(arm.GetTemplates(), SlotsPlaceholder, slots)
-	return out
 }
 
 func checkResources(arm *jackpotv1.Arm) error {

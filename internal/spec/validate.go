@@ -22,9 +22,12 @@ func Validate(study *jackpotv1.Study) ([]Arm, error) {
 	spec := study.GetSpec()
 	err := cmp.Or(
 		inField("name", CheckName(study.GetName())),
-		inField("arms", CheckSize(sizeOf(spec))),
+		checkSizes(spec),
 		inField("goal", checkGoal(spec.GetGoal())),
-		inField("budget", cmp.Or(checkBudget(spec.GetBudget()), checkEnds(spec))),
+		inField("budget", checkBudget(spec.GetBudget(), spec.GetGoal())),
+		inField("each", checkBudget(spec.GetEach(), spec.GetGoal())),
+		checkEnds(spec),
+		checkLessons(spec.GetLearnFrom()),
 		inField("start", checkStart(spec)),
 	)
 	if err != nil {
@@ -34,7 +37,10 @@ func Validate(study *jackpotv1.Study) ([]Arm, error) {
 	if err != nil {
 		return nil, err
 	}
-	return checkArms(spec, inputs)
+	if len(spec.GetInstances()) > 0 {
+		return checkSet(spec, inputs)
+	}
+	return checkArms(spec, inputs, LimitsSeconds(spec))
 }
 
 // CheckSize accepts the encoded size of a spec, or of as much as has been built of one.
@@ -46,12 +52,18 @@ func CheckSize(bytes int) error {
 	return nil
 }
 
-func sizeOf(spec *jackpotv1.StudySpec) int {
-	size := proto.Size(spec) - len(spec.GetStart().GetSolution().GetContent())
-	for _, file := range spec.GetFiles() {
+func checkSizes(spec *jackpotv1.StudySpec) error {
+	size := proto.Size(spec)
+	for _, file := range AllFiles(spec) {
 		size -= len(file.GetContent())
 	}
-	return size
+	if len(spec.GetInstances()) == 0 {
+		return inField("arms", CheckSize(size))
+	}
+	if size > maxSetBytes {
+		return fieldErrorf("instances", "the list of instances, with the arms, passes the limit of %v MiB; shorten their paths", float64(maxSetBytes)/(1<<20))
+	}
+	return inField("arms", CheckSize(proto.Size(&jackpotv1.StudySpec{Arms: spec.GetArms()})))
 }
 
 func checkGoal(goal jackpotv1.Goal) error {
@@ -61,8 +73,16 @@ func checkGoal(goal jackpotv1.Goal) error {
 	return nil
 }
 
-func checkBudget(budget *jackpotv1.Budget) error {
-	switch {
+func checkBudget(budget *jackpotv1.Budget, goal jackpotv1.Goal) error {
+	switch satisfy := goal == jackpotv1.Goal_GOAL_SATISFY; {
+	case budget == nil:
+		return nil
+	case satisfy && budget.Target != nil:
+		return inField("target", errNoValues)
+	case satisfy && budget.Gap != nil:
+		return inField("gap", errNoValues)
+	case satisfy && budget.GetStallSeconds() != 0:
+		return fieldErrorf("stall_seconds", "%w that could improve; limit its time instead", errNoValues)
 	case budget.GetPulls() < 0 || budget.GetPulls() > MaxPulls:
 		return fieldErrorf("pulls", "%d is not between 1 and the limit of %d", budget.GetPulls(), MaxPulls)
 	case !CheckValue(budget.GetTarget()):
@@ -78,23 +98,20 @@ func checkBudget(budget *jackpotv1.Budget) error {
 	)
 }
 
-// checkEnds accepts a study that has a way to end, and no limit that its goal cannot reach.
+// checkEnds accepts a study that has a way to end.
 func checkEnds(spec *jackpotv1.StudySpec) error {
-	budget := cmp.Or(spec.GetBudget(), &jackpotv1.Budget{})
-	satisfy := spec.GetGoal() == jackpotv1.Goal_GOAL_SATISFY
+	limits := &jackpotv1.Budget{}
+	proto.Merge(limits, spec.GetBudget())
+	proto.Merge(limits, spec.GetEach())
 	switch {
-	case satisfy && budget.Target != nil:
-		return inField("target", errNoValues)
-	case satisfy && budget.Gap != nil:
-		return inField("gap", errNoValues)
-	case satisfy && budget.GetStallSeconds() != 0:
-		return fieldErrorf("stall_seconds", "%w that could improve; limit its time instead", errNoValues)
-	case satisfy || budget.Target != nil || budget.GetPulls() != 0 || limitsSeconds(budget) || budget.GetStallSeconds() != 0:
+	case spec.GetEach() != nil && len(spec.GetInstances()) == 0:
+		return fieldErrorf("each", "it limits each of the instances, and the study has none; use budget")
+	case spec.GetGoal() == jackpotv1.Goal_GOAL_SATISFY, limits.Target != nil, limits.GetPulls() != 0, limits.GetStallSeconds() != 0, LimitsSeconds(spec):
 		return nil
-	case budget.Gap == nil:
-		return errors.New("a budget is required: at least one of pulls, time, compute, target, stall and gap")
+	case limits.Gap == nil:
+		return fieldErrorf("budget", "a budget is required: at least one of pulls, time, compute, target, stall and gap")
 	case !HasBound(spec):
-		return fieldErrorf("gap", "no arm has a bound, so the study would never end; add one, as in bound: 'best possible {value}'")
+		return fieldErrorf("budget.gap", "no arm has a bound, so the study would never end; add one, as in bound: 'best possible {value}'")
 	}
 	return nil
 }
@@ -110,6 +127,8 @@ func checkStart(spec *jackpotv1.StudySpec) error {
 		return nil
 	case spec.GetGoal() == jackpotv1.Goal_GOAL_SATISFY:
 		return fmt.Errorf("%w, and a known solution would already be its answer", errNoValues)
+	case len(spec.GetInstances()) > 0:
+		return errors.New("one solution cannot be the start of several instances")
 	case !CheckValue(start.GetValue()):
 		return fieldErrorf("value", "%v is not a number of a size below 1e20", start.GetValue())
 	case start.GetSolution() == nil:
@@ -153,14 +172,14 @@ func checkContent(file *jackpotv1.File) error {
 }
 
 // checkArms checks each arm as it is written, then as it is expanded, and returns the latter.
-func checkArms(spec *jackpotv1.StudySpec, inputs *layout) ([]Arm, error) {
+func checkArms(spec *jackpotv1.StudySpec, inputs *layout, timed bool) ([]Arm, error) {
 	if len(spec.GetArms()) == 0 {
 		return nil, fieldErrorf("arms", "at least one arm is required")
 	}
 	if len(spec.GetArms()) > MaxArms {
 		return nil, fieldErrorf("arms", "there are %d arms; the limit is %d", len(spec.GetArms()), MaxArms)
 	}
-	checker := armChecker{spec: spec, inputs: inputs, patterns: patternChecker{}}
+	checker := armChecker{spec: spec, inputs: inputs, patterns: patternChecker{}, timed: timed}
 	for i, arm := range spec.GetArms() {
 		if err := checker.checkWritten(arm); err != nil {
 			return nil, inField(indexed("arms", i), err)

@@ -74,11 +74,8 @@ func (c *Connection) uploadInputs(ctx context.Context, folio *portfolio.Portfoli
 			return err
 		})
 	}
-	for _, file := range folio.Study.GetSpec().GetFiles() {
-		upload(file, folio.Sources[file.GetPath()])
-	}
-	if start := folio.Study.GetSpec().GetStart().GetSolution(); start != nil {
-		upload(start, folio.StartSource)
+	for file, source := range folio.Files() {
+		upload(file, source)
 	}
 	return group.Wait()
 }
