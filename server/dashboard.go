@@ -83,7 +83,7 @@ func (s *Server) serveDashboard(config Config) error {
 			Closing: s.coordinator.closing, Log: config.Log,
 		}),
 		ReadTimeout: time.Minute, MaxHeaderBytes: 64 << 10,
-		// Every browser that has yet to accept the certificate fails a handshake.
+		// Failed handshakes are normal here, until a browser has accepted the certificate.
 		ErrorLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug),
 	}
 	go func() {

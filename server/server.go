@@ -96,7 +96,7 @@ func Start(config Config) (*Server, error) {
 	if config.Clock == nil {
 		config.Clock = time.Now
 	}
-	database, err := store.Open(config.Dir, store.Options{Visit: config.Offline})
+	database, err := store.Open(config.Dir, store.Options{Brief: config.Offline})
 	if err != nil {
 		return nil, err
 	}
@@ -198,7 +198,7 @@ func (s *Server) newGRPCServer() *grpc.Server {
 		grpc.StaticStreamWindowSize(window), grpc.StaticConnWindowSize(window),
 		// TLS buffers reads already, and thousands of workers would each pin a second buffer.
 		grpc.ReadBufferSize(0),
-		// Standing goroutines have grown their stacks already, which a new one does on every call.
+		// Reusing goroutines saves growing a new stack on every call.
 		grpc.NumStreamWorkers(streamWorkers),
 		grpc.WaitForHandlers(true),
 	)...)

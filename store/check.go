@@ -22,8 +22,9 @@ func put(bucket *bolt.Bucket, key, payload []byte) error {
 	return bucket.Put(key, binary.BigEndian.AppendUint32(payload, checksum(key, payload)))
 }
 
-// unseal returns the payload of a stored value. It lives as long as the transaction.
-func (s *Store) unseal(key, value []byte) ([]byte, error) {
+// payloadOf verifies a stored value's checksum, and returns the rest, which is valid until the
+// transaction ends.
+func (s *Store) payloadOf(key, value []byte) ([]byte, error) {
 	end := len(value) - crc32.Size
 	if end < 0 || binary.BigEndian.Uint32(value[end:]) != checksum(key, value[:end]) {
 		return nil, s.Damaged("a record is missing or fails its checksum")
@@ -129,7 +130,7 @@ func (s *Store) checkFiles(tx *bolt.Tx) error {
 func (s *Store) checkRecords(bucket *bolt.Bucket) (count uint64, err error) {
 	err = bucket.ForEach(func(key, value []byte) error {
 		count++
-		_, err := s.unseal(key, value)
+		_, err := s.payloadOf(key, value)
 		return err
 	})
 	return count, err

@@ -44,7 +44,7 @@ func (s *Store) WriteBlob(content io.Reader) (Blob, error) {
 		part.Reset()
 		length, err := part.ReadFrom(io.LimitReader(content, writeBytes))
 		if err == nil {
-			_, _ = hash.Write(part.Bytes()) // A hash takes every write.
+			_, _ = hash.Write(part.Bytes()) // Writing to a hash never fails.
 			err = s.extend(&blob, part.Bytes())
 		}
 		if err != nil {
@@ -140,7 +140,7 @@ func (s *Store) blobOf(hash, entry []byte) (Blob, error) {
 	if entry == nil {
 		return Blob{}, ErrNoFile
 	}
-	payload, err := s.unseal(hash, entry)
+	payload, err := s.payloadOf(hash, entry)
 	if err != nil {
 		return Blob{}, err
 	}
@@ -171,7 +171,7 @@ func (s *Store) ReadFile(hash string, take func(chunk []byte) error) error {
 				return err
 			}
 			key := keyOf(blob.number, number)
-			payload, err := s.unseal(key, tx.Bucket(blobsBucket).Get(key))
+			payload, err := s.payloadOf(key, tx.Bucket(blobsBucket).Get(key))
 			chunk = bytes.Clone(payload)
 			return err
 		})

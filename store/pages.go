@@ -86,7 +86,7 @@ func (w *pageWalk) all() error {
 			return errTruncated
 		}
 		meta, hash := w.data[w.pageSize:], fnv.New64a()
-		_, _ = hash.Write(meta[pageHeaderBytes:metaChecksumAt]) // A hash takes every write.
+		_, _ = hash.Write(meta[pageHeaderBytes:metaChecksumAt]) // Writing to a hash never fails.
 		if hash.Sum64() != native.Uint64(meta[metaChecksumAt:]) {
 			return errors.New("a header fails its checksum")
 		}

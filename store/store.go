@@ -62,9 +62,9 @@ type Store struct {
 
 // Options say how to open a store.
 type Options struct {
-	// Visit is for a short command: it creates nothing, does not wait for another holder, and
+	// Brief is for a short command: it creates nothing, does not wait for another holder, and
 	// checks only what it reads until it first writes.
-	Visit bool
+	Brief bool
 }
 
 // Open opens or creates the store of a directory, checks it, and converts an older format.
@@ -72,7 +72,7 @@ type Options struct {
 func Open(dir string, options Options) (*Store, error) {
 	s := &Store{path: filepath.Join(dir, FileName)}
 	wait := time.Second // A short command may hold it just now.
-	if options.Visit {
+	if options.Brief {
 		wait = time.Nanosecond
 		if _, err := os.Stat(s.path); errors.Is(err, fs.ErrNotExist) {
 			return nil, fmt.Errorf("%s %w", dir, ErrNoStore)
@@ -96,7 +96,7 @@ func (s *Store) open(wait time.Duration, options Options) error {
 			return fmt.Errorf("create %s: %w", s.path, err)
 		}
 	}
-	if err := s.checkUnopened(!options.Visit); err != nil {
+	if err := s.checkUnopened(!options.Brief); err != nil {
 		return err
 	}
 	err := s.catchDamage(func() (err error) {
@@ -118,19 +118,19 @@ func (s *Store) open(wait time.Duration, options Options) error {
 		return err
 	}
 	s.checked = sync.OnceValue(func() error {
-		if options.Visit {
+		if options.Brief {
 			if err := s.checkPages(true); err != nil {
 				return err
 			}
 		}
-		return s.check(!options.Visit)
+		return s.check(!options.Brief)
 	})
 	if found < format {
 		if err := s.migrate(); err != nil {
 			return err
 		}
 	}
-	if options.Visit {
+	if options.Brief {
 		return nil
 	}
 	if err := s.checked(); err != nil {

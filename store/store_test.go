@@ -174,7 +174,7 @@ func TestNewerFormatIsRefused(t *testing.T) {
 	must.Succeed(t, err)
 	must.Succeed(t, s.update(func(tx *bolt.Tx) error { return tx.Bucket(metaBucket).Put(formatKey, []byte("3")) }))
 	must.Succeed(t, s.Close())
-	for _, options := range []Options{{}, {Visit: true}} {
+	for _, options := range []Options{{}, {Brief: true}} {
 		if _, err := Open(dir, options); err == nil || !strings.Contains(err.Error(), "has format 3") {
 			t.Fatal(err)
 		}
@@ -183,11 +183,11 @@ func TestNewerFormatIsRefused(t *testing.T) {
 
 func TestStoreInUseIsRefused(t *testing.T) {
 	dir := t.TempDir()
-	if _, err := Open(dir, Options{Visit: true}); !errors.Is(err, ErrNoStore) {
+	if _, err := Open(dir, Options{Brief: true}); !errors.Is(err, ErrNoStore) {
 		t.Fatal(err)
 	}
 	s := open(t, dir)
-	for _, options := range []Options{{}, {Visit: true}} {
+	for _, options := range []Options{{}, {Brief: true}} {
 		if _, err := Open(dir, options); !errors.Is(err, ErrInUse) {
 			t.Fatal(err)
 		}
@@ -355,13 +355,13 @@ func TestSnapshotOpensAsAStore(t *testing.T) {
 	}
 }
 
-func TestVisitReadsNoHistoryUntilItWrites(t *testing.T) {
+func TestBriefOpenReadsNoHistoryUntilItWrites(t *testing.T) {
 	file, _ := sample(t)
 	block, err := proto.Marshal(results(7, 40))
 	must.Succeed(t, err)
 	damaged, dir := bytes.ReplaceAll(file, block, make([]byte, len(block))), t.TempDir()
 	must.Succeed(t, os.WriteFile(filepath.Join(dir, FileName), damaged, 0o600))
-	s, err := Open(dir, Options{Visit: true})
+	s, err := Open(dir, Options{Brief: true})
 	must.Succeed(t, err)
 	defer s.Close()
 	_, err = s.Study(1)
@@ -415,7 +415,7 @@ func TestMigrationIsAllOrNothing(t *testing.T) {
 	must.Succeed(t, s.update(func(tx *bolt.Tx) error { return putMessage(tx.Bucket(studiesBucket), keyOf(2), &storev1.Study{Id: 2}) }))
 	must.Succeed(t, s.Close())
 
-	s, err = Open(dir, Options{Visit: true})
+	s, err = Open(dir, Options{Brief: true})
 	must.Succeed(t, err)
 	defer s.Close()
 	record, err := s.Study(1)

@@ -121,7 +121,7 @@ func (b *Batch) appendBlock(id uint64, block *storev1.Block) {
 }
 
 func (s *Store) unmarshal(key, value []byte, message proto.Message) error {
-	payload, err := s.unseal(key, value)
+	payload, err := s.payloadOf(key, value)
 	if err != nil {
 		return err
 	}

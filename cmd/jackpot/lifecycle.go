@@ -53,7 +53,8 @@ func newDeleteCommand() *cobra.Command {
 		Short: "Delete a study with its history and its solution",
 		RunE: func(cmd *cobra.Command, args []string) error {
 			return withCoordinator(cmd, func(connection *coordinator.Connection) error {
-				// What cannot be undone is not guessed: studies that --fresh has kept count here.
+				// Deleting cannot be undone, so the name may be left out only where no other study exists,
+				// not even one that --fresh has kept.
 				name, err := chooseStudy(cmd.Context(), connection, args, func(all []*jackpotv1.Study) []*jackpotv1.Study { return all })
 				if err != nil {
 					return err

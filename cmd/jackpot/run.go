@@ -89,7 +89,7 @@ func (r *localRun) execute(cmd *cobra.Command, path string) error {
 	r.worker.Access = func() (client.Access, error) { return host.WorkerAccess(), nil }
 	connection, err := coordinator.Attach(host, r.server.Dir)
 	if err == nil {
-		err = closing(connection.Close, r.conduct(cmd, host, connection))
+		err = closing(connection.Close, r.runStudy(cmd, host, connection))
 	}
 	return closing(host.Close, err)
 }
@@ -127,8 +127,8 @@ func (r *localRun) takeAllArms() error {
 	return nil
 }
 
-// conduct takes the study from its submission to its result.
-func (r *localRun) conduct(cmd *cobra.Command, host *server.Server, connection *coordinator.Connection) error {
+// runStudy takes the study from its submission to its result.
+func (r *localRun) runStudy(cmd *cobra.Command, host *server.Server, connection *coordinator.Connection) error {
 	study, err := r.start(cmd, connection)
 	if err != nil {
 		return err

@@ -11,7 +11,7 @@ import (
 	"github.com/jackpot-search/jackpot/server"
 )
 
-// dirFlag is a store's directory. An empty one is a script's unset variable.
+// dirFlag is a store's directory. It refuses an empty one, which usually comes from an unset variable.
 type dirFlag string
 
 func (d *dirFlag) Set(text string) error {

@@ -1,5 +1,5 @@
 // Package access decides who gets in: it keeps a coordinator's certificate authority and tokens,
-// and guards every gRPC call.
+// and checks the token of every gRPC call.
 package access
 
 import (

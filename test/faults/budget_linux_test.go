@@ -13,7 +13,7 @@ func TestLargeFleetKeepsASmallBudget(t *testing.T) {
 	s.Serve()
 	var workers []*harness.Process
 	for i := range 32 {
-		workers = append(workers, s.hire(fmt.Sprint("worker", i), 2))
+		workers = append(workers, s.startWorker(fmt.Sprint("worker", i), 2))
 	}
 	for _, worker := range workers {
 		worker.AwaitStderr("connected to the coordinator")

@@ -56,17 +56,17 @@ func workerArgs(name string, slots int) []string {
 	return []string{"worker", "--access", ".jackpot/worker.access", "--name", name, "--slots", fmt.Sprint(slots)}
 }
 
-// hire starts a worker, whose solvers find its name in $WORKER.
-func (s *scene) hire(name string, slots int, env ...string) *harness.Process {
+// startWorker starts a worker, whose solvers find its name in $WORKER.
+func (s *scene) startWorker(name string, slots int, env ...string) *harness.Process {
 	box := *s.Box
 	box.Env = slices.Concat(s.Env, env, []string{"WORKER=" + name})
 	return box.Start(workerArgs(name, slots)...)
 }
 
-// worker is hire, and waits until the coordinator knows the worker.
+// worker is startWorker, and waits until the coordinator knows the worker.
 func (s *scene) worker(name string, slots int, env ...string) *harness.Process {
 	s.t.Helper()
-	worker := s.hire(name, slots, env...)
+	worker := s.startWorker(name, slots, env...)
 	worker.AwaitStderr("connected to the coordinator")
 	return worker
 }

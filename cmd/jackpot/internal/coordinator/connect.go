@@ -21,11 +21,11 @@ import (
 const (
 	// answerTimeout bounds the first call, which is where a silent address shows.
 	answerTimeout = 4 * time.Second
-	// startPatience lets a script start a coordinator and call it in the next line.
-	startPatience = 2 * time.Second
-	// holderPatience covers a coordinator that replays a large store, or another short command.
-	holderPatience = 8 * time.Second
-	retryInterval  = 50 * time.Millisecond
+	// startTimeout lets a script start a coordinator and call it in the next line.
+	startTimeout = 2 * time.Second
+	// holderTimeout covers a coordinator that replays a large store, or another short command.
+	holderTimeout = 8 * time.Second
+	retryInterval = 50 * time.Millisecond
 )
 
 // ErrNoStore says that a directory has no store, and so no studies.
@@ -52,7 +52,7 @@ func Open(ctx context.Context, target Target) (*Connection, error) {
 	if target.AccessFile != "" {
 		return OpenRunning(ctx, target)
 	}
-	return retry(ctx, holderPatience, func() (*Connection, bool, error) {
+	return retry(ctx, holderTimeout, func() (*Connection, bool, error) {
 		offline, err := server.Start(server.Config{Dir: target.Dir, Offline: true})
 		switch {
 		case errors.Is(err, server.ErrInUse):
@@ -74,7 +74,7 @@ func Open(ctx context.Context, target Target) (*Connection, error) {
 
 // OpenRunning connects to a coordinator that runs on its own, and never touches a store.
 func OpenRunning(ctx context.Context, target Target) (*Connection, error) {
-	return retry(ctx, startPatience, func() (*Connection, bool, error) {
+	return retry(ctx, startTimeout, func() (*Connection, bool, error) {
 		connection, passing, err := dialFile(ctx, target)
 		switch {
 		case passing && target.AccessFile == "":
@@ -138,11 +138,11 @@ func dialFile(ctx context.Context, target Target) (connection *Connection, passi
 	return nil, passing, errors.Join(err, studies.Close())
 }
 
-// retry repeats an attempt while its error may pass, until patience runs out.
-func retry(ctx context.Context, patience time.Duration, attempt func() (*Connection, bool, error)) (*Connection, error) {
+// retry repeats an attempt while its error may pass, until the timeout.
+func retry(ctx context.Context, timeout time.Duration, attempt func() (*Connection, bool, error)) (*Connection, error) {
 	for start := time.Now(); ; {
 		connection, passing, err := attempt()
-		if !passing || time.Since(start) > patience {
+		if !passing || time.Since(start) > timeout {
 			return connection, err
 		}
 		if err := pause(ctx, retryInterval); err != nil {
