@@ -1,80 +1,37 @@
 package main
 
 import (
-	"fmt"
 	"math"
-	"math/rand/v2"
-	"strings"
 	"testing"
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/jackpot-search/jackpot/internal/simulate"
+	"github.com/jackpot-search/jackpot/internal/must"
 	"github.com/jackpot-search/jackpot/policy/catalog"
-	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
-const arms, rowsPerArm = 6, 4000
-
-// problems draw a value to maximize, NaN for none, and its seconds.
-var problems = []func(arm float64, r *rand.Rand) (value, seconds float64){
-	// Slower arms are better.
-	func(arm float64, r *rand.Rand) (float64, float64) { return arm/3 + r.NormFloat64(), 1 + arm },
-	// Arms with a worse mean have a longer tail.
-	func(arm float64, r *rand.Rand) (float64, float64) { return (1+arm/4)*r.NormFloat64() - arm/4, 1 },
-	// Few distinct values, and times that vary.
-	func(arm float64, r *rand.Rand) (float64, float64) {
-		return math.Round(arm/2 + 3*r.NormFloat64()), 0.5 + r.Float64()
-	},
-	// Better arms fail more often.
-	func(arm float64, r *rand.Rand) (float64, float64) {
-		if r.Float64() < arm/7 {
-			return math.NaN(), 1
-		}
-		return arm/2 + r.ExpFloat64(), 1
-	},
-}
-
-func syntheticTraces(t *testing.T) []*simulate.Trace {
-	t.Helper()
-	var traces []*simulate.Trace
-	random := rand.New(rand.NewPCG(1, 1))
-	for _, draw := range problems {
-		var file strings.Builder
-		file.WriteString("arm,value,seconds\n")
-		for row := range arms * rowsPerArm {
-			value, seconds := draw(float64(row%arms), random)
-			fmt.Fprintf(&file, "arm%d,%s,%v\n", row%arms, strings.TrimPrefix(fmt.Sprint(value), "NaN"), seconds)
-		}
-		trace, err := simulate.Read(strings.NewReader(file.String()), pb.Goal_GOAL_MAXIMIZE)
-		if err != nil {
-			t.Fatal(err)
-		}
-		traces = append(traces, trace)
-	}
-	return traces
-}
-
-func TestForecastsAreCalibratedOnSyntheticArms(t *testing.T) {
-	traces := syntheticTraces(t)
-	for _, name := range []string{catalog.Default, "round-robin"} {
-		t.Run(name, func(t *testing.T) {
-			var total tally
-			for _, trace := range traces {
-				if err := (experiment{policy: name, rounds: []float64{5, 15, 45}, reps: 120, seed: 1}).measure(trace, &total); err != nil {
-					t.Fatal(err)
+func TestForecastsAreCalibratedOnGeneratedArms(t *testing.T) {
+	for kind, problems := range map[string][]problem{"unbounded": unbounded, "bounded": bounded} {
+		traces, err := generate(problems)
+		must.Succeed(t, err)
+		for _, name := range []string{catalog.Default, "round-robin"} {
+			t.Run(kind+"/"+name, func(t *testing.T) {
+				t.Parallel()
+				total := tally{kind: kind}
+				for _, trace := range traces {
+					must.Succeed(t, experiment{policy: name, rounds: []float64{5, 15, 45}, reps: 120, seed: 1}.measure(trace, &total))
 				}
-			}
-			for i, budget := range total.budgets {
-				checkBudget(t, furthers[i], budget)
-			}
-			if ratio := stat.GeometricMean(total.factorRatios(), nil); !(ratio > 1/1.4 && ratio < 1.4) {
-				t.Errorf("the even-split factor is %.2f times the exact one", ratio)
-			}
-			if t.Failed() {
-				total.print(t.Output())
-			}
-		})
+				for i, budget := range total.budgets {
+					checkBudget(t, furthers[i], budget)
+				}
+				if ratio := stat.GeometricMean(total.factorRatios(), nil); kind == "unbounded" && !(ratio > 1/1.4 && ratio < 1.4) {
+					t.Errorf("the even-split factor is %.2f times the exact one", ratio)
+				}
+				if t.Failed() {
+					printKinds(t.Output(), []*tally{&total})
+				}
+			})
+		}
 	}
 }
 

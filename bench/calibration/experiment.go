@@ -12,6 +12,9 @@ import (
 // furthers are the further budgets, as multiples of the spent one, in rising order.
 var furthers = [...]float64{0.3, 1, 3}
 
+// A gain within this share of the value is none.
+const rounding = 1e-9
+
 type experiment struct {
 	policy string
 	// rounds are the spent budgets, in rising order.
@@ -76,13 +79,17 @@ func checkForecasts(s *search, budget float64, tallies []budgetTally) {
 	var said [len(furthers)]forecast.Prediction
 	for i := range tallies {
 		var unknown error
-		if said[i], unknown = s.model.Predict(furthers[i] * budget); unknown != nil {
+		if said[i], unknown = s.model.Predict(furthers[i]*budget, forecast.Known{Best: best, Ceiling: math.Inf(1)}); unknown != nil {
 			return
 		}
 	}
 	for i := range tallies {
 		s.spendUpTo((1 + furthers[i]) * budget)
-		tallies[i].add(said[i], s.best-best)
+		gain := s.best - best
+		if gain <= rounding*math.Abs(best) {
+			gain = 0
+		}
+		tallies[i].add(furthers[i], said[i], gain)
 	}
 }
 

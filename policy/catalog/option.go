@@ -79,3 +79,11 @@ func parseNumber(text string, lowest, highest float64) (float64, bool) {
 	number, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 	return number, err == nil && lowest <= number && number <= highest
 }
+
+// DeclaredBounds returns the bounds among a policy's options, which are not declared without one.
+func DeclaredBounds(options map[string]string, minimize bool) policy.Bounds {
+	if values, ok := rangeKind.parse(strings.TrimSpace(options["bounds"])); ok {
+		return settings{"bounds": values}.bounds(policy.Setup{Minimize: minimize})
+	}
+	return policy.Bounds{}
+}

@@ -1,5 +1,5 @@
 // Package forecast estimates, from a study's history alone, what a further budget would bring and
-// what an even split would have needed. It assumes no shape for the payoffs beyond their very top.
+// what an even split would have needed. It assumes a shape only for the very top of the payoffs.
 // docs/forecast.md derives the model and shows its calibration.
 package forecast
 
@@ -14,22 +14,20 @@ type Model struct {
 	arms  []armTotals
 	pulls int64
 	spent float64
-	// recent is the sum of the arms' field of that name.
-	recent float64
+	// best is the best payoff, and holder the first arm that gave it.
 	best   float64
-	// top holds the best pulls of the arms whose pulls are independent. So does varied, but
+	holder int
+	// top holds the best pulls of the arms that do not build on the best. So does varied, but
 	// without the endless repeats of constant arms, which would hide what the others may do.
 	top, varied sample.Top
-	climb       climb
 }
 
 type armTotals struct {
 	improver bool
-	pulls    int64
-	spent    float64
-	// recent weighs each cost by the cube of the study's cost by then, so that the last quarter
-	// of any history makes up two thirds of it.
-	recent float64
+	// unalike says why its next pulls will not be like its earlier ones, or is nil.
+	unalike error
+	pulls   int64
+	spent   float64
 	// repeats counts its solutions while all have had the payoff first, and is -1 after that.
 	repeats int64
 	first   float64
@@ -44,7 +42,7 @@ func (a *armTotals) countRepeat(payoff float64) {
 	switch {
 	case a.repeats == 0:
 		a.first, a.repeats = payoff, 1
-	case a.repeats > 0 && payoff == a.first:
+	case a.repeats > 0 && lead(max(payoff, a.first), min(payoff, a.first)) == 0:
 		a.repeats++
 	default:
 		a.repeats = -1
@@ -55,10 +53,23 @@ func (a *armTotals) countRepeat(payoff float64) {
 func New(arms []policy.Arm) *Model {
 	m := &Model{arms: make([]armTotals, len(arms)), best: policy.NoSolution}
 	for i, arm := range arms {
-		m.arms[i].improver = arm.Improver
+		if m.arms[i].improver = arm.Improver; arm.Improver {
+			m.MarkUnalike(i, ErrImprover)
+		}
 	}
 	return m
 }
+
+// MarkUnalike says that an arm's pulls are not independent draws from one distribution. While that
+// arm matters, Predict gives the reason in place of a forecast.
+func (m *Model) MarkUnalike(arm int, reason error) {
+	if m.arms[arm].unalike == nil {
+		m.arms[arm].unalike = reason
+	}
+}
+
+// Alike reports whether an arm's pulls are independent draws from one distribution.
+func (m *Model) Alike(arm int) bool { return m.arms[arm].unalike == nil }
 
 // Observe adds finished pulls of one arm, as policy.Policy.Observe gets them.
 func (m *Model) Observe(arm int, payoffs, costs []float64) {
@@ -67,20 +78,14 @@ func (m *Model) Observe(arm int, payoffs, costs []float64) {
 		cost := costs[i]
 		m.spent += cost
 		totals.spent += cost
-		weighted := cost * m.spent * m.spent * m.spent
-		m.recent += weighted
-		totals.recent += weighted
-
-		if totals.improver {
-			m.climb.add(payoff-m.best, cost, weighted)
-		} else if payoff != policy.NoSolution {
+		if !totals.improver && payoff != policy.NoSolution {
 			m.top.Add(topSize, arm, payoff)
 			if totals.countRepeat(payoff); !totals.constant() {
 				m.varied.Add(topSize, arm, payoff)
 			}
 		}
-		if payoff > m.best {
-			m.best = payoff
+		if lead(payoff, m.best) > 0 {
+			m.best, m.holder = payoff, arm
 		}
 	}
 	totals.pulls += int64(len(payoffs))
@@ -90,13 +95,6 @@ func (m *Model) Observe(arm int, payoffs, costs []float64) {
 // Spent is the cost of all pulls.
 func (m *Model) Spent() float64 { return m.spent }
 
-// TopArms lists the arm of each of the best pulls, best first: an eighth of all pulls, within a
-// fixed limit. Tied pulls have equal chances of a place. Improvers' pulls are left out.
-func (m *Model) TopArms() []int {
-	leaders := first(m.top.Pulls, int(min(m.pulls/8+1, topSize)))
-	arms := make([]int, len(leaders))
-	for i, pull := range leaders {
-		arms[i] = pull.Arm
-	}
-	return arms
-}
+// Top lists the best pulls, best first: an eighth of all pulls, within a fixed limit. Tied pulls
+// have equal chances of a place. Improvers' pulls are left out. Callers only read it.
+func (m *Model) Top() []sample.Pull { return first(m.top.Pulls, int(min(m.pulls/8+1, topSize))) }

@@ -39,9 +39,11 @@ func roundRobin(seed uint64, rounds int, sources ...source) *forecast.Model {
 	return m
 }
 
+var nothing = forecast.Known{Best: policy.NoSolution, Ceiling: math.Inf(1)}
+
 func predict(t rapid.TB, m *forecast.Model, further float64) forecast.Prediction {
 	t.Helper()
-	p, err := m.Predict(further)
+	p, err := m.Predict(further, nothing)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,7 +59,7 @@ func TestShortHistoriesSayWhy(t *testing.T) {
 		"no solution": {roundRobin(1, 100, constant(policy.NoSolution)), forecast.ErrNoSolution},
 		"nine pulls":  {roundRobin(1, 9, normal(0, 1)), forecast.ErrFewPulls},
 	} {
-		if _, err := c.model.Predict(1); !errors.Is(err, c.want) {
+		if _, err := c.model.Predict(1, nothing); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
 	}
@@ -72,26 +74,11 @@ func TestDistinctPayoffsOfOneArmGiveTheExactChance(t *testing.T) {
 	}
 }
 
-func TestChanceFollowsTheRecentAllocation(t *testing.T) {
-	chanceAfterPulling := func(arm int, draw source) float64 {
-		m, r := roundRobin(1, 100, normal(0, 1), normal(-100, 1)), rand.New(rand.NewPCG(2, 0))
-		for range 200 {
-			observe(m, arm, draw(r))
-		}
-		return predict(t, m, m.Spent()).Chance
-	}
-	if chance := chanceAfterPulling(0, normal(0, 1)); chance < 0.55 {
-		t.Errorf("chance %v with the budget on the good arm, want above the 0.5 of a steady split", chance)
-	}
-	if chance := chanceAfterPulling(1, normal(-100, 1)); chance > 0.15 {
-		t.Errorf("chance %v with the budget on the hopeless arm", chance)
-	}
-}
-
 func TestSolvedProblemsHaveNoChance(t *testing.T) {
 	for name, m := range map[string]*forecast.Model{
 		"a constant arm":               roundRobin(1, 30, constant(7)),
 		"an optimum that comes often":  roundRobin(1, 200, uniformBelow(10), uniformBelow(10)),
+		"gains by rounding alone":      roundRobin(1, 100, normal(1e6, 1e-5)),
 		"a constant arm far ahead":     roundRobin(1, 200, constant(20), normal(0, 1)),
 		"every arm constant, unevenly": roundRobin(1, 30, constant(1), constant(2), constant(3)),
 	} {
@@ -107,12 +94,12 @@ func TestAConstantLeaderDoesNotHideTheOthers(t *testing.T) {
 	for seed := range uint64(runs) {
 		draw := normal(0, 1)
 		before := roundRobin(seed, rounds, constant(3), draw)
-		if before.TopArms()[0] != 0 {
+		if before.Top()[0].Arm != 0 {
 			continue
 		}
 		led++
 		said += predict(t, before, before.Spent()).Chance
-		if roundRobin(seed, 2*rounds, constant(3), draw).TopArms()[0] != 0 {
+		if roundRobin(seed, 2*rounds, constant(3), draw).Top()[0].Arm != 0 {
 			improved++
 		}
 	}
@@ -147,22 +134,74 @@ func climbing(gaining, pulls int) *forecast.Model {
 	return m
 }
 
-func TestImproversAreJudgedByTheirRecords(t *testing.T) {
-	// Thirty more pulls would gain 20.
-	if p := predict(t, climbing(300, 300), 30); p.Chance < 0.95 || p.Low > 20 || p.High < 20 {
-		t.Errorf("still climbing: got %+v", p)
-	}
-	for name, m := range map[string]*forecast.Model{"stuck": climbing(60, 3000), "useless": climbing(0, 3000)} {
-		if p := predict(t, m, m.Spent()); p.Chance > 0.05 {
-			t.Errorf("%s: got %+v", name, p)
+func TestItCannotTellWhereArmsWhosePullsAreNotAlikeMatter(t *testing.T) {
+	marked := roundRobin(1, 50, normal(0, 1), normal(-9, 1))
+	marked.MarkUnalike(1, forecast.ErrRanges)
+	for name, c := range map[string]struct {
+		model *forecast.Model
+		want  error
+	}{
+		"an improver holds the best":       {climbing(3, 3), forecast.ErrImprover},
+		"an improver has spent much":       {climbing(0, 300), forecast.ErrImprover},
+		"an improver has done nearly none": {climbing(0, 1), nil},
+		"a marked arm has spent much":      {marked, forecast.ErrRanges},
+	} {
+		if _, err := c.model.Predict(1, nothing); !errors.Is(err, c.want) {
+			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}
+	}
+}
+
+func TestGainsAreOfTheSizeThatABoundedTailLeaves(t *testing.T) {
+	const runs = 200
+	var impossible int
+	for seed := range uint64(runs) {
+		m := roundRobin(seed, 100, uniformBelow(1000))
+		if room := 999 - m.Top()[0].Payoff; predict(t, m, 100).Gain > max(room, 15) {
+			impossible++
+		}
+		// Values that fall toward zero are taken to end there.
+		m = roundRobin(seed, 100, func(r *rand.Rand) float64 { return -1 - float64(r.IntN(1000)) })
+		if p := predict(t, m, 100); p.High > -m.Top()[0].Payoff {
+			t.Fatalf("a best of %v is to gain %+v", m.Top()[0].Payoff, p)
+		}
+	}
+	if impossible > runs/10 {
+		t.Errorf("%d of %d median gains are far more than there is room for", impossible, runs)
+	}
+}
+
+func TestWhatTheStudyKnowsLimitsTheForecast(t *testing.T) {
+	m := roundRobin(1, 100, func(r *rand.Rand) float64 { return math.Round(100 * r.NormFloat64()) })
+	best, free := m.Top()[0].Payoff, predict(t, m, 100)
+	given := func(best, ceiling float64) forecast.Prediction {
+		p, err := m.Predict(100, forecast.Known{Best: best, Ceiling: ceiling})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return p
+	}
+	if p := given(best, best+3.5); p.High != 3 || p.Chance == 0 || free.High < 30 {
+		t.Errorf("with room for 3: %+v, and without a bound: %+v", p, free)
+	}
+	if p := given(best, best+0.5); p.Chance != 0 {
+		t.Errorf("with no room for a whole step: %+v", p)
+	}
+	if p := given(best+free.Gain, math.Inf(1)); math.Abs(p.Chance/free.Chance-0.5) > 0.05 {
+		t.Errorf("an interrupted pull has made the median gain, and the chance goes from %v to %v", free.Chance, p.Chance)
+	}
+	if p := given(best+1e6, math.Inf(1)); p.Chance > 0.01 {
+		t.Errorf("an interrupted pull is far ahead: %+v", p)
+	}
+	if _, err := roundRobin(1, 20, constant(policy.NoSolution)).Predict(1, forecast.Known{Ceiling: 1}); !errors.Is(err, forecast.ErrOnlyBest) {
+		t.Errorf("only an interrupted pull has a solution: %v", err)
 	}
 }
 
 func TestAnyHistoryGivesOrderedFiniteFigures(t *testing.T) {
 	payoffs := rapid.OneOf(rapid.SampledFrom([]float64{policy.NoSolution, 0, 1, 2}), rapid.Float64Range(-1e20, 1e20))
 	rapid.Check(t, func(t *rapid.T) {
-		m := forecast.New([]policy.Arm{{}, {}, {}, {Improver: true}})
+		m := forecast.New(make([]policy.Arm, 4))
 		observe(m, rapid.IntRange(0, 3).Draw(t, "first"), 0)
 		for range rapid.IntRange(10, 120).Draw(t, "pulls") {
 			cost := rapid.Float64Range(1e-9, 1e6).Draw(t, "cost")

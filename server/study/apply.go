@@ -84,6 +84,9 @@ func (s *stored) applyClosed(closed *storev1.Closed) error {
 		arm.addInterrupted(seconds * float64(arm.slots))
 		s.addInterrupted(seconds * float64(arm.slots))
 		arm.addValue(closed.GetValues()[finished], s.sign)
+		if s.summary != nil && !s.costIsPulls && seconds > 0 {
+			s.summary.AddInterrupted(lease.Arm, seconds*float64(arm.slots), s.compute, s.elapsed)
+		}
 	}
 	if finished > 0 {
 		s.observe(lease, closed, finished)
@@ -137,6 +140,7 @@ func (s *stored) observe(lease *Lease, closed *storev1.Closed, finished int) {
 	if s.summary != nil {
 		s.summary.Add(summary.Batch{
 			Arm: lease.Arm, Values: values, Payoffs: s.payoffs, Costs: s.costs, Compute: s.compute, Elapsed: s.elapsed,
+			Cut: batch.stopped > 0 || arm.Told && arm.Timed,
 		})
 	}
 	for i := 0; i < finished && batch.errors > 0; i++ {

@@ -9,7 +9,9 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/jackpot-search/jackpot/policy/catalog"
+	"github.com/jackpot-search/jackpot/policy/forecast"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/server/internal/summary"
 )
 
 // Brief is the status without its lists and estimates.
@@ -44,22 +46,26 @@ func (s *Study) Status() *jackpotv1.StudyStatus {
 	status := s.Brief()
 	status.Improvements, status.Notices = slices.Clip(s.instance.improvements), slices.Clip(s.notices.list)
 	s.describeRunning(status)
-	status.Arms = make([]*jackpotv1.ArmStatus, len(s.arms))
+	status.Arms = s.armStatuses()
+	if s.summary != nil {
+		s.summary.Fill(status, s.outlook())
+	}
+	return status
+}
+
+func (s *stored) armStatuses() []*jackpotv1.ArmStatus {
+	arms := make([]*jackpotv1.ArmStatus, len(s.arms))
 	for i := range s.arms {
 		a := &s.arms[i]
-		status.Arms[i] = &jackpotv1.ArmStatus{
+		arms[i] = &jackpotv1.ArmStatus{
 			Name: a.Def.GetName(), Pulls: a.pulls, Counts: a.counts(), ComputeSeconds: a.compute, Share: s.spending(&a.tally) / max(s.spending(&s.tally), leastCost),
 			SetAside: s.whyAside(a), Improvements: a.improvements, Improver: a.Improver, Family: a.Family,
 		}
 		if a.hasValue() {
-			status.Arms[i].Best = proto.Float64(s.sign * a.top)
+			arms[i].Best = proto.Float64(s.sign * a.top)
 		}
 	}
-	if s.summary != nil {
-		s.summary.Fill(status)
-		status.Forecast = s.unlessProved(status.GetForecast())
-	}
-	return status
+	return arms
 }
 
 // spending is a tally's cost, with that of its interrupted pulls where the budget counts seconds.
@@ -101,18 +107,28 @@ func (s *Study) Forecast(further *jackpotv1.Budget) (*jackpotv1.Forecast, error)
 	if named > 1 || !(times > 0 && times < absurdTimes) {
 		return nil, errors.New("a further budget is one positive amount of pulls, time or compute")
 	}
-	return s.unlessProved(s.summary.Forecast(times * s.cost)), nil
+	return s.summary.Forecast(times, s.outlook()), nil
 }
 
-func (s *Study) unlessProved(forecast *jackpotv1.Forecast) *jackpotv1.Forecast {
-	if s.instance.proof != nil || s.instance.gapOf(s.instance.payoffOf(s.Best())) == 0 {
-		return &jackpotv1.Forecast{Cost: forecast.GetCost()}
+func (s *stored) outlook() summary.Outlook {
+	in := &s.instance
+	outlook := summary.Outlook{Known: forecast.Known{Best: in.payoffOf(s.Best()), Ceiling: in.bound}}
+	if used, _ := s.usedShare(); used > 0 && s.Open() {
+		outlook.Left = s.spending(&s.tally) * (1/used - 1)
 	}
-	return forecast
+	switch {
+	case s.satisfies():
+		outlook.Moot = "the study ends at the first answer"
+	case in.proof != nil || in.gapOf(outlook.Best) == 0:
+		outlook.Ceiling = outlook.Best
+	case s.budget.Target != nil && outlook.Best >= s.sign*s.budget.GetTarget():
+		outlook.Moot = "the target is reached"
+	}
+	return outlook
 }
 
 // Charts needs Config.Summarize.
-func (s *Study) Charts() *jackpotv1.Charts { return s.summary.Charts() }
+func (s *Study) Charts() *jackpotv1.Charts { return s.summary.Charts(s.armStatuses(), s.outlook()) }
 
 func (s *stored) policyName() string {
 	return cmp.Or(s.record.GetSpec().GetPolicy().GetName(), catalog.Default)

@@ -69,7 +69,7 @@ func newStored(config Config) (*stored, error) {
 		s.timer, _ = s.policy.(policy.Timer)
 	}
 	if config.Summarize {
-		s.summary = summary.New(described, goal)
+		s.summary = summary.New(described, record.GetSpec())
 	}
 	s.updateHorizon()
 	s.tellPolicyOfAllArms()

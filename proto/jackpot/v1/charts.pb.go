@@ -23,7 +23,8 @@ const (
 
 // What a study's page plots, beside StudyStatus.improvements. It comes from running summaries, so
 // its size does not grow with the history. Values are in the user's units and direction; costs are
-// in the unit that StudyStatus.cost_is_pulls names. Interrupted pulls are left out.
+// in the unit that StudyStatus.cost_is_pulls names. Interrupted pulls count toward costs in
+// seconds and toward best values, as in ArmStatus, and are in no distribution.
 type Charts struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// At most 40 arms that have a finished pull: the one that holds the best value, then the others
@@ -31,18 +32,18 @@ type Charts struct {
 	Distributions []*ArmDistribution `protobuf:"bytes,1,rep,name=distributions,proto3" json:"distributions,omitempty"`
 	// How many more arms have a finished pull.
 	OmittedArms int32 `protobuf:"varint,2,opt,name=omitted_arms,json=omittedArms,proto3" json:"omitted_arms,omitempty"`
-	// Where the budget went. Unset until a pull has finished.
+	// Where the budget went. Unset until a pull has ended.
 	Split *BudgetSplit `protobuf:"bytes,3,opt,name=split,proto3" json:"split,omitempty"`
 	// Forecasts for rising further budgets, from a tenth of the cost so far to ten times it, evenly
 	// spaced on a log scale. Empty where StudyStatus.forecast says why there is none.
 	Forecasts []*Forecast `protobuf:"bytes,4,rep,name=forecasts,proto3" json:"forecasts,omitempty"`
-	// At most 8 grids that have a finished pull, by cost, largest first.
+	// At most 8 grids that have a cost: the one that holds the best value, then by cost.
 	Grids []*GridChart `protobuf:"bytes,5,rep,name=grids,proto3" json:"grids,omitempty"`
-	// How many more grids have a finished pull.
+	// How many more grids have a cost.
 	OmittedGrids int32 `protobuf:"varint,6,opt,name=omitted_grids,json=omittedGrids,proto3" json:"omitted_grids,omitempty"`
 	// How many of the study's best pulls OptionStanding.top_share counts.
 	TopPulls int32 `protobuf:"varint,7,opt,name=top_pulls,json=topPulls,proto3" json:"top_pulls,omitempty"`
-	// The cost of all finished pulls.
+	// The cost of all pulls that have ended.
 	Cost          float64 `protobuf:"fixed64,8,opt,name=cost,proto3" json:"cost,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -293,7 +294,8 @@ type BudgetSplit struct {
 	ComputeSeconds []float64 `protobuf:"fixed64,2,rep,packed,name=compute_seconds,json=computeSeconds,proto3" json:"compute_seconds,omitempty"`
 	// The study's elapsed time at the end of each period.
 	ElapsedSeconds []float64 `protobuf:"fixed64,3,rep,packed,name=elapsed_seconds,json=elapsedSeconds,proto3" json:"elapsed_seconds,omitempty"`
-	// The first 8 arms of Charts.distributions, then one series for all others where there are any.
+	// The arm that holds the best value and the 7 costliest others, then one series
+	// for all others where there are any.
 	Series        []*SplitSeries `protobuf:"bytes,4,rep,name=series,proto3" json:"series,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -472,7 +474,7 @@ type AxisChart struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The key.
 	Key string `protobuf:"bytes,1,opt,name=key,proto3" json:"key,omitempty"`
-	// Its values in the grid's order: all of them, or the 24 that cost the most.
+	// Its values in the grid's order: all of them, or the best and the 23 costliest others.
 	Values []*OptionStanding `protobuf:"bytes,2,rep,name=values,proto3" json:"values,omitempty"`
 	// How many more values it has.
 	OmittedValues int32 `protobuf:"varint,3,opt,name=omitted_values,json=omittedValues,proto3" json:"omitted_values,omitempty"`
@@ -538,13 +540,14 @@ type OptionStanding struct {
 	Value string `protobuf:"bytes,1,opt,name=value,proto3" json:"value,omitempty"`
 	// Their finished pulls.
 	Pulls int64 `protobuf:"varint,2,opt,name=pulls,proto3" json:"pulls,omitempty"`
-	// Their share of the grid's cost, 0 to 1.
+	// Their share of the study's cost, 0 to 1.
 	Share float64 `protobuf:"fixed64,3,opt,name=share,proto3" json:"share,omitempty"`
 	// Their best value; unset without one.
 	Best *float64 `protobuf:"fixed64,4,opt,name=best,proto3,oneof" json:"best,omitempty"`
-	// The median of their medians, so that an arm counts once however often it ran; unset without a value.
+	// An estimate of the median of all their pulls' values; unset without one.
 	Median *float64 `protobuf:"fixed64,5,opt,name=median,proto3,oneof" json:"median,omitempty"`
-	// Their share, 0 to 1, of the study's best pulls: see Charts.top_pulls.
+	// Their share, 0 to 1, of the study's best pulls: see Charts.top_pulls. Pulls that tie for the
+	// last places share them evenly.
 	TopShare      float64 `protobuf:"fixed64,6,opt,name=top_share,json=topShare,proto3" json:"top_share,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache

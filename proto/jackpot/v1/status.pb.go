@@ -1384,7 +1384,9 @@ type ArmStatus struct {
 	Improver bool `protobuf:"varint,10,opt,name=improver,proto3" json:"improver,omitempty"`
 	// The name of the arm that a grid expanded into this one, or else its own.
 	Family string `protobuf:"bytes,11,opt,name=family,proto3" json:"family,omitempty"`
-	// The best that it would reach with all the budget that is left. Unset where its values cannot tell.
+	// The best that its further pulls would reach with all the budget that is left, or with the cost so
+	// far again where none is left or there is no limit. The interval is of 95%, for that expectation.
+	// Unset where its values cannot tell.
 	ExpectedBest *Estimate `protobuf:"bytes,12,opt,name=expected_best,json=expectedBest,proto3" json:"expected_best,omitempty"`
 	// In a set: the instances on which it gave a value.
 	Instances int32 `protobuf:"varint,13,opt,name=instances,proto3" json:"instances,omitempty"`

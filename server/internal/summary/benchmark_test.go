@@ -11,7 +11,7 @@ import (
 var benchmarkGrids = [][2]int{{2, 5}, {10, 15}, {100, 200}}
 
 // randomBatches returns batches of 100,000 pulls in all, without an arm.
-func randomBatches(s *Summary, size int) []Batch {
+func randomBatches(s *subject, size int) []Batch {
 	batches := make([]Batch, 100_000/size)
 	for i := range batches {
 		values := make([]float64, size)
@@ -27,7 +27,7 @@ func BenchmarkAdd(b *testing.B) {
 	for _, grid := range benchmarkGrids {
 		for _, size := range []int{1, 100} {
 			b.Run(fmt.Sprintf("arms=%d/batch=%d", grid[0]*grid[1], size), func(b *testing.B) {
-				s := New(gridArms(grid[0], grid[1]), pb.Goal_GOAL_MINIMIZE)
+				s := newSummary(gridArms(grid[0], grid[1]), pb.Goal_GOAL_MINIMIZE)
 				batches := randomBatches(s, size)
 				for i := 0; b.Loop(); i++ {
 					batch := batches[i%len(batches)]
@@ -42,13 +42,13 @@ func BenchmarkAdd(b *testing.B) {
 
 func BenchmarkRead(b *testing.B) {
 	for _, grid := range benchmarkGrids {
-		s := New(gridArms(grid[0], grid[1]), pb.Goal_GOAL_MINIMIZE)
+		s := newSummary(gridArms(grid[0], grid[1]), pb.Goal_GOAL_MINIMIZE)
 		for i, batch := range randomBatches(s, 4) {
 			batch.Arm = i % len(s.arms)
 			s.Add(batch)
 		}
 		status := filled(s)
-		for name, read := range map[string]func(){"Fill": func() { s.Fill(status) }, "Charts": func() { s.Charts() }} {
+		for name, read := range map[string]func(){"Fill": func() { s.Fill(status, open) }, "Charts": func() { s.charts() }} {
 			b.Run(fmt.Sprintf("%s/arms=%d", name, len(s.arms)), func(b *testing.B) {
 				for b.Loop() {
 					read()

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/jackpot-search/jackpot/policy"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -22,25 +23,52 @@ const (
 
 var bodyShares = []float64{0.05, 0.1, 0.25, 0.5, 0.75, 0.9, 1}
 
+// charter draws the charts. It takes from the arms' statuses all that they have, so that the two agree.
+type charter struct {
+	*Summary
+	statuses []*pb.ArmStatus
+}
+
 // Charts returns what a study's page plots.
-func (s *Summary) Charts() *pb.Charts {
-	ranked := s.rankArms()
-	if len(ranked) == 0 {
+func (s *Summary) Charts(statuses []*pb.ArmStatus, outlook Outlook) *pb.Charts {
+	c := charter{s, statuses}
+	arms := slices.DeleteFunc(c.armNumbers(), func(arm int) bool { return s.split.costs[arm] == nil })
+	if len(arms) == 0 {
 		return &pb.Charts{}
 	}
-	topArms := s.model.TopArms()
+	arms = ranked(arms, func(arm int) (float64, float64) { return c.bestOf(arm), statuses[arm].GetShare() })
 	charts := &pb.Charts{
-		Split:     s.splitChart(ranked),
-		Forecasts: s.forecastCurve(),
-		TopPulls:  int32(len(topArms)),
-		Cost:      s.model.Spent(),
+		Split:     c.splitChart(arms),
+		Forecasts: s.forecastCurve(outlook),
+		TopPulls:  int32(len(s.model.Top())),
+		Cost:      s.split.spent(),
 	}
-	ranked, charts.OmittedArms = limit(ranked, maxDistributions)
-	for _, arm := range ranked {
-		charts.Distributions = append(charts.Distributions, s.distribution(&s.arms[arm]))
+	arms = slices.DeleteFunc(arms, func(arm int) bool { return statuses[arm].GetPulls() == 0 })
+	arms, charts.OmittedArms = limit(arms, maxDistributions)
+	for _, arm := range arms {
+		charts.Distributions = append(charts.Distributions, c.distribution(&s.arms[arm], statuses[arm]))
 	}
-	charts.Grids, charts.OmittedGrids = s.gridCharts(topArms)
+	charts.Grids, charts.OmittedGrids = c.gridCharts()
 	return charts
+}
+
+func (s *Summary) armNumbers() []int {
+	numbers := make([]int, len(s.arms))
+	for i := range numbers {
+		numbers[i] = i
+	}
+	return numbers
+}
+
+// bestOf is the best payoff of some arms, or policy.NoSolution.
+func (c charter) bestOf(arms ...int) float64 {
+	best := policy.NoSolution
+	for _, arm := range arms {
+		if value := c.statuses[arm].Best; value != nil {
+			best = max(best, c.sign**value)
+		}
+	}
+	return best
 }
 
 // limit returns at most n items, and how many it left out.
@@ -49,38 +77,41 @@ func limit[T any](items []T, n int) ([]T, int32) {
 	return items[:n], int32(len(items) - n)
 }
 
-// rankArms lists the arms that have a pull: one that holds the best value, then by cost.
-func (s *Summary) rankArms() []int {
-	var ranked []int
-	for i := range s.arms {
-		if s.arms[i].pulls > 0 {
-			ranked = append(ranked, i)
-		}
+// ranked sorts items in place: one that holds the best payoff, and then the others by their shares.
+func ranked[T any](items []T, standing func(T) (best, share float64)) []T {
+	type entry struct {
+		item        T
+		best, share float64
 	}
-	slices.SortFunc(ranked, func(a, b int) int { return cmp.Or(cmp.Compare(s.arms[b].cost, s.arms[a].cost), a-b) })
-	holder, best := 0, math.Inf(-1)
-	for place, arm := range ranked {
-		if scores := &s.arms[arm].scores; scores.Count > 0 && scores.Best() > best {
-			holder, best = place, scores.Best()
+	entries := make([]entry, len(items))
+	for i, item := range items {
+		entries[i].item = item
+		entries[i].best, entries[i].share = standing(item)
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(b.share, a.share) })
+	holder := 0
+	for i, e := range entries {
+		if items[i] = e.item; e.best > entries[holder].best {
+			holder = i
 		}
 	}
 	for ; holder > 0; holder-- {
-		ranked[holder], ranked[holder-1] = ranked[holder-1], ranked[holder]
+		items[holder], items[holder-1] = items[holder-1], items[holder]
 	}
-	return ranked
+	return items
 }
 
-func (s *Summary) distribution(arm *armSummary) *pb.ArmDistribution {
+func (s *Summary) distribution(arm *armSummary, status *pb.ArmStatus) *pb.ArmDistribution {
 	chart := &pb.ArmDistribution{
-		Arm:             arm.name,
-		Pulls:           arm.pulls,
-		Share:           min(1, arm.cost/s.model.Spent()),
-		NoSolutionShare: float64(arm.pulls-arm.scores.Count) / float64(arm.pulls),
+		Arm:             status.GetName(),
+		Pulls:           status.GetPulls(),
+		Share:           status.GetShare(),
+		NoSolutionShare: float64(status.GetPulls()-arm.payoffs.Count) / float64(status.GetPulls()),
 		Median:          s.median(arm),
 	}
-	for _, share := range plottedShares(arm.scores.Count) {
-		if len(chart.Quantiles) == 0 || share > tailShare || arm.scores.Resolves(share) {
-			chart.Quantiles = append(chart.Quantiles, &pb.Quantile{Share: share, Value: s.sign * arm.scores.Quantile(share)})
+	for _, share := range plottedShares(arm.payoffs.Count) {
+		if len(chart.Quantiles) == 0 || share > tailShare || arm.payoffs.Resolves(share) {
+			chart.Quantiles = append(chart.Quantiles, &pb.Quantile{Share: share, Value: s.sign * arm.payoffs.Quantile(share)})
 		}
 	}
 	return chart
@@ -104,22 +135,22 @@ func plottedShares(count int64) []float64 {
 	return shares
 }
 
-func (s *Summary) splitChart(ranked []int) *pb.BudgetSplit {
-	chart := s.split.axes()
-	named, others := limit(ranked, maxSeries)
+func (c charter) splitChart(arms []int) *pb.BudgetSplit {
+	chart := c.split.axes()
+	named, others := limit(arms, maxSeries)
 	for _, arm := range named {
-		chart.Series = append(chart.Series, &pb.SplitSeries{Arm: s.arms[arm].name, Shares: s.split.shares([]int{arm})})
+		chart.Series = append(chart.Series, &pb.SplitSeries{Arm: c.statuses[arm].GetName(), Shares: c.split.shares([]int{arm})})
 	}
 	if others > 0 {
-		chart.Series = append(chart.Series, &pb.SplitSeries{Shares: s.split.shares(ranked[len(named):])})
+		chart.Series = append(chart.Series, &pb.SplitSeries{Shares: c.split.shares(arms[len(named):])})
 	}
 	return chart
 }
 
-func (s *Summary) forecastCurve() []*pb.Forecast {
+func (s *Summary) forecastCurve(outlook Outlook) []*pb.Forecast {
 	var curve []*pb.Forecast
 	for step := -forecastSteps; step <= forecastSteps; step++ {
-		point := s.Forecast(s.model.Spent() * math.Pow(10, float64(step)/forecastSteps))
+		point := s.Forecast(math.Pow(10, float64(step)/forecastSteps), outlook)
 		if point.GetUnknown() != "" {
 			return nil
 		}

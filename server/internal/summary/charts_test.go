@@ -12,10 +12,10 @@ import (
 
 func TestDistributionsAreExactInTheGoodTail(t *testing.T) {
 	const count = 100_000
-	s := New(plainArms(1), pb.Goal_GOAL_MINIMIZE)
+	s := newSummary(plainArms(1), pb.Goal_GOAL_MINIMIZE)
 	add(s, 0, shuffled(count)...)
 	add(s, 0, slices.Repeat([]float64{math.NaN()}, count/4)...)
-	chart := s.Charts().GetDistributions()[0]
+	chart := s.charts().GetDistributions()[0]
 	if chart.GetNoSolutionShare() != 0.2 || chart.GetPulls() != count+count/4 || len(chart.GetQuantiles()) < 15 {
 		t.Errorf("got %v", chart)
 	}
@@ -35,7 +35,7 @@ func TestDistributionsAreExactInTheGoodTail(t *testing.T) {
 }
 
 func TestTheMedianOfADriftingArmCoversItsWholeHistory(t *testing.T) {
-	s := New(plainArms(1), pb.Goal_GOAL_MAXIMIZE)
+	s := newSummary(plainArms(1), pb.Goal_GOAL_MAXIMIZE)
 	add(s, 0, slices.Sorted(slices.Values(shuffled(100_000)))...)
 	if median := filled(s).GetArms()[0].GetMedian(); math.Abs(median-50_000) > 7000 {
 		t.Errorf("median %v", median)
@@ -43,7 +43,7 @@ func TestTheMedianOfADriftingArmCoversItsWholeHistory(t *testing.T) {
 }
 
 func TestOnePull(t *testing.T) {
-	s := New(plainArms(2), pb.Goal_GOAL_MINIMIZE)
+	s := newSummary(plainArms(2), pb.Goal_GOAL_MINIMIZE)
 	add(s, 1, 42)
 	want := &pb.Charts{
 		Distributions: []*pb.ArmDistribution{{
@@ -56,16 +56,16 @@ func TestOnePull(t *testing.T) {
 		TopPulls: 1,
 		Cost:     1,
 	}
-	if got := s.Charts(); !proto.Equal(got, want) {
+	if got := s.charts(); !proto.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
 }
 
 func TestTheSplitShowsWhenTheBudgetMoved(t *testing.T) {
-	s := New(plainArms(2), pb.Goal_GOAL_MINIMIZE)
+	s := newSummary(plainArms(2), pb.Goal_GOAL_MINIMIZE)
 	add(s, 0, shuffled(264)...)
 	add(s, 1, shuffled(736)...)
-	split := s.Charts().GetSplit()
+	split := s.charts().GetSplit()
 	// 1,000 pulls make 62 periods of 16 and one of 8. The change falls in the middle of the 17th.
 	want := slices.Concat(make([]float32, 16), []float32{0.5}, slices.Repeat([]float32{1}, 46))
 	if series := split.GetSeries()[0]; series.GetArm() != "arm1" || !slices.Equal(series.GetShares(), want) {
@@ -79,9 +79,9 @@ func TestTheSplitShowsWhenTheBudgetMoved(t *testing.T) {
 }
 
 func TestTheForecastCurveRisesThroughTheStatusForecast(t *testing.T) {
-	s := New(plainArms(1), pb.Goal_GOAL_MINIMIZE)
+	s := newSummary(plainArms(1), pb.Goal_GOAL_MINIMIZE)
 	add(s, 0, shuffled(100)...)
-	curve := s.Charts().GetForecasts()
+	curve := s.charts().GetForecasts()
 	if !proto.Equal(curve[len(curve)/2], filled(s).GetForecast()) {
 		t.Errorf("the middle of %v is not the status's forecast", curve)
 	}
@@ -93,16 +93,16 @@ func TestTheForecastCurveRisesThroughTheStatusForecast(t *testing.T) {
 }
 
 func TestGridsShowWhichValuesWin(t *testing.T) {
-	s := New(append(gridArms(3, 2), plainArms(1)...), pb.Goal_GOAL_MINIMIZE)
+	s := newSummary(append(gridArms(3, 2), plainArms(1)...), pb.Goal_GOAL_MINIMIZE)
 	add(s, 0, 50, 51, 52)
 	add(s, 1, math.NaN())
 	add(s, 2, 11, 12, 13)
 	add(s, 3, 10)
 	add(s, 6, 99, 99)
-	grids := s.Charts().GetGrids()
+	grids := s.charts().GetGrids()
 	want := &pb.AxisChart{Key: "x", Values: []*pb.OptionStanding{
-		{Value: "0", Pulls: 4, Share: 0.5, Best: new(50.0), Median: new(51.0)},
-		{Value: "1", Pulls: 4, Share: 0.5, Best: new(10.0), Median: new(10.0), TopShare: 1},
+		{Value: "0", Pulls: 4, Share: 0.4, Best: new(50.0), Median: new(51.0)},
+		{Value: "1", Pulls: 4, Share: 0.4, Best: new(10.0), Median: new(11.0), TopShare: 1},
 		{Value: "2"},
 	}}
 	if len(grids) != 1 || len(grids[0].GetAxes()) != 2 || !proto.Equal(grids[0].GetAxes()[0], want) {
@@ -111,19 +111,19 @@ func TestGridsShowWhichValuesWin(t *testing.T) {
 }
 
 func TestTiedArmsShareTheTopWhicheverCameFirst(t *testing.T) {
-	s := New(gridArms(2, 1), pb.Goal_GOAL_MINIMIZE)
+	s := newSummary(gridArms(2, 1), pb.Goal_GOAL_MINIMIZE)
 	for arm := range 2 {
 		add(s, arm, make([]float64, 1000)...)
 	}
-	axes := s.Charts().GetGrids()[0].GetAxes()
-	if share := axes[0].GetValues()[1].GetTopShare(); len(axes) != 1 || math.Abs(share-0.5) > 0.2 {
+	axes := s.charts().GetGrids()[0].GetAxes()
+	if share := axes[0].GetValues()[1].GetTopShare(); len(axes) != 1 || math.Abs(share-0.5) > 1e-9 {
 		t.Errorf("got %v", axes)
 	}
 }
 
 func TestChartsOfManyArmsAreSmallAndKeepTheWinner(t *testing.T) {
 	const arms, winner = 10_000, 7777
-	s := New(gridArms(100, 100), pb.Goal_GOAL_MINIMIZE)
+	s := newSummary(gridArms(100, 100), pb.Goal_GOAL_MINIMIZE)
 	values := shuffled(50)
 	for arm := range arms {
 		if arm == winner {
@@ -132,7 +132,7 @@ func TestChartsOfManyArmsAreSmallAndKeepTheWinner(t *testing.T) {
 			add(s, arm, values...)
 		}
 	}
-	charts := s.Charts()
+	charts := s.charts()
 	if size := proto.Size(charts); size > 50<<10 {
 		t.Errorf("%d bytes", size)
 	}

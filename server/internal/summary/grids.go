@@ -2,24 +2,27 @@ package summary
 
 import (
 	"cmp"
+	"math"
 	"slices"
+
+	"gonum.org/v1/gonum/stat"
 
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 // group is the arms of one grid, or those of them that share an option's value.
 type group struct {
-	name string
-	arms []int
-	cost float64
+	name  string
+	arms  []int
+	share float64
 }
 
 // groupBy divides arms by a name, in order of first appearance. It skips arms that have none.
-func (s *Summary) groupBy(arms []int, nameOf func(*armSummary) (string, bool)) []*group {
+func (c charter) groupBy(arms []int, nameOf func(*armSummary) (string, bool)) []*group {
 	var groups []*group
 	byName := map[string]*group{}
 	for _, arm := range arms {
-		name, ok := nameOf(&s.arms[arm])
+		name, ok := nameOf(&c.arms[arm])
 		if !ok {
 			continue
 		}
@@ -30,35 +33,28 @@ func (s *Summary) groupBy(arms []int, nameOf func(*armSummary) (string, bool)) [
 			groups = append(groups, g)
 		}
 		g.arms = append(g.arms, arm)
-		g.cost += s.arms[arm].cost
+		g.share += c.statuses[arm].GetShare()
 	}
 	return groups
 }
 
-// costliest returns the n groups that cost the most, largest first, and how many it left out.
-func costliest(groups []*group, n int) ([]*group, int32) {
-	return limit(slices.SortedStableFunc(slices.Values(groups), func(a, b *group) int { return cmp.Compare(b.cost, a.cost) }), n)
+// leading returns at most n groups, and how many it left out.
+func (c charter) leading(groups []*group, n int) ([]*group, int32) {
+	return limit(ranked(groups, func(g *group) (float64, float64) { return c.bestOf(g.arms...), g.share }), n)
 }
 
-func (s *Summary) gridCharts(topArms []int) ([]*pb.GridChart, int32) {
-	all := make([]int, len(s.arms))
-	for i := range all {
-		all[i] = i
-	}
-	topShares := make([]float64, len(s.arms))
-	for _, arm := range topArms {
-		topShares[arm] += 1 / float64(len(topArms))
-	}
-	grids := s.groupBy(all, func(arm *armSummary) (string, bool) { return arm.Family, len(arm.Options) > 0 })
-	grids = slices.DeleteFunc(grids, func(grid *group) bool { return grid.cost == 0 || len(grid.arms) == 1 })
-	grids, omitted := costliest(grids, maxGrids)
+func (c charter) gridCharts() ([]*pb.GridChart, int32) {
+	grids := c.groupBy(c.armNumbers(), func(arm *armSummary) (string, bool) { return arm.Family, len(arm.Options) > 0 })
+	grids = slices.DeleteFunc(grids, func(grid *group) bool { return grid.share == 0 || len(grid.arms) == 1 })
+	grids, omitted := c.leading(grids, maxGrids)
 
+	topShares := c.topShares()
 	var charts []*pb.GridChart
 	for _, grid := range grids {
 		chart := &pb.GridChart{Name: grid.name}
 		// Where a resumed study changed its grid, the newest arm has the present keys.
-		for _, option := range s.arms[grid.arms[len(grid.arms)-1]].Options {
-			if axis := s.axisChart(grid, option.Key, topShares); len(axis.GetValues()) > 1 {
+		for _, option := range c.arms[grid.arms[len(grid.arms)-1]].Options {
+			if axis := c.axisChart(grid, option.Key, topShares); len(axis.GetValues()) > 1 {
 				chart.Axes = append(chart.Axes, axis)
 			}
 		}
@@ -67,8 +63,40 @@ func (s *Summary) gridCharts(topArms []int) ([]*pb.GridChart, int32) {
 	return charts, omitted
 }
 
-func (s *Summary) axisChart(grid *group, key string, topShares []float64) *pb.AxisChart {
-	values := s.groupBy(grid.arms, func(arm *armSummary) (string, bool) {
+// topShares returns each arm's share of the study's best pulls. All the pulls that tie for the last
+// places share those evenly.
+func (s *Summary) topShares() []float64 {
+	top, shares := s.model.Top(), make([]float64, len(s.arms))
+	if len(top) == 0 {
+		return shares
+	}
+	last, open := top[len(top)-1].Payoff, 0.0
+	for _, pull := range top {
+		if pull.Payoff > last {
+			shares[pull.Arm] += 1 / float64(len(top))
+		} else {
+			open += 1 / float64(len(top))
+		}
+	}
+	tied, allTied := make([]float64, len(s.arms)), 0.0
+	for i := range s.arms {
+		for payoff, pulls := range s.arms[i].payoffs.Descending {
+			if payoff < last || s.arms[i].Improver {
+				break
+			}
+			if payoff == last {
+				tied[i], allTied = tied[i]+pulls, allTied+pulls
+			}
+		}
+	}
+	for i := range shares {
+		shares[i] += open * tied[i] / max(allTied, 1)
+	}
+	return shares
+}
+
+func (c charter) axisChart(grid *group, key string, topShares []float64) *pb.AxisChart {
+	values := c.groupBy(grid.arms, func(arm *armSummary) (string, bool) {
 		for _, option := range arm.Options {
 			if option.Key == key {
 				return option.Value, true
@@ -76,31 +104,43 @@ func (s *Summary) axisChart(grid *group, key string, topShares []float64) *pb.Ax
 		}
 		return "", false
 	})
-	shown, omitted := costliest(values, maxAxisValues)
-	slices.SortFunc(shown, func(a, b *group) int { return a.arms[0] - b.arms[0] })
+	shown, omitted := c.leading(values, maxAxisValues)
+	slices.SortFunc(shown, func(a, b *group) int { return cmp.Compare(a.arms[0], b.arms[0]) })
 	chart := &pb.AxisChart{Key: key, OmittedValues: omitted}
 	for _, value := range shown {
-		chart.Values = append(chart.Values, s.standing(value, grid, topShares))
+		standing := &pb.OptionStanding{Value: value.name, Share: min(value.share, 1), Median: c.pooledMedian(value.arms)}
+		for _, arm := range value.arms {
+			standing.Pulls += c.statuses[arm].GetPulls()
+			standing.TopShare = min(1, standing.TopShare+topShares[arm])
+		}
+		if best := c.bestOf(value.arms...); !math.IsInf(best, -1) {
+			standing.Best = new(c.sign * best)
+		}
+		chart.Values = append(chart.Values, standing)
 	}
 	return chart
 }
 
-func (s *Summary) standing(value, grid *group, topShares []float64) *pb.OptionStanding {
-	standing := &pb.OptionStanding{Value: value.name, Share: value.cost / grid.cost}
-	var bests, medians []float64
-	for _, number := range value.arms {
-		arm := &s.arms[number]
-		standing.Pulls += arm.pulls
-		standing.TopShare = min(1, standing.TopShare+topShares[number])
-		if arm.scores.Count > 0 {
-			bests = append(bests, arm.scores.Best())
-			medians = append(medians, arm.scores.Quantile(0.5))
+// pooledMedian is the median value of all the pulls of some arms, or nil without one. It thins the
+// arms' samples where they are many, and weighs each by the pulls that it stands for.
+func (s *Summary) pooledMedian(arms []int) *float64 {
+	const poolSize = 4096
+	var count float64
+	for _, arm := range arms {
+		count += float64(s.arms[arm].payoffs.Count)
+	}
+	if count == 0 {
+		return nil
+	}
+	var losses, weights []float64 // Negated payoffs, so that the better of two middle pulls is the median.
+	for _, arm := range arms {
+		sketch := &s.arms[arm].payoffs
+		taken := min(len(sketch.Sample), int(math.Ceil(poolSize*float64(sketch.Count)/count)))
+		for i := range taken {
+			losses = append(losses, -sketch.Sample[(2*i+1)*len(sketch.Sample)/(2*taken)])
+			weights = append(weights, float64(sketch.Count)/float64(taken))
 		}
 	}
-	if len(bests) > 0 {
-		slices.Sort(medians)
-		standing.Best = new(s.sign * slices.Max(bests))
-		standing.Median = new(s.sign * medians[len(medians)/2])
-	}
-	return standing
+	stat.SortWeighted(losses, weights)
+	return new(s.sign * -stat.Quantile(0.5, stat.Empirical, losses, weights))
 }

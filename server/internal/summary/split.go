@@ -21,23 +21,25 @@ func newSplit(arms int) split {
 	return split{ends: []moment{{}}, costs: make([]*[maxPeriods]float64, arms)}
 }
 
-// add spreads a batch's cost over the periods that it spans.
-func (s *split) add(batch Batch, cost float64) {
+// spent is the cost of all periods.
+func (s *split) spent() float64 { return s.ends[len(s.ends)-1].cost }
+
+// add gives an arm the cost from now to a later moment. The first pull of all sets the periods' width.
+func (s *split) add(arm int, firstCost float64, end moment) {
 	if s.width == 0 {
-		s.width = batch.Costs[0]
+		s.width = firstCost
 	}
-	if s.costs[batch.Arm] == nil {
-		s.costs[batch.Arm] = new([maxPeriods]float64)
+	if s.costs[arm] == nil {
+		s.costs[arm] = new([maxPeriods]float64)
 	}
 	now := s.ends[len(s.ends)-1]
-	end := moment{now.cost + cost, batch.Compute, batch.Elapsed}
 	for end.cost > s.width*maxPeriods {
 		s.merge()
 	}
 	for {
 		last := len(s.ends) - 1
 		next := now.toward(end, s.width*float64(last+1))
-		s.costs[batch.Arm][last] += next.cost - now.cost
+		s.costs[arm][last] += next.cost - now.cost
 		s.ends[last] = next
 		if next.cost == end.cost {
 			return
