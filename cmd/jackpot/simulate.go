@@ -37,7 +37,9 @@ func newSimulateCommand() *cobra.Command {
 		Use:   "simulate TRACE...",
 		Short: "Compare policies on recorded pulls, without running a solver",
 		Long: `Replays policies on traces: CSV files, plain or gzipped, with the columns arm,
-value and seconds, as "jackpot export" writes them.
+value and seconds, as "jackpot export" writes them. With a column "run", as from
+"jackpot export --progress", the rows are the improvements of long runs, which the
+policy may stop. With a column "instance", they are a set of instances.
 
 A round is what round robin spends on one pull of each arm. A speed-up of 3 means
 that round robin needs three times the compute for as good a best value. The
@@ -54,8 +56,8 @@ clairvoyant bound spends everything on the best single arm, known in advance.`,
 		RunE: flags.run,
 	}
 	cmd.Flags().StringArrayVar(&flags.policies, "policy", []string{catalog.Default}, "policies to compare, each as `NAME[:OPTION=VALUE]`, parted by commas")
-	cmd.Flags().Float64SliceVar(&flags.plan.Rounds, "rounds", []float64{10, 30, 100, 300}, "budgets, in `rounds`, parted by commas")
-	cmd.Flags().Lookup("rounds").DefValue = "10,30,100,300"
+	cmd.Flags().Float64SliceVar(&flags.plan.Rounds, "rounds", nil,
+		"budgets, in `rounds`, parted by commas (default 10,30,100,300; for anytime runs 0.5,1,3,10; for a set 1,3,10)")
 	cmd.Flags().IntVar(&flags.plan.Reps, "reps", 100, "replays of each policy on each trace and budget")
 	cmd.Flags().Uint64Var(&flags.plan.Seed, "seed", 1, "the same seed gives the same figures")
 	cmd.Flags().IntVar(&flags.plan.Slots, "slots", 1, "pulls that run at once, so that results come late")
@@ -87,9 +89,9 @@ func (f *simulateFlags) completePlan(ctx context.Context, simulation view.Simula
 	plan.Rounds = slices.Compact(plan.Rounds)
 	goal := jackpotv1.Goal(jackpotv1.Goal_value["GOAL_"+strings.ToUpper(f.goal)])
 	switch {
-	case goal == jackpotv1.Goal_GOAL_UNSPECIFIED:
+	case goal != jackpotv1.Goal_GOAL_MINIMIZE && goal != jackpotv1.Goal_GOAL_MAXIMIZE:
 		return fmt.Errorf("--goal must be minimize or maximize, not %q", f.goal)
-	case len(plan.Rounds) == 0 || !(plan.Rounds[0] > 0):
+	case len(plan.Rounds) > 0 && !(plan.Rounds[0] > 0):
 		return errors.New("--rounds must be positive numbers, as in 10,30,100")
 	case plan.Reps < 1 || plan.Reps > maxSimulatedReps:
 		return fmt.Errorf("--reps must be from 1 to %s", wording.Count(maxSimulatedReps))
@@ -104,14 +106,16 @@ func (f *simulateFlags) completePlan(ctx context.Context, simulation view.Simula
 		plan.Policies = append(plan.Policies, chosen)
 	}
 	for _, path := range simulation.Traces {
-		trace, err := simulate.Load(path, goal)
+		set, err := simulate.LoadSet(path, goal)
 		if err != nil {
 			return err
 		}
-		if err := trace.Check(slices.Max(plan.Rounds)); err != nil {
-			return fmt.Errorf("%s: %w", path, err)
+		for _, trace := range set {
+			if err := trace.Check(slices.Max(plan.RoundsOf(set))); err != nil {
+				return fmt.Errorf("%s: %w", path, err)
+			}
 		}
-		plan.Traces = append(plan.Traces, trace)
+		plan.Traces = append(plan.Traces, set)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}

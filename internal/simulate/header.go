@@ -13,16 +13,17 @@ import (
 // Titles and notes may stand above the header, up to this line.
 const lastHeaderLine = 20
 
-// header is where a trace's columns are. Outcome is -1 where there is none.
+// header is where a trace's columns are. An optional one is -1 where it is missing.
 type header struct {
-	line                         int
-	separator                    rune
-	width                        int
-	arm, value, seconds, outcome int
+	line                   int
+	separator              rune
+	width                  int
+	arm, value, seconds    int
+	outcome, run, instance int
 }
 
 // row is the cells that a trace needs, without the space around them.
-type row struct{ arm, value, seconds, outcome string }
+type row struct{ arm, value, seconds, outcome, run, instance string }
 
 // isHeader is true where files were joined.
 func (r row) isHeader() bool {
@@ -53,7 +54,8 @@ func (h *header) locate(line string) bool {
 	column := func(wanted string) int {
 		return slices.IndexFunc(names, func(name string) bool { return strings.TrimSpace(name) == wanted })
 	}
-	h.width, h.arm, h.value, h.seconds, h.outcome = len(names), column("arm"), column("value"), column("seconds"), column("outcome")
+	h.width, h.arm, h.value, h.seconds = len(names), column("arm"), column("value"), column("seconds")
+	h.outcome, h.run, h.instance = column("outcome"), column("run"), column("instance")
 	return min(h.arm, h.value, h.seconds) >= 0
 }
 
@@ -66,12 +68,14 @@ func (h *header) rowsOf(text io.Reader) *csv.Reader {
 
 func (h *header) split(cells []string) (row, error) {
 	// A further cell means a separator inside one, such as a decimal comma, which shifts the columns.
-	if len(cells) <= max(h.arm, h.value, h.seconds) || len(cells) > h.width && strings.TrimSpace(strings.Join(cells[h.width:], "")) != "" {
+	if len(cells) <= max(h.arm, h.value, h.seconds, h.run, h.instance) || len(cells) > h.width && strings.TrimSpace(strings.Join(cells[h.width:], "")) != "" {
 		return row{}, fmt.Errorf("the header has %d cells and this row has %d", h.width, len(cells))
 	}
-	r := row{arm: strings.TrimSpace(cells[h.arm]), value: strings.TrimSpace(cells[h.value]), seconds: strings.TrimSpace(cells[h.seconds])}
-	if 0 <= h.outcome && h.outcome < len(cells) {
-		r.outcome = strings.TrimSpace(cells[h.outcome])
+	cell := func(column int) string {
+		if column < 0 || column >= len(cells) {
+			return ""
+		}
+		return strings.TrimSpace(cells[column])
 	}
-	return r, nil
+	return row{cell(h.arm), cell(h.value), cell(h.seconds), cell(h.outcome), cell(h.run), cell(h.instance)}, nil
 }

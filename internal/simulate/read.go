@@ -7,17 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"os"
-	"slices"
-	"strconv"
-	"strings"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
-	"github.com/jackpot-search/jackpot/internal/spec"
-	"github.com/jackpot-search/jackpot/policy"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -32,8 +26,24 @@ const (
 
 var errTooLarge = fmt.Errorf("a trace has at most %d million rows and %d GiB; keep a sample of each arm's rows", maxRows/1_000_000, maxTraceBytes>>30)
 
-// Load reads a trace from a file. Errors start with its path.
-func Load(path string, goal jackpotv1.Goal) (*Trace, error) {
+// Load reads a file that holds one instance.
+func Load(path string, goal jackpotv1.Goal) (*Trace, error) { return only(LoadSet(path, goal)) }
+
+// Read is ReadSet for a file that holds one instance.
+func Read(file io.Reader, goal jackpotv1.Goal) (*Trace, error) { return only(ReadSet(file, goal)) }
+
+func only(set Set, err error) (*Trace, error) {
+	if err != nil {
+		return nil, err
+	}
+	if len(set) > 1 {
+		return nil, fmt.Errorf("the trace has %d instances, where one is expected", len(set))
+	}
+	return set[0], nil
+}
+
+// LoadSet is ReadSet for a path, with which its errors start.
+func LoadSet(path string, goal jackpotv1.Goal) (Set, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -42,27 +52,28 @@ func Load(path string, goal jackpotv1.Goal) (*Trace, error) {
 	if info, err := file.Stat(); err == nil && info.Size() > maxTraceBytes {
 		return nil, fmt.Errorf("%s: %w", path, errTooLarge)
 	}
-	trace, err := Read(file, goal)
+	set, err := ReadSet(file, goal)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return trace, nil
+	return set, nil
 }
 
-// Read reads a CSV file, plain or gzipped, with the columns arm, value and seconds, and perhaps outcome.
-func Read(file io.Reader, goal jackpotv1.Goal) (*Trace, error) {
+// ReadSet reads a CSV file, plain or gzipped, with the columns arm, value and seconds, and perhaps
+// outcome, run and instance.
+func ReadSet(file io.Reader, goal jackpotv1.Goal) (Set, error) {
 	text, err := textOf(file)
 	if err != nil {
 		return nil, err
 	}
-	input := &meter{Reader: text}
+	input := &sizeLimiter{Reader: text}
 	lines := bufio.NewReader(input)
 	header, err := findHeader(lines)
 	if err != nil {
 		return nil, err
 	}
 	rows := header.rowsOf(lines)
-	b := builder{trace: &Trace{Goal: goal}, header: header, numbers: map[string]int{}}
+	b := builder{goal: goal, header: header, instances: map[string]*draft{}, marks: map[string]rune{}}
 	for count := 0; ; count++ {
 		input.row = 0
 		cells, err := rows.Read()
@@ -97,13 +108,13 @@ func textOf(file io.Reader) (io.Reader, error) {
 	return transform.NewReader(file, unicode.BOMOverride(transform.Nop)), nil
 }
 
-// meter stops a file, or one row of it, from growing without end.
-type meter struct {
+// sizeLimiter fails once a file, or one row of it, is too long.
+type sizeLimiter struct {
 	io.Reader
 	total, row int64
 }
 
-func (m *meter) Read(p []byte) (int, error) {
+func (m *sizeLimiter) Read(p []byte) (int, error) {
 	switch {
 	case m.total > maxTraceBytes:
 		return 0, errTooLarge
@@ -114,91 +125,4 @@ func (m *meter) Read(p []byte) (int, error) {
 	m.total += int64(n)
 	m.row += int64(n)
 	return n, err
-}
-
-// builder sorts rows into arms.
-type builder struct {
-	trace   *Trace
-	header  header
-	numbers map[string]int
-}
-
-func (b *builder) add(cells []string) error {
-	if !slices.ContainsFunc(cells, func(cell string) bool { return strings.TrimSpace(cell) != "" }) {
-		return nil
-	}
-	row, err := b.header.split(cells)
-	if err != nil || row.isHeader() || strings.EqualFold(row.outcome, "interrupted") {
-		return err
-	}
-	pull := Pull{Payoff: policy.NoSolution, Failed: strings.EqualFold(row.outcome, "error")}
-	seconds, err := b.number("seconds", row.seconds)
-	if err != nil {
-		return err
-	}
-	if !(seconds >= 0 && seconds <= maxSeconds) {
-		return fmt.Errorf("seconds must be a number from 0 to %.0f, not %.40q", maxSeconds, row.seconds)
-	}
-	pull.Seconds = float32(seconds)
-	value, err := b.number("value", row.value)
-	if err != nil {
-		return err
-	}
-	if spec.CheckValue(value) && !pull.Failed {
-		pull.Payoff = b.trace.Value(value)
-	}
-	arm, err := b.arm(row.arm)
-	if err != nil {
-		return err
-	}
-	arm.Pulls = append(arm.Pulls, pull)
-	return nil
-}
-
-func (b *builder) finish() (*Trace, error) {
-	if len(b.trace.Arms) == 0 {
-		return nil, errors.New("there are no finished pulls under the header")
-	}
-	last := b.trace.Arms[len(b.trace.Arms)-1]
-	if len(last.Pulls) == 1 && slices.Contains([]string{"total", "grand total", "sum", "average"}, strings.ToLower(last.Name)) {
-		return nil, fmt.Errorf("the row %q looks like a spreadsheet's summary; delete it, or rename that arm", last.Name)
-	}
-	return b.trace, b.trace.prepare()
-}
-
-// number gives NaN for a missing one. Spreadsheets that part cells by semicolons write a decimal comma.
-func (b *builder) number(column, cell string) (float64, error) {
-	text := cell
-	if b.header.separator == ';' {
-		text = strings.Replace(cell, ",", ".", 1)
-	}
-	if number, err := strconv.ParseFloat(text, 64); err == nil {
-		return number, nil
-	}
-	if slices.Contains([]string{"", "na", "n/a", "#n/a", "null", "none"}, strings.ToLower(cell)) {
-		return math.NaN(), nil
-	}
-	return 0, fmt.Errorf("%s %.40q is not a plain number such as 1234.5", column, cell)
-}
-
-func (b *builder) arm(name string) (*Arm, error) {
-	// Export puts a quote before a name that a spreadsheet would take for a formula.
-	if bare, quoted := strings.CutPrefix(name, "'"); quoted && strings.IndexAny(bare, "=+-@") == 0 {
-		name = bare
-	}
-	number, known := b.numbers[name]
-	if !known {
-		switch number = len(b.trace.Arms); {
-		case name == "":
-			return nil, errors.New("the arm has no name")
-		case len(name) > maxNameBytes:
-			return nil, fmt.Errorf("the name %.40q... has %d bytes; the limit is %d", name, len(name), maxNameBytes)
-		case number == spec.MaxArms:
-			return nil, fmt.Errorf("there are more than %d arms, which is the limit", spec.MaxArms)
-		}
-		name = strings.Clone(name)
-		b.numbers[name] = number
-		b.trace.Arms = append(b.trace.Arms, Arm{Arm: describe(name), Name: name})
-	}
-	return &b.trace.Arms[number], nil
 }

@@ -69,21 +69,31 @@ func TestNamesTheFaultOfABadTrace(t *testing.T) {
 		fmt.Fprintf(&manyArms, "%d,1,1\n", arm)
 	}
 	for want, text := range map[string]string{
-		"no header names":          "solver,cost,time\na,1,1\n",
-		"bare CR":                  strings.ReplaceAll(clean, "\n", "\r"),
-		"a spreadsheet's summary":  clean + "Total,4.5,3.5\n",
-		"no finished pulls":        header,
-		"no row has a value":       header + "a,,1\n",
-		`line 3: value "1,234"`:    header + "a,1,1\na,\"1,234\",1\n",
-		"line 2: the header has 3": header + "a,1,5,1\n",
-		"this row has 2":           header + "a,1\n",
-		"seconds must be":          header + "a,1,-1\n",
-		"took 0 seconds":           header + "a,1,0\n",
-		"the arm has no name":      header + ",1,1\n",
-		"line 2: extraneous":       header + "\"a,1,1\nb,1,1\n",
-		"longer than 1 MiB":        gzipped(header + "\"" + strings.Repeat("a,1,1\n", 1<<18)),
-		"unexpected EOF":           gzipped(clean)[:40],
-		"more than 20000 arms":     header + manyArms.String(),
+		"no header names":                  "solver,cost,time\na,1,1\n",
+		"bare CR":                          strings.ReplaceAll(clean, "\n", "\r"),
+		"a spreadsheet's summary":          clean + "Total,4.5,3.5\n",
+		"no finished pulls":                header,
+		"no row has a value":               header + "a,,1\n",
+		"look real":                        header + "a,1,1\na,7.31e25,1\n",
+		"too large to hold":                header + "a,9007199254740993,1\n",
+		`value: "0x10"`:                    header + "a,0x10,1\n",
+		`value: "1_000"`:                   header + "a,1_000,1\n",
+		`value: "1 000"`:                   header + "a,1 000,1\n",
+		`value: "1.234,5"`:                 "arm;value;seconds\na;1.234,5;1\n",
+		"both points and commas":           "arm;value;seconds\na;999,5;1\na;1.234;1\n",
+		"line 2: the run has no name":      "arm,run,seconds,value\na,,1,1\n",
+		"line 3: the instance has no name": "instance,arm,seconds,value\nx,a,1,1\n,a,1,1\n",
+		`instance "y": no row has a value`: "instance,arm,seconds,value\ny,a,1,\nz,a,1,\n",
+		`line 3: value: "1,234"`:           header + "a,1,1\na,\"1,234\",1\n",
+		"line 2: the header has 3":         header + "a,1,5,1\n",
+		"this row has 2":                   header + "a,1\n",
+		"seconds must be":                  header + "a,1,-1\n",
+		"took 0 seconds":                   header + "a,1,0\n",
+		"the arm has no name":              header + ",1,1\n",
+		"line 2: extraneous":               header + "\"a,1,1\nb,1,1\n",
+		"longer than 1 MiB":                gzipped(header + "\"" + strings.Repeat("a,1,1\n", 1<<18)),
+		"unexpected EOF":                   gzipped(clean)[:40],
+		"more than 20000 arms":             header + manyArms.String(),
 	} {
 		if _, err := Read(strings.NewReader(text), jackpotv1.Goal_GOAL_MINIMIZE); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -113,7 +123,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil || trace.Check(1e7) != nil { // The large budget leaves only quick replays.
 			return
 		}
-		cell := simulate(t, Plan{Traces: []*Trace{trace}, Rounds: []float64{3}, Reps: 1}, "ladder")[0]
+		cell := simulate(t, Plan{Traces: []Set{{trace}}, Rounds: []float64{3}, Reps: 1}, "ladder")[0]
 		if math.IsNaN(cell.MeanBest) || !(cell.Speedup > 0 && cell.Clairvoyant.Speedup > 0) {
 			t.Errorf("got %+v", cell)
 		}

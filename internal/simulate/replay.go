@@ -50,7 +50,15 @@ func newReplay(trace *Trace, plan *storev1.Study, slots int, random *rand.Rand) 
 	return r, nil
 }
 
+func (r *replay) draw(arm int) Pull {
+	pulls := r.trace.Arms[arm].Pulls
+	return pulls[r.streams[arm].Uint64()%uint64(len(pulls))]
+}
+
 func (r *replay) run(ctx context.Context) error {
+	if r.trace.Anytime {
+		return r.runAnytime(ctx)
+	}
 	for r.fillSlots(); len(r.running) > 0; r.fillSlots() {
 		done := heap.Pop(&r.running).(*job)
 		r.now = done.end
@@ -86,9 +94,8 @@ func (r *replay) start(lease *study.Lease) *job {
 	report := &j.report
 	report.Outcomes, report.Values, report.Seconds = report.Outcomes[:0], report.Values[:0], report.Seconds[:0]
 
-	arm, stream := &r.trace.Arms[lease.Arm], &r.streams[lease.Arm]
 	for range lease.Count {
-		pull := arm.Pulls[stream.Uint64()%uint64(len(arm.Pulls))]
+		pull := r.draw(lease.Arm)
 		if r.left -= float64(pull.Seconds); r.left < 0 {
 			break
 		}
@@ -96,7 +103,7 @@ func (r *replay) start(lease *study.Lease) *job {
 		report.Outcomes = append(report.Outcomes, pull.outcome())
 		report.Values = append(report.Values, r.trace.Value(pull.Payoff))
 		report.Seconds = append(report.Seconds, pull.Seconds)
-		r.regret += r.trace.bestMean - arm.meanPayoff
+		r.regret += r.trace.bestMean - r.trace.Arms[lease.Arm].meanPayoff
 	}
 	return j
 }
@@ -114,7 +121,7 @@ func (p Pull) outcome() jackpotv1.Outcome {
 // addTo adds a finished replay to the sums of its cell.
 func (r *replay) addTo(total *sums) {
 	if best := r.study.Best(); best != nil {
-		total.gain += r.trace.Value(best.GetValue()) - r.trace.worst
+		total.gain += max(0, r.trace.Value(best.GetValue())-r.trace.worst)
 	}
 	total.regret += r.regret
 	if named := r.study.Recommendation(); named != nil && r.trace.arm(named.GetArm()).meanPayoff == r.trace.bestMean {

@@ -6,6 +6,7 @@ import (
 	"hash/fnv"
 	"math/rand/v2"
 	"runtime"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
@@ -25,20 +26,22 @@ const (
 
 // Plan is what to simulate: every policy on every trace, at every budget.
 type Plan struct {
-	Traces   []*Trace
+	Traces   []Set
 	Policies []*jackpotv1.Policy
-	// Rounds are the budgets, positive and ascending.
+	// Rounds are the budgets of each instance, positive and ascending. Without any, each trace has its defaults.
 	Rounds []float64
 	// Reps and Slots are at least 1.
 	Reps, Slots int
 	Seed        uint64
 }
 
-// Cell is the result of one policy on one trace at one budget.
+// Cell is the result of one policy on one instance of a trace at one budget.
 type Cell struct {
 	// Trace and Policy are positions in the plan.
 	Trace, Policy int
-	Rounds        float64
+	// Instance is empty where the trace names none.
+	Instance string
+	Rounds   float64
 	// MeanBest is in the user's units.
 	MeanBest, Speedup float64
 	Clairvoyant       Bound
@@ -58,7 +61,19 @@ type Progress struct{ done atomic.Int64 }
 
 // Share is the part of a plan that is done.
 func (p *Progress) Share(plan Plan) float64 {
-	return float64(p.done.Load()) / float64(len(plan.Traces)*len(plan.Policies)*len(plan.Rounds)*plan.Reps)
+	budgets := 0
+	for _, set := range plan.Traces {
+		budgets += len(set) * len(plan.RoundsOf(set))
+	}
+	return float64(p.done.Load()) / float64(budgets*len(plan.Policies)*plan.Reps)
+}
+
+// RoundsOf gives the budgets of a trace.
+func (p Plan) RoundsOf(set Set) []float64 {
+	if len(p.Rounds) == 0 {
+		return set.DefaultRounds()
+	}
+	return p.Rounds
 }
 
 // sums adds up replays.
@@ -79,70 +94,74 @@ func (t *Trace) Check(rounds float64) error {
 			return fmt.Errorf("%g rounds are %.3g pulls of arm %.200q, and the limit is %.0g; ask for fewer", rounds, pulls, t.Arms[i].Name, maxReplayPulls)
 		}
 	}
-	_, err := t.record(nil, rounds)
+	_, err := t.record(nil, rounds, 1)
 	return err
 }
 
-func (t *Trace) record(chosen *jackpotv1.Policy, rounds float64) (*storev1.Study, error) {
+func (t *Trace) record(chosen *jackpotv1.Policy, rounds float64, slots int) (*storev1.Study, error) {
 	// Rounding must not cost the last pull of a budget that holds a whole number of them.
 	const slack = 1 + 1e-12
 	spec := &jackpotv1.StudySpec{Goal: t.Goal, Policy: chosen, Budget: &jackpotv1.Budget{ComputeSeconds: rounds * t.Round * slack}}
+	if t.Anytime {
+		spec.Budget = &jackpotv1.Budget{TimeSeconds: spec.GetBudget().GetComputeSeconds() / float64(slots)}
+	}
 	for i := range t.Arms {
-		spec.Arms = append(spec.Arms, t.Arms[i].definition())
+		spec.Arms = append(spec.Arms, t.Arms[i].definition(t.Anytime))
 	}
 	return study.NewRecord(0, "", spec, 0)
 }
 
-// Run replays a plan on all cores. The cells come by trace, then budget, then policy. A cell
-// depends on the seed, but not on the other traces and policies of the plan.
+// Run replays a plan on all cores. The cells come by trace, then budget, then policy, then instance.
+// A cell depends on the seed, but not on the other traces and policies of the plan.
 func Run(ctx context.Context, plan Plan, progress *Progress) ([]Cell, error) {
 	var cells []Cell
-	for number, trace := range plan.Traces {
-		leftOut := false
-		for _, rounds := range plan.Rounds {
-			bound := trace.Clairvoyant(rounds)
-			leftOut = leftOut || bound.TooShort
+	for number, set := range plan.Traces {
+		row := make([]Cell, len(set))
+		for _, rounds := range plan.RoundsOf(set) {
+			for i, trace := range set {
+				bound := trace.Clairvoyant(rounds)
+				row[i] = Cell{Trace: number, Instance: trace.Instance, Rounds: rounds, Clairvoyant: bound, LeftOut: row[i].LeftOut || bound.TooShort}
+			}
 			for chosen := range plan.Policies {
-				cell := Cell{Trace: number, Policy: chosen, Rounds: rounds, Clairvoyant: bound, LeftOut: leftOut}
-				if err := plan.measure(ctx, &cell, progress); err != nil {
+				measured := slices.Clone(row)
+				if err := plan.measure(ctx, set, chosen, measured, progress); err != nil {
 					return nil, err
 				}
-				cells = append(cells, cell)
+				cells = append(cells, measured...)
 			}
 		}
 	}
 	return cells, nil
 }
 
-func (p Plan) measure(ctx context.Context, cell *Cell, progress *Progress) (err error) {
-	trace, chosen := p.Traces[cell.Trace], p.Policies[cell.Policy]
-	if cell.Recommends, err = Recommends(chosen); err != nil {
-		return err
-	}
-	record, err := trace.record(chosen, cell.Rounds)
+// measure fills the cells of a set's instances, for one policy at one budget.
+func (p Plan) measure(ctx context.Context, set Set, chosen int, cells []Cell, progress *Progress) error {
+	recommends, err := Recommends(p.Policies[chosen])
 	if err != nil {
 		return err
 	}
-	// Cells get unrelated luck, so that their errors cancel in a mean over many.
-	luck := fnv.New64a()
-	fmt.Fprint(luck, p.Seed, cell.Rounds, trace.Round, trace.best)
+	records := make([]*storev1.Study, len(set))
+	for i, trace := range set {
+		if records[i], err = trace.record(p.Policies[chosen], cells[i].Rounds, p.Slots); err != nil {
+			return err
+		}
+	}
+	// Cells get unrelated random numbers, so that their errors cancel in a mean over many.
+	seed := fnv.New64a()
+	fmt.Fprint(seed, p.Seed, cells[0].Rounds, set[0].Round, set[0].best)
 
-	totals := make([]sums, min(parts, p.Reps))
+	totals := make([][]sums, min(parts, p.Reps))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for part := range totals {
-		random := rand.New(rand.NewPCG(luck.Sum64(), uint64(part)))
+		totals[part] = make([]sums, len(set))
+		random := rand.New(rand.NewPCG(seed.Sum64(), uint64(part)))
 		group.Go(func() error {
 			for rep := part; rep < p.Reps && ctx.Err() == nil; rep += parts {
-				r, err := newReplay(trace, record, p.Slots, random)
-				if err != nil {
+				if err := set.replay(ctx, records, p.Slots, random, totals[part]); err != nil {
 					return err
 				}
-				if err := r.run(ctx); err != nil {
-					return err
-				}
-				r.addTo(&totals[part])
-				progress.done.Add(1)
+				progress.done.Add(int64(len(set)))
 			}
 			return ctx.Err()
 		})
@@ -150,15 +169,37 @@ func (p Plan) measure(ctx context.Context, cell *Cell, progress *Progress) (err 
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	cell.fill(trace, totals, float64(p.Reps))
+	for i, trace := range set {
+		var total sums
+		for _, part := range totals {
+			total = sums{total.gain + part[i].gain, total.regret + part[i].regret, total.namedBest + part[i].namedBest}
+		}
+		cells[i].Policy, cells[i].Recommends = chosen, recommends
+		cells[i].fill(trace, total, float64(p.Reps))
+	}
 	return nil
 }
 
-func (c *Cell) fill(trace *Trace, totals []sums, reps float64) {
-	var total sums
-	for _, part := range totals {
-		total = sums{total.gain + part.gain, total.regret + part.regret, total.namedBest + part.namedBest}
+// replay meets the instances in a random order, and adds each one's result to its sums.
+func (s Set) replay(ctx context.Context, records []*storev1.Study, slots int, random *rand.Rand, totals []sums) error {
+	order := []int{0}
+	if len(s) > 1 {
+		order = random.Perm(len(s))
 	}
+	for _, i := range order {
+		r, err := newReplay(s[i], records[i], slots, random)
+		if err != nil {
+			return err
+		}
+		if err := r.run(ctx); err != nil {
+			return err
+		}
+		r.addTo(&totals[i])
+	}
+	return nil
+}
+
+func (c *Cell) fill(trace *Trace, total sums, reps float64) {
 	payoff := trace.worst + total.gain/reps
 	c.MeanBest, c.Speedup = trace.Value(payoff), trace.Speedup(payoff, c.Rounds)
 	c.Regret, c.NamedBest = total.regret/reps, total.namedBest/reps

@@ -29,13 +29,13 @@ func simulate(t testing.TB, plan Plan, policies ...string) []Cell {
 }
 
 // oneGoodArm has eight arms of equal cost, of which only "0" comes near the best.
-func oneGoodArm(t testing.TB, seconds float64) []*Trace {
+func oneGoodArm(t testing.TB, seconds float64) []Set {
 	random := rand.New(rand.NewPCG(1, 1))
 	var text strings.Builder
 	for row := range 16_000 {
 		fmt.Fprintf(&text, "%d,%v,%v\n", row%8, random.NormFloat64()+float64(min(row%8, 1)*6), seconds)
 	}
-	return []*Trace{read(t, "arm,value,seconds\n"+text.String())}
+	return []Set{{read(t, "arm,value,seconds\n"+text.String())}}
 }
 
 func near(t *testing.T, what string, got, want, tolerance float64) {
@@ -76,7 +76,7 @@ func TestNothingIsLearnedWhereAllPullsStartAtOnce(t *testing.T) {
 
 func TestAPullThatEndsPastTheBudgetDoesNotCount(t *testing.T) {
 	trace := read(t, "arm,value,seconds\na,5,1\nb,0,9\n")
-	cells := simulate(t, Plan{Traces: []*Trace{trace}, Rounds: []float64{0.99, 1}, Reps: 3}, "round-robin")
+	cells := simulate(t, Plan{Traces: []Set{{trace}}, Rounds: []float64{0.99, 1}, Reps: 3}, "round-robin")
 	if cells[0].MeanBest != 5 || cells[1].MeanBest != 0 || !cells[1].LeftOut {
 		t.Errorf("got %+v", cells)
 	}

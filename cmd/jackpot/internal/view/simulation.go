@@ -28,6 +28,9 @@ func (s Simulation) JSON() Object {
 			"mean_best": cell.MeanBest, "speedup": cell.Speedup, "left_out": cell.LeftOut,
 			"clairvoyant": Object{"arm": bound.Arm, "mean_best": bound.MeanBest, "speedup": bound.Speedup},
 		}
+		if cell.Instance != "" {
+			object["instance"] = cell.Instance
+		}
 		if cell.Recommends {
 			object["pseudo_regret"], object["named_best"] = cell.Regret, cell.NamedBest
 		}
@@ -46,7 +49,7 @@ func (s Simulation) Text(style terminal.Style) string {
 	var rows [][]string
 	for _, cell := range s.Cells {
 		row := []string{
-			terminal.Line(names[cell.Trace]), strconv.FormatFloat(cell.Rounds, 'f', -1, 64), terminal.Line(s.Policies[cell.Policy]),
+			terminal.Line(strings.TrimSpace(names[cell.Trace] + " " + cell.Instance)), strconv.FormatFloat(cell.Rounds, 'f', -1, 64), terminal.Line(s.Policies[cell.Policy]),
 			wording.Rounded(cell.MeanBest, 6), factor(cell.Speedup), factor(cell.Clairvoyant.Speedup), "", "",
 		}
 		if cell.LeftOut {
