@@ -14,6 +14,7 @@ import (
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/coordinator"
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/output"
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/trial"
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/view"
 	"github.com/jackpot-search/jackpot/internal/portfolio"
 	"github.com/jackpot-search/jackpot/internal/present/wording"
@@ -38,7 +39,19 @@ func (s *submission) addFlags(cmd *cobra.Command) {
 }
 
 // load reads the portfolio, and checks all that can be checked without a coordinator.
-func (s *submission) load(cmd *cobra.Command, path string) (err error) {
+func (s *submission) load(cmd *cobra.Command, path string) error {
+	if err := s.read(cmd, path); err != nil {
+		return err
+	}
+	err := trial.CheckStart(cmd.Context(), s.folio)
+	if err != nil && cmd.Context().Err() == nil {
+		return usageError(err)
+	}
+	return err
+}
+
+// read leaves earlier results out of the inputs, and refuses an --out that is an input.
+func (s *submission) read(cmd *cobra.Command, path string) (err error) {
 	if s.folio, err = portfolio.Load(path, ownFiles(cmd)...); err != nil {
 		return usageError(err)
 	}

@@ -69,3 +69,50 @@ func TestTryBlamesNoArmForAnInfeasibleInstance(t *testing.T) {
 	box.Write("f.wcnf", "h 1 0\nh -1 0\n")
 	box.Expect(3, "try", "p.yaml").Prints("proved that there is none")
 }
+
+func TestTryStopsALongRunAndSaysWhatWouldKeepItsWork(t *testing.T) {
+	t.Parallel()
+	box := boxWithArms(t, `
+  - {name: loses, command: "sh -c 'echo cost 5; echo half > x.sol; exec sleep 3600'", solution: x.sol}
+  - {name: keeps, command: "sh -c 'echo cost 9; echo done; echo cost 8; echo done; exec sleep 3600'", complete: '^done'}
+`)
+	box.Expect(0, "try", "p.yaml", "--time", "2s", "--slots", "2", "--out", "best").
+		Prints("loses: unconfirmed value 5", "loses its work", "check", "keeps: value 8", "8 after", "The best value is 8").Says("keeps is running, and has reached 8")
+	if got := box.Read("best"); !strings.HasSuffix(got, "cost 8\ndone\n") {
+		t.Errorf("--out holds %q", got)
+	}
+}
+
+func TestTryFillsRangesAndSeconds(t *testing.T) {
+	box := boxWithArms(t, `
+  - name: a
+    command: echo cost {seed} {temp} {kick} {seconds}
+    timeout: 3s
+    ranges: {temp: {from: 0.001, to: 10, scale: log}, kick: {from: 0, to: 5, step: 1}}
+`)
+	box.Expect(0, "try", "p.yaml", "--seed", "7").Prints("from: cost 7 0.1 2 3")
+	box.Expect(0, "try", "p.yaml", "--seed", "7", "--param", "temp=4").Prints("from: cost 7 4 2 3")
+	box.Expect(2, "try", "p.yaml", "--param", "tmp=4").Says("--param tmp=4")
+}
+
+func TestAStartIsCheckedShownAndNeverOverwritten(t *testing.T) {
+	box := newBox(t, `
+goal: minimize
+budget: {pulls: 2}
+start: {solution: known.sol, value: 10}
+solution: x.sol
+check: grep -q valid x.sol
+arms: [{name: a, command: "sh -c 'cp {incumbent} x.sol; echo 12'"}]
+`)
+	box.Write("known.sol", "broken")
+	for _, command := range []string{"try", "run", "submit"} {
+		box.Expect(2, command, "p.yaml").Says("p.yaml:4", "does not pass the check")
+	}
+	box.Write("known.sol", "valid")
+	box.Expect(0, "try", "p.yaml").Prints("given 10", "worse than the 10 that it was given")
+	box.Expect(0, "run", "p.yaml", "--out", "copy.sol").Prints("best 10, the start solution")
+	box.Expect(0, "best", "--json", "--out", "copy.sol").Prints(`"arm":"start","command":""`, `"seed":null`)
+	for _, command := range [][]string{{"try", "p.yaml"}, {"run", "p.yaml"}, {"best"}} {
+		box.Expect(2, append(command, "--out", "./known.sol")...).Says("name another file")
+	}
+}

@@ -3,15 +3,15 @@ package trial
 import (
 	"context"
 	"math"
+	"sync"
 	"time"
+
+	"google.golang.org/protobuf/proto"
 
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
-
-// patience is how long a pull runs before Config.Slow hears of it.
-const patience = 10 * time.Second
 
 // Pull is one arm's try.
 type Pull struct {
@@ -27,21 +27,35 @@ type Pull struct {
 	pull.Result
 	pull.Trace
 	Notices []*jackpotv1.Notice
+	// Chosen has the values of its ranges and of {seconds}.
+	Chosen map[string]string
+	// Curve and Bound are what it showed while it ran.
+	Curve *jackpotv1.Curve
+	Bound *float64
 	// SameValues is how many seeds all gave the value, where none that was tried gave another.
 	SameValues int
 
 	// outOfTime is set where the pull took as long as the whole study may.
 	outOfTime bool
-	solution  *pull.Solution
+	// cut is set where the trial stopped the pull, for that reason or at one of its own limits.
+	cut      bool
+	solution *pull.Solution
 }
 
-// Beats reports whether the pull has a better value than another, which may be nil.
-func (p *Pull) Beats(other *Pull, goal jackpotv1.Goal) bool {
-	return p.HasValue && (other == nil || spec.Better(goal, p.Value, other.Value))
+// outranks prefers a confirmed result to any other, and then the better value.
+func (p *Pull) outranks(other *Pull, goal jackpotv1.Goal) bool {
+	if other == nil || p.HasValue && !other.HasValue {
+		return true
+	}
+	if (p.Doubt == "") != (other.Doubt == "") {
+		return p.Doubt == ""
+	}
+	return p.HasValue && spec.Better(goal, p.Value, other.Value)
 }
 
 func (t *trial) try(ctx context.Context, arm spec.Arm, given *pull.Incumbent, leads bool) *Pull {
-	p := &Pull{Arm: arm, Leads: leads, Given: given}
+	p := &Pull{Arm: arm, Leads: leads, Given: given, Chosen: t.choose(arm)}
+	p.override(t.Params)
 	kind := spec.KindOf(arm.Def)
 	switch {
 	case kind == spec.External:
@@ -53,23 +67,30 @@ func (t *trial) try(ctx context.Context, arm spec.Arm, given *pull.Incumbent, le
 		return p
 	}
 
-	var results *pull.Results
-	overdue := time.AfterFunc(patience, func() { t.Slow(arm) })
-	results, p.Err = t.runOnce(ctx, p, t.Seed)
-	if overdue.Stop(); p.Err != nil {
+	results, err := t.runOnce(ctx, p, t.Seed)
+	if p.Err = err; err != nil {
 		return p
 	}
-	p.Result, p.Notices, p.solution = resultOf(results.Report), results.Report.GetNotices(), results.Solution
-	p.outOfTime = p.Outcome == jackpotv1.Outcome_OUTCOME_INTERRUPTED && ctx.Err() == nil
-	p.Trace = *results.Trace
+	report := results.Report
+	p.Result, p.Trace, p.Notices, p.Curve, p.Bound = resultOf(report), *results.Trace, report.GetNotices(), report.GetCurve(), report.Bound
+	p.solution = results.Solution
+	if early := results.Early; early != nil && p.Doubt != "" {
+		// A study would keep what the pull had confirmed, and lose only its last step.
+		p.Value, p.Doubt, p.solution = early.Value, "", early.Solution
+	} else if def := arm.Def; p.Doubt != "" && def.GetSolution()+def.GetReject()+def.GetCheck() == "" && len(def.GetConstraints()) == 0 {
+		p.solution = results.Unconfirmed // A study takes such an output while it has no other.
+	}
+	p.cut = p.Outcome == jackpotv1.Outcome_OUTCOME_INTERRUPTED && ctx.Err() == nil
+	budget := t.Spec.GetBudget().GetTimeSeconds()
+	p.outOfTime = p.cut && budget > 0 && (t.Limits.Silent == 0 || budget <= t.Limits.Silent.Seconds())
 	// Built-in solvers use their seed, and an improver may well hand back what it was given.
-	if t.CompareSeeds && kind != spec.Solver && !arm.Improver && p.HasValue && p.Proof == jackpotv1.Proof_PROOF_UNSPECIFIED {
+	if t.CompareSeeds && kind != spec.Solver && !arm.Improver && !p.cut && p.HasValue && p.Proof == jackpotv1.Proof_PROOF_UNSPECIFIED {
 		p.SameValues = t.countSameValues(ctx, p)
 	}
 	return p
 }
 
-// runOnce runs a pull for no longer than the whole study could take.
+// runOnce runs a pull within the trial's limits, and for no longer than the whole study could take.
 func (t *trial) runOnce(ctx context.Context, p *Pull, seed int32) (*pull.Results, error) {
 	if seconds := t.Spec.GetBudget().GetTimeSeconds(); seconds > 0 {
 		var cancel context.CancelFunc
@@ -77,14 +98,16 @@ func (t *trial) runOnce(ctx context.Context, p *Pull, seed int32) (*pull.Results
 		defer cancel()
 	}
 	lease := &jackpotv1.Lease{Seeds: []int32{seed}, AllowanceSeconds: spec.MaxDuration.Seconds()}
-	if p.Given != nil {
-		lease.Best = &p.Given.Value
-	}
 	results := pull.NewResults(t.task.Goal, lease)
 	results.Trace = new(pull.Trace)
 	task := t.task
 	task.Arm = p.Arm.Def
-	return results, t.runners.Run(ctx, task, pull.Batch{Seeds: lease.GetSeeds(), Given: p.Given}, results)
+	var following sync.WaitGroup
+	defer following.Wait()
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	following.Go(func() { t.follow(ctx, p.Arm, results, stop) })
+	return results, t.runners.Run(ctx, task, pull.Batch{Seeds: lease.GetSeeds(), Given: p.Given, Chosen: p.Chosen}, results)
 }
 
 func resultOf(report *jackpotv1.Report) pull.Result {
@@ -93,7 +116,7 @@ func resultOf(report *jackpotv1.Report) pull.Result {
 	}
 	value := report.GetValues()[0]
 	return pull.Result{
-		Outcome: report.GetOutcomes()[0], Value: value, HasValue: !math.IsNaN(value), Proof: report.GetProof(),
+		Outcome: report.GetOutcomes()[0], Value: value, HasValue: !math.IsNaN(value), Proof: report.GetProof(), Doubt: report.GetDoubt().GetAdvice(),
 		Duration: spec.Duration(float64(report.GetSeconds()[0])),
 	}
 }
@@ -118,4 +141,16 @@ func (t *trial) countSameValues(ctx context.Context, p *Pull) int {
 		}
 	}
 	return seeds
+}
+
+// override replaces those of the pull's params and chosen values that are given.
+func (p *Pull) override(params map[string]string) {
+	for key, value := range params {
+		if _, chosen := p.Chosen[key]; chosen {
+			p.Chosen[key] = value
+		} else if _, has := p.Arm.Def.GetParams()[key]; has {
+			p.Arm.Def = proto.CloneOf(p.Arm.Def)
+			p.Arm.Def.Params[key] = value
+		}
+	}
 }

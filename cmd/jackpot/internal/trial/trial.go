@@ -3,8 +3,10 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -12,6 +14,7 @@ import (
 
 	"golang.org/x/sync/semaphore"
 
+	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/output"
 	"github.com/jackpot-search/jackpot/internal/runner"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/runner/workdir"
@@ -27,12 +30,17 @@ type Config struct {
 	Sources map[string]string
 	Seed    int32
 	Slots   int
-	// Given goes to the arms that build on the best. By default that is the best of the others.
-	Given *pull.Incumbent
+	// Given goes to the arms that build on the best. By default that is the best of Start and the others.
+	Given, Start *pull.Incumbent
+	// Params replace those of the arms, and the values that a trial picks for ranges and {seconds}.
+	Params map[string]string
+	Limits Limits
 	// CompareSeeds runs quick arms again, to see whether the seed matters.
 	CompareSeeds bool
-	// Slow is told of a pull that keeps the user waiting, from any goroutine.
-	Slow func(spec.Arm)
+	// Watch hears, from any goroutine, of a pull that keeps the user waiting.
+	Watch func(spec.Arm, *jackpotv1.Progress)
+	// Out, where set, is the file for the best pull's solution.
+	Out string
 }
 
 // trial is the state of one Run.
@@ -40,33 +48,43 @@ type trial struct {
 	Config
 	task    pull.Task
 	runners *runner.Set
-	// best is the best pull so far that has a solution.
+	// best is the pull whose solution a study would keep.
 	best *Pull
 }
 
-// Run tries the arms, those that build on the best last, and passes on each pull in that order.
-// Once ctx ends it starts no more.
-func Run(ctx context.Context, config Config, tried func(*Pull)) error {
+// within runs an action with a scratch directory and runners, which it then removes.
+func within(config Config, action func(*trial) error) error {
 	scratch, err := os.MkdirTemp("", "jackpot-try-")
 	if err != nil {
 		return err
 	}
-	defer func() { _ = workdir.RemoveAll(scratch) }() // The pulls' results stand without it.
+	defer func() { _ = workdir.RemoveAll(scratch) }() // Leftovers in a temporary directory do no harm.
 	t := &trial{Config: config, task: pull.Task{Goal: config.Spec.GetGoal(), Scratch: scratch}, runners: runner.NewSet(config.Slots, nil)}
 	defer t.runners.Close()
 	for _, file := range config.Spec.GetFiles() {
 		t.task.Inputs = append(t.task.Inputs, pull.Input{Name: file.GetPath(), Path: config.Sources[file.GetPath()], Executable: file.GetExecutable()})
 	}
+	return action(t)
+}
 
-	t.tryAll(ctx, slices.DeleteFunc(slices.Clone(t.Arms), isImprover), nil, tried)
-	improvers := slices.DeleteFunc(slices.Clone(t.Arms), func(arm spec.Arm) bool { return !isImprover(arm) })
-	if t.Given == nil && t.best != nil && len(improvers) > 0 {
-		if t.Given, err = t.best.asIncumbent(scratch); err != nil {
-			return fmt.Errorf("keep the best solution: %w", err)
+// Run tries the arms, those that build on the best last, and passes on each pull in that order.
+// Once ctx ends it starts no more. It returns the pull whose solution a study would keep, or nil.
+func Run(ctx context.Context, config Config, tried func(*Pull)) (best *Pull, err error) {
+	err = within(config, func(t *trial) error {
+		t.tryAll(ctx, slices.DeleteFunc(slices.Clone(t.Arms), isImprover), nil, tried)
+		if improvers := slices.DeleteFunc(slices.Clone(t.Arms), func(arm spec.Arm) bool { return !isImprover(arm) }); len(improvers) > 0 {
+			given, err := t.incumbent()
+			if err != nil {
+				return fmt.Errorf("keep the best solution: %w", err)
+			}
+			t.tryAll(ctx, improvers, given, tried)
 		}
-	}
-	t.tryAll(ctx, improvers, t.Given, tried)
-	return nil
+		if best = t.best; best == nil || t.Out == "" {
+			return nil
+		}
+		return best.save(t.Out)
+	})
+	return best, err
 }
 
 func isImprover(arm spec.Arm) bool { return arm.Improver }
@@ -99,7 +117,7 @@ func (t *trial) tryAll(ctx context.Context, arms []spec.Arm, given *pull.Incumbe
 
 // rank keeps the solution of the best pull alone.
 func (t *trial) rank(done *Pull) {
-	if done.solution != nil && done.Beats(t.best, t.task.Goal) {
+	if done.solution != nil && done.outranks(t.best, t.task.Goal) {
 		t.best, done = done, t.best
 	}
 	if done != nil {
@@ -108,10 +126,28 @@ func (t *trial) rank(done *Pull) {
 	}
 }
 
-func (p *Pull) asIncumbent(scratch string) (*pull.Incumbent, error) {
-	given := &pull.Incumbent{Value: p.Value, Path: filepath.Join(scratch, spec.IncumbentPath)}
-	if p.solution.Path != "" {
-		return given, os.Rename(p.solution.Path, given.Path)
+// incumbent is nil where there is nothing to build on.
+func (t *trial) incumbent() (*pull.Incumbent, error) {
+	best := t.best
+	if t.Given != nil || best == nil || !best.HasValue || t.Start != nil && (best.Doubt != "" || !spec.Better(t.task.Goal, best.Value, t.Start.Value)) {
+		return cmp.Or(t.Given, t.Start), nil
 	}
-	return given, os.WriteFile(given.Path, p.solution.Content, 0o400)
+	given := &pull.Incumbent{Value: best.Value, Path: filepath.Join(t.task.Scratch, spec.IncumbentPath)}
+	return given, best.save(given.Path)
+}
+
+func (p *Pull) save(path string) error {
+	return output.Write(path, func(w io.Writer) error {
+		if p.solution.Path == "" {
+			_, err := w.Write(p.solution.Content)
+			return err
+		}
+		file, err := os.Open(p.solution.Path)
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		_, err = io.Copy(w, file)
+		return err
+	})
 }
