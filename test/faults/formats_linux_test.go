@@ -33,7 +33,8 @@ func TestStoresOfEveryFormatAreReadAndResumed(t *testing.T) {
 			s.expectStudy("finished", "finished", outcomes{"ok": 30})
 			s.expectStudy("stopped", "stopped", outcomes{"ok": 10, "interrupted": 1})
 			s.expectStudy("leased", "running", outcomes{"ok": 10})
-			s.Expect(0, "status", "leased", "--json").Prints(`"pending_pulls":1,`)
+			s.Expect(0, "status", "leased", "--json").Prints(`"pending_pulls":1,`, `"confirmed":true`)
+			s.Expect(0, "status", "finished", "--json").Prints(`"confirmed":true`, `"family":"solve"`)
 
 			s.Serve()
 			s.worker("new", 1)
