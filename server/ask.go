@@ -62,23 +62,29 @@ func (s *workService) tryAsk(request *jackpotv1.AskRequest) (answer *jackpotv1.A
 	switch {
 	case err != nil:
 		return nil, nil, err
+	case e.set != 0:
+		return nil, nil, errInstance
 	case !e.running():
 		return &jackpotv1.AskResponse{Done: true}, nil, nil
 	case !e.study.TakesAsks():
 		return nil, nil, status.Errorf(codes.FailedPrecondition, "study %q has no arm for Ask: such an arm has no command, solver or resident", request.GetStudy())
 	}
 	lease := s.fleet.Ask(e.record.GetId(), request.GetRequestId(), max(1, int(request.GetMaxPulls())), request.GetLeaseSeconds())
-	return offer(e.study, lease), e.settled, nil
+	if lease == nil {
+		return nil, e.settled, nil
+	}
+	return offer(s.byID[lease.Study].study, lease), e.settled, nil
 }
 
 func offer(asked *study.Study, lease *study.Lease) *jackpotv1.AskResponse {
-	if lease == nil {
-		return nil
+	// Only the asker knows the holder, so nobody else can report on the lease.
+	token := fmt.Sprintf("%d-%x", lease.Number, lease.Holder)
+	if asked.Record().GetSet() != 0 {
+		token += "-" + formatID(lease.Study)
 	}
 	arm := spec.WithChosen(asked.Definition(lease.Arm), asked.Chosen(lease))
 	return &jackpotv1.AskResponse{
-		// Only the asker knows the holder, so nobody else can report on the lease.
-		Lease: fmt.Sprintf("%d-%x", lease.Number, lease.Holder), Arm: arm.GetName(), Params: arm.GetParams(),
+		Lease: token, Instance: asked.Record().GetInstance(), Arm: arm.GetName(), Params: arm.GetParams(),
 		Seeds: asked.Seeds().Append(nil, lease.First, lease.Count), Best: lease.Given,
 	}
 }
@@ -99,6 +105,7 @@ func (s *workService) Tell(ctx context.Context, request *jackpotv1.TellRequest) 
 
 func (s *workService) tell(request *jackpotv1.TellRequest) (accepted bool, err error) {
 	numberText, holderText, _ := strings.Cut(request.GetLease(), "-")
+	holderText, instanceID, _ := strings.Cut(holderText, "-")
 	number, numberErr := strconv.ParseInt(numberText, 10, 64)
 	holder, holderErr := strconv.ParseUint(holderText, 16, 64)
 	if numberErr != nil || holderErr != nil {
@@ -110,6 +117,13 @@ func (s *workService) tell(request *jackpotv1.TellRequest) (accepted bool, err e
 	e, err := s.lookup(request.GetStudy())
 	if err != nil {
 		return false, err
+	}
+	if instanceID != "" {
+		instance, _ := s.find(reference{id: instanceID}) // Like a lease that is gone, a wrong one is not accepted.
+		if instance == nil || instance.set != e.id {
+			return false, nil
+		}
+		e = instance
 	}
 	lease, age := s.fleet.Asked(&jackpotv1.LeaseID{Study: e.record.GetId(), Number: number}, holder)
 	if lease == nil {

@@ -37,6 +37,10 @@ type coordinator struct {
 	closing chan struct{} // calls should end
 	quit    chan struct{} // the loop should end
 	stopped chan error
+	// background ends with the coordinator, which then waits for the openers of instances.
+	background    context.Context
+	endBackground context.CancelFunc
+	openers       sync.WaitGroup
 
 	mu    sync.Mutex
 	fleet *fleet.Fleet
@@ -74,6 +78,7 @@ func newCoordinator(database *store.Store, config Config) (*coordinator, error) 
 		fleet:    fleet.New(fleet.Config{LocalWorker: config.LocalWorker, Serves: serves}),
 		registry: newRegistry(), round: newRound(1), failed: make(chan struct{}),
 	}
+	c.background, c.endBackground = context.WithCancel(context.Background())
 	if err := errors.Join(c.loadFiles(), c.loadStudies()); err != nil {
 		return nil, err
 	}
@@ -118,7 +123,7 @@ func (c *coordinator) transact(ctx context.Context, do func() error) error {
 		if stored || err != nil {
 			return err
 		}
-		do = func() error { return nil } // The next turn reports the failure, unless it has passed.
+		do = func() error { return nil } // The next try reports the failure, unless it has passed.
 	}
 }
 
@@ -183,6 +188,10 @@ func (c *coordinator) run() {
 }
 
 func (c *coordinator) stop() error {
+	c.mu.Lock()
+	c.endBackground()
+	c.mu.Unlock()
+	c.openers.Wait()
 	close(c.quit)
 	return <-c.stopped
 }
@@ -206,6 +215,7 @@ func (c *coordinator) commit(chores func()) error {
 	output := c.fleet.Flush()
 	entries := c.record(output.Changes)
 	unloaded := c.unloadEnded()
+	c.openInstances(output.Openings)
 	current := c.round
 	c.round = newRound(current.number + 1)
 	c.mu.Unlock()

@@ -39,6 +39,13 @@ func (c *coordinator) describe(ctx context.Context, wanted reference) (descripti
 		env = redact.OfStudy(record)
 	}
 	d.Spec, d.Status = record.GetSpec(), env.Status(d.GetStatus())
+	if record.GetSet() != 0 {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		if set := c.byID[record.GetSet()]; set != nil {
+			d.Set, d.Instance = set.record.GetName(), record.GetInstance().GetName()
+		}
+	}
 	return d, nil
 }
 
@@ -61,7 +68,7 @@ func (c *coordinator) explain(e *entry, status *jackpotv1.StudyStatus) *jackpotv
 	case !e.running():
 	case c.offline:
 		status.Message = "waiting: no coordinator is running"
-	case c.only != "" && c.only != e.record.GetName():
+	case c.only != "" && e.set == 0 && c.only != e.record.GetName():
 		status.Message = fmt.Sprintf("waiting: this coordinator is a `jackpot run`, which works on %q alone", c.only)
 	}
 	return described
@@ -69,14 +76,20 @@ func (c *coordinator) explain(e *entry, status *jackpotv1.StudyStatus) *jackpotv
 
 // fit cuts a described study down to one message. Arms that do not fit are left to ListArms.
 func fit(study *jackpotv1.Study) *jackpotv1.Study {
+	status := study.GetStatus()
+	if len(status.GetInstances()) > 0 && study.GetNextInstancesToken() == "" {
+		status.Instances, study.NextInstancesToken = pageOfInstances(study.GetId(), status.GetInstances(), 0, instancesInStudy, pageBytes/8)
+	}
 	if proto.Size(study) <= messageBytes {
 		return study
 	}
-	status := study.GetStatus()
 	arms := status.GetArms()
 	status.Arms = nil
 	// These are needed only where the spec is near its own limit of half a message.
 	for _, shorten := range []func(){
+		func() {
+			status.Running, status.OmittedRunning = nil, status.GetOmittedRunning()+int32(len(status.GetRunning()))
+		},
 		func() { status.Notices = firstThatFit(status.GetNotices(), pageBytes/4) },
 		func() {
 			if unconfirmed := status.GetUnconfirmed(); unconfirmed != nil {

@@ -10,6 +10,7 @@ import (
 	"google.golang.org/grpc/status"
 	"google.golang.org/protobuf/proto"
 
+	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/internal/spec/policyspec"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -37,7 +38,7 @@ func newSubmission(submitted *jackpotv1.Study) (submission, error) {
 		return submission{}, statusOf(err)
 	}
 	next := submission{name: submitted.GetName(), spec: submitted.GetSpec(), inline: map[string][]byte{}}
-	for _, file := range store.Inputs(next.spec) {
+	for _, file := range spec.AllFiles(next.spec) {
 		if file.Content != nil {
 			file.Sha256 = store.Hash(file.GetContent())
 			next.inline[file.GetSha256()], file.Content = file.GetContent(), nil
@@ -52,7 +53,7 @@ func (c *coordinator) admitFiles(next submission) error {
 	for hash, content := range next.inline {
 		c.putFile(hash, content)
 	}
-	inputs := store.Inputs(next.spec)
+	inputs := spec.AllFiles(next.spec)
 	if at := slices.IndexFunc(inputs, func(file *jackpotv1.File) bool { return !c.files.has(file.GetSha256()) }); at >= 0 {
 		return status.Errorf(codes.FailedPrecondition, "the input file %q has not been uploaded", inputs[at].GetPath())
 	}
@@ -62,13 +63,16 @@ func (c *coordinator) admitFiles(next submission) error {
 	return nil
 }
 
-// modify runs a change in its name's turn, and describes the study that it returns. The change
+// modify runs a change with its name to itself, and describes the study that it returns. The change
 // gets the study of that name and its record, or nils.
 func (s *studyService) modify(ctx context.Context, name string, change func(*entry, *storev1.Study) (*entry, error)) (*jackpotv1.Study, error) {
 	var described description
-	err := s.inTurn(ctx, name, func() error {
+	err := s.exclusively(ctx, name, func() error {
 		e, err := s.current(ctx, name)
 		var record *storev1.Study
+		if e != nil && e.set != 0 {
+			return errInstance
+		}
 		if err == nil && e != nil {
 			record, err = s.readRecord(ctx, reference{name: name})
 		}
@@ -148,7 +152,7 @@ func (c *coordinator) keepAside(e *entry, record *storev1.Study) {
 	}
 	name := e.record.GetName()
 	free := name
-	for number := 1; c.byName[free] != nil || c.turns[free] != nil; number++ {
+	for number := 1; c.byName[free] != nil || c.busyNames[free] != nil; number++ {
 		free = fmt.Sprintf("%s.%d", name, number)
 	}
 	c.unregister(e)
@@ -165,6 +169,11 @@ func (c *coordinator) keepAside(e *entry, record *storev1.Study) {
 }
 
 func (c *coordinator) remove(e *entry) {
+	for position := range e.instances {
+		if instance := c.byName[study.InstanceStudyName(e.id, position)]; instance != nil {
+			c.remove(instance)
+		}
+	}
 	c.unload(e)
 	c.unregister(e)
 	e.files = c.files.exchange(e.files, nil)
@@ -286,6 +295,9 @@ func (s *studyService) StopStudy(ctx context.Context, request *jackpotv1.StopStu
 	if err != nil {
 		return nil, err
 	}
+	if record.GetSet() != 0 {
+		return nil, errInstance
+	}
 	wanted.id = formatID(record.GetId())
 	for first := true; ; first = false {
 		var ended chan struct{}
@@ -312,9 +324,12 @@ func (s *studyService) StopStudy(ctx context.Context, request *jackpotv1.StopStu
 }
 
 func (s *studyService) DeleteStudy(ctx context.Context, request *jackpotv1.DeleteStudyRequest) (*jackpotv1.DeleteStudyResponse, error) {
-	return &jackpotv1.DeleteStudyResponse{}, s.inTurn(ctx, request.GetName(), func() error {
+	return &jackpotv1.DeleteStudyResponse{}, s.exclusively(ctx, request.GetName(), func() error {
 		return s.transact(ctx, func() error {
 			e, err := s.lookup(request.GetName())
+			if err == nil && e.set != 0 {
+				return errInstance
+			}
 			if err == nil {
 				s.remove(e)
 				s.sweepFiles()

@@ -17,9 +17,14 @@ import (
 type position struct {
 	study, block uint64
 	pull         int // counted from the block's first
+	instance     int // in a set, the position of the instance that is this study
 }
 
-const positionFormat = "%x-%d-%d"
+const positionFormat = "%x-%d-%d-%d"
+
+func (p position) String() string {
+	return fmt.Sprintf(positionFormat, p.study, p.block, p.pull, p.instance)
+}
 
 // pullPage fills a page of pulls from a study's events.
 type pullPage struct {
@@ -43,27 +48,88 @@ func (s *studyService) ListPulls(ctx context.Context, request *jackpotv1.ListPul
 	if err != nil {
 		return nil, err
 	}
-	var refunded []int64
-	record, err := s.inspect(ctx, reference{name: request.GetStudy()}, func(e *entry) error {
+	token, name := request.GetPageToken(), request.GetStudy()
+	var at position
+	if _, err := fmt.Sscanf(token, positionFormat, &at.study, &at.block, &at.pull, &at.instance); token != "" && (err != nil || at.pull < 0 || at.instance < 0) {
+		return nil, badPullsToken(token)
+	}
+	s.mu.Lock()
+	set, instance := s.byName[name], s.byID[at.study]
+	continuesSet := set != nil && instance != nil && instance.set == set.id
+	s.mu.Unlock()
+	if continuesSet { // A set's own record is large, so it is read only for the first page.
+		return s.pullsOfSet(ctx, set.id, at, size)
+	}
+	record, refunded, err := s.historyOf(ctx, reference{name: name})
+	switch {
+	case err != nil:
+		return nil, err
+	case token != "" && at.study != record.GetId():
+		return nil, badPullsToken(token)
+	case len(record.GetInstances()) > 0:
+		page, err := s.pullsOfSet(ctx, record.GetId(), position{}, size)
+		if err == nil {
+			page.ChosenKeys = chosenKeys(record)
+		}
+		return page, err
+	}
+	return s.pullsOf(record, refunded, at, size)
+}
+
+func badPullsToken(token string) error {
+	return invalid("page_token %.60q is not one that ListPulls gave for this study", token)
+}
+
+// historyOf returns a study's record, and the leases whose pulls went back to its budget.
+func (s *studyService) historyOf(ctx context.Context, wanted reference) (record *storev1.Study, refunded []int64, err error) {
+	record, err = s.inspect(ctx, wanted, func(e *entry) error {
 		refunded = e.study.RefundedLeases()
 		return nil
 	})
+	return record, slices.Concat(refunded, record.GetRefundedLeases()), err
+}
+
+// pullsOfSet gives a page of the first instance, from a position on, that has had a turn.
+func (s *studyService) pullsOfSet(ctx context.Context, set uint64, at position, size int) (*jackpotv1.ListPullsResponse, error) {
+	at, found := s.instanceFrom(set, at)
+	if !found {
+		return &jackpotv1.ListPullsResponse{}, nil
+	}
+	record, refunded, err := s.historyOf(ctx, reference{id: formatID(at.study)})
 	if err != nil {
 		return nil, err
 	}
+	page, err := s.pullsOf(record, refunded, at, size)
+	if err != nil {
+		return nil, err
+	}
+	page.Instance = record.GetInstance().GetName()
+	if next, more := s.instanceFrom(set, position{instance: at.instance + 1}); more && page.GetNextPageToken() == "" {
+		page.NextPageToken = next.String()
+	}
+	return page, nil
+}
+
+func (s *studyService) instanceFrom(set uint64, at position) (position, bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for owner := s.byID[set]; owner != nil && at.instance < owner.instances; at = (position{instance: at.instance + 1}) {
+		if e := s.byName[study.InstanceStudyName(set, at.instance)]; e != nil {
+			at.study = e.id
+			return at, true
+		}
+	}
+	return at, false
+}
+
+func (s *studyService) pullsOf(record *storev1.Study, refunded []int64, at position, size int) (*jackpotv1.ListPullsResponse, error) {
 	id := record.GetId()
 	page := pullPage{ListPullsResponse: &jackpotv1.ListPullsResponse{ChosenKeys: chosenKeys(record)}, size: size, seeds: study.SeedsOf(record), arms: record.GetArms()}
 	page.record, page.refunded = record, map[int64]bool{}
-	for _, lease := range slices.Concat(refunded, record.GetRefundedLeases()) {
+	for _, lease := range refunded {
 		page.refunded[lease] = true
 	}
-	at := position{study: id}
-	if token := request.GetPageToken(); token != "" {
-		if _, err := fmt.Sscanf(token, positionFormat, &at.study, &at.block, &at.pull); err != nil || at.study != id || at.pull < 0 {
-			return nil, invalid("page_token %q is not one that ListPulls gave for this study", token)
-		}
-	}
-
+	at.study = id
 	page.places = make([]int32, len(page.arms))
 	for block, err := range s.store.Log(id, at.block) {
 		if err != nil {
@@ -71,7 +137,7 @@ func (s *studyService) ListPulls(ctx context.Context, request *jackpotv1.ListPul
 		}
 		var whole bool
 		if at.pull, whole = page.addBlock(block, at.pull); !whole {
-			page.NextPageToken = fmt.Sprintf(positionFormat, at.study, at.block, at.pull)
+			page.NextPageToken = at.String()
 			break
 		}
 		at.block, at.pull = at.block+1, 0

@@ -25,6 +25,10 @@ import (
 // and calls read its record from the store.
 type entry struct {
 	id uint64
+	// set is the id of its set, where it is an instance. Such a study is not listed.
+	set uint64
+	// instances is, for a set, one more than the last position of an instance that has had a turn.
+	instances int
 	// record never has a final status. While the study is unloaded it has only ids and the name.
 	record *storev1.Study
 	// study and env are nil while it is unloaded.
@@ -52,29 +56,32 @@ type registry struct {
 	loaded    map[*entry]bool
 	// ended are the loaded studies that may no longer run.
 	ended map[*entry]bool
-	// turns has the names on which a call is at work, each with a channel that closes at its end.
-	turns map[string]chan struct{}
+	// busyNames has the names on which a call is at work, each with a channel that closes at its end.
+	busyNames map[string]chan struct{}
 }
 
 func newRegistry() registry {
 	return registry{
 		byName: map[string]*entry{}, byID: map[uint64]*entry{}, byRequest: map[string]*entry{},
-		loaded: map[*entry]bool{}, ended: map[*entry]bool{}, turns: map[string]chan struct{}{},
+		loaded: map[*entry]bool{}, ended: map[*entry]bool{}, busyNames: map[string]chan struct{}{},
 	}
 }
 
 func (r *registry) register(e *entry) {
 	name := e.record.GetName()
-	at, _ := slices.BinarySearch(r.names, name)
-	r.names, r.byName[name], r.byID[e.id] = slices.Insert(r.names, at, name), e, e
+	if r.byName[name], r.byID[e.id] = e, e; e.set == 0 {
+		at, _ := slices.BinarySearch(r.names, name)
+		r.names = slices.Insert(r.names, at, name)
+	}
 	if id := e.record.GetRequestId(); id != "" {
 		r.byRequest[id] = e
 	}
 }
 
 func (r *registry) unregister(e *entry) {
-	at, _ := slices.BinarySearch(r.names, e.record.GetName())
-	r.names = slices.Delete(r.names, at, at+1)
+	if at, listed := slices.BinarySearch(r.names, e.record.GetName()); listed {
+		r.names = slices.Delete(r.names, at, at+1)
+	}
 	delete(r.byName, e.record.GetName())
 	delete(r.byID, e.id)
 	if r.byRequest[e.record.GetRequestId()] == e {
@@ -115,15 +122,15 @@ func errNoStudy(name string) error {
 	return status.Errorf(codes.NotFound, "there is no study %q", name)
 }
 
-// inTurn runs a call that takes the lock more than once. No other such call runs on the same name
+// exclusively runs a call that takes the lock more than once. No other such call runs on the same name
 // meanwhile, and the study of that name is not unloaded.
-func (c *coordinator) inTurn(ctx context.Context, name string, call func() error) error {
+func (c *coordinator) exclusively(ctx context.Context, name string, call func() error) error {
 	done := make(chan struct{})
 	for {
 		c.mu.Lock()
-		busy := c.turns[name]
+		busy := c.busyNames[name]
 		if busy == nil {
-			c.turns[name] = done
+			c.busyNames[name] = done
 		}
 		c.mu.Unlock()
 		if busy == nil {
@@ -138,7 +145,7 @@ func (c *coordinator) inTurn(ctx context.Context, name string, call func() error
 	defer func() {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		delete(c.turns, name)
+		delete(c.busyNames, name)
 		close(done)
 	}()
 	return statusOf(call())
@@ -182,7 +189,7 @@ func (c *coordinator) unloadEnded() (unloaded bool) {
 	for e := range c.ended {
 		if e.running() {
 			delete(c.ended, e)
-		} else if c.endIsStored(e) && c.turns[e.record.GetName()] == nil {
+		} else if c.endIsStored(e) && c.busyNames[e.record.GetName()] == nil {
 			c.unload(e)
 			unloaded = true
 		}
@@ -204,6 +211,9 @@ func (e *entry) markStored(log *slog.Logger) {
 	e.stored, e.committing = e.stored+len(committed), nil
 	if e.study == nil { // It was deleted meanwhile.
 		return
+	}
+	if e.set != 0 {
+		log = slog.New(slog.DiscardHandler) // Its set logs the notices.
 	}
 	for _, event := range committed {
 		if notice := event.GetNotice(); notice != nil {

@@ -73,7 +73,7 @@ func TestOtherStudiesGoOnWhileOneIsChanged(t *testing.T) {
 	r.create(askedStudy("slow", 100))
 	r.create(askedStudy("other", 100))
 	c := r.server.coordinator
-	get(0, c.inTurn(r.ctx, "slow", func() error {
+	get(0, c.exclusively(r.ctx, "slow", func() error {
 		record := get(c.readRecord(r.ctx, reference{name: "slow"}))(t)
 		rebuilt := get(c.replay(r.ctx, record))(t)
 		r.runToEnd("other")

@@ -85,7 +85,7 @@ func (c *coordinator) install(e *entry, r *replay) {
 	c.fleet.Add(r.Study)
 }
 
-// load makes sure that an entry has its study. The caller has the turn, and not the lock.
+// load makes sure that an entry has its study. The caller has the name to itself, and not the lock.
 func (c *coordinator) load(ctx context.Context, e *entry) error {
 	c.mu.Lock()
 	loaded := e.study != nil
@@ -101,7 +101,14 @@ func (c *coordinator) load(ctx context.Context, e *entry) error {
 	if err != nil {
 		return err
 	}
+	instances, err := c.loadOpenTurns(ctx, r.Study)
+	if err != nil {
+		return err
+	}
 	return c.change(func() error {
+		for _, instance := range instances {
+			r.Adopt(instance)
+		}
 		c.install(e, r)
 		return nil
 	})
@@ -117,11 +124,18 @@ func (c *coordinator) loadStudies() error {
 	slices.SortFunc(outlines, func(a, b *storev1.Outline) int { return cmp.Compare(a.GetName(), b.GetName()) })
 	for _, outline := range outlines {
 		e := &entry{
-			id: outline.GetId(), record: &storev1.Study{Id: outline.GetId(), Name: outline.GetName(), RequestId: outline.GetRequestId()},
+			id: outline.GetId(), set: outline.GetSet(), record: &storev1.Study{Id: outline.GetId(), Name: outline.GetName(), RequestId: outline.GetRequestId()},
 			final: outline.GetFinalStatus(), files: c.files.exchange(nil, outline.GetFiles()), settled: make(chan struct{}),
 		}
 		c.register(e)
-		if e.dormant() && !c.offline {
+	}
+	for _, outline := range outlines {
+		if set := c.byID[outline.GetSet()]; set != nil {
+			set.instances = max(set.instances, int(outline.GetPosition())+1)
+		}
+	}
+	for _, name := range c.names {
+		if e := c.byName[name]; e.dormant() && !c.offline {
 			if err := c.load(context.Background(), e); err != nil {
 				return err
 			}
@@ -133,14 +147,14 @@ func (c *coordinator) loadStudies() error {
 // loadDormant loads those of the named studies that run and are not loaded.
 func (c *coordinator) loadDormant(ctx context.Context, names ...string) error {
 	for _, name := range names {
-		if err := c.inTurn(ctx, name, func() error { _, err := c.current(ctx, name); return err }); err != nil {
+		if err := c.exclusively(ctx, name, func() error { _, err := c.current(ctx, name); return err }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// current returns the study of a name, loaded if it runs, or nil. The caller has the turn.
+// current returns the study of a name, loaded if it runs, or nil. The caller has the name to itself.
 func (c *coordinator) current(ctx context.Context, name string) (e *entry, err error) {
 	dormant := false
 	err = c.read(ctx, func() error {

@@ -6,22 +6,15 @@ import (
 	bolt "go.etcd.io/bbolt"
 
 	"github.com/jackpot-search/jackpot/internal/redact"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
-// Inputs lists the files that a spec refers to.
-func Inputs(spec *jackpotv1.StudySpec) []*jackpotv1.File {
-	if start := spec.GetStart().GetSolution(); start != nil {
-		return append(slices.Clip(spec.GetFiles()), start)
-	}
-	return spec.GetFiles()
-}
-
 // OutlineOf summarizes a study that needs the solutions with the given hashes.
 func OutlineOf(record *storev1.Study, solutions []string) *storev1.Outline {
-	outline := &storev1.Outline{Id: record.GetId(), Name: record.GetName(), RequestId: record.GetRequestId(), Files: slices.Clone(solutions)}
-	for _, input := range Inputs(record.GetSpec()) {
+	outline := &storev1.Outline{Id: record.GetId(), Name: record.GetName(), RequestId: record.GetRequestId(), Files: slices.Clone(solutions), Set: record.GetSet(), Position: record.GetPosition()}
+	for _, input := range spec.AllFiles(record.GetSpec()) {
 		outline.Files = append(outline.Files, input.GetSha256())
 	}
 	if final := record.GetFinalStatus(); final != nil {

@@ -118,6 +118,9 @@ func (e *Env) Status(status *jackpotv1.StudyStatus) *jackpotv1.StudyStatus {
 	for _, arm := range status.GetArms() {
 		arm.SetAside = e.Text(arm.GetSetAside())
 	}
+	for _, instance := range status.GetInstances() {
+		instance.Message = e.Text(instance.GetMessage())
+	}
 	for _, notice := range status.GetNotices() {
 		e.Notice(notice)
 	}

@@ -45,6 +45,18 @@ func (s *stored) Apply(event *storev1.Event) error {
 			return err
 		}
 		s.instance.proof = change.Proved
+	case *storev1.Event_Turn:
+		s.applyTurn(change.Turn)
+	case *storev1.Event_TurnBegan:
+		return s.applyTurnBegan(change.TurnBegan.GetInstance())
+	case *storev1.Event_TurnEnded:
+		return s.applyTurnEnded(change.TurnEnded)
+	case *storev1.Event_Extended:
+		if !s.IsSet() {
+			return errors.New("only a set can be extended")
+		}
+		s.set.extended = change.Extended
+		s.set.changes++
 	case *storev1.Event_Aside:
 		return s.applyAside(change.Aside)
 	case *storev1.Event_Notice:
@@ -129,6 +141,11 @@ func (s *stored) observe(lease *Lease, closed *storev1.Closed, finished int) {
 			payoff = s.sign * values[i]
 		}
 		s.payoffs, s.costs = append(s.payoffs, payoff), append(s.costs, cost)
+	}
+	if s.turn.Turn != nil {
+		for _, payoff := range s.payoffs {
+			s.turn.top.Add(topPulls, lease.Arm, payoff)
+		}
 	}
 	// An arm that fails at once must not look cheap to the policy.
 	leastErrorCost := s.meanProperCost()
@@ -216,15 +233,15 @@ func (s *stored) updateHorizon() {
 	s.nextHorizon = max(1, 2*s.pulls)
 	if s.costIsPulls {
 		s.nextHorizon = math.MaxInt64
-		s.policy.SetHorizon(policy.Horizon{Pulls: s.budget.GetPulls(), Cost: float64(s.budget.GetPulls()), Exact: true})
+		s.policy.SetHorizon(policy.Horizon{Pulls: max(1, s.plannedPulls()), Cost: float64(max(1, s.plannedPulls())), Exact: true})
 		return
 	}
-	horizon := policy.Horizon{Pulls: 2 * max(s.pulls, int64(len(s.arms))), Cost: s.budget.GetComputeSeconds()}
+	horizon := policy.Horizon{Pulls: 2 * max(s.pulls, int64(len(s.arms))), Cost: s.plannedCompute()}
 	if used, limited := s.usedShare(); limited && used > 0 {
 		horizon.Pulls = max(s.pulls, int64(min(float64(s.pulls)/used, spec.MaxPulls)))
 		horizon.Cost = s.cost / used
 	}
-	if limit := s.budget.GetPulls(); limit > 0 {
+	if limit := s.plannedPulls(); limit > 0 {
 		horizon.Pulls, horizon.Exact = limit, true
 	}
 	s.policy.SetHorizon(horizon)

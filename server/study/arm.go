@@ -113,7 +113,7 @@ func (s *stored) whyAside(a *arm) string {
 		return "its pulls take their worker down"
 	case a.noWorker != "":
 		return a.noWorker
-	case a.Improver && s.Best() == nil:
+	case a.Improver && s.Best() == nil && !s.IsSet():
 		return "waits for a first solution"
 	}
 	return ""
@@ -179,6 +179,14 @@ func (t *tally) merge(other *tally) {
 	t.cost += other.cost
 	t.properCompute += other.properCompute
 	t.properCost += other.properCost
+}
+
+// since returns the counts and the compute that were added to an earlier tally.
+func (t *tally) since(earlier *tally) tally {
+	return tally{
+		pulls: t.pulls - earlier.pulls, ok: t.ok - earlier.ok, noSolution: t.noSolution - earlier.noSolution, stopped: t.stopped - earlier.stopped,
+		errors: t.errors - earlier.errors, interrupted: t.interrupted - earlier.interrupted, compute: t.compute - earlier.compute,
+	}
 }
 
 func (t *tally) proper() int64 { return t.ok + t.noSolution + t.stopped }

@@ -82,7 +82,9 @@ func (s *Study) watchForBlanks(worker *Worker, lease *Lease, results *storev1.Cl
 	switch {
 	case blanks.pulls < leastBlanks:
 	case s.blanksAreTheWorkersFault(h, a, blanks):
-		s.refund(worker, a, blanks)
+		s.complain(worker, a.number, a.Family, fmt.Sprintf("%d pulls of %q gave no value on this worker, where others give one; is the solver "+
+			"missing here? The worker is set aside, and those pulls went back to the budget", blanks.pulls, a.Family))
+		s.refund(blanks)
 	case blanks.waitsUntil == 0 && s.workers.soleReporter[a.family] == h && blanks.seconds < float64(blanks.pulls) && s.runsElsewhere(worker, a):
 		blanks.waitsUntil = s.workers.now + comparisonWaitSeconds
 	}
@@ -138,9 +140,7 @@ func (s *Study) runsElsewhere(worker *Worker, a *arm) bool {
 }
 
 // refund sets a worker aside, and gives the budget back what its blanks spent.
-func (s *Study) refund(worker *Worker, a *arm, blanks *blankStreak) {
-	s.complain(worker, a.number, a.Family, fmt.Sprintf("%d pulls of %q gave no value on this worker, where others give one; is the solver "+
-		"missing here? The worker is set aside, and those pulls went back to the budget", blanks.pulls, a.Family))
+func (s *Study) refund(blanks *blankStreak) {
 	for _, number := range slices.Sorted(maps.Keys(blanks.byArm)) {
 		s.emit(&storev1.Event{Change: &storev1.Event_Refunded{Refunded: blanks.byArm[number]}})
 	}

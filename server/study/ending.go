@@ -18,6 +18,8 @@ const (
 	refusalWaitSeconds = 2.0
 	// A lease is on its way, or its report is, for up to about this many seconds.
 	transitSeconds = 0.1
+
+	turnIsOver = "it has had its share of the set's budget"
 )
 
 // Stop begins to end an open study.
@@ -52,12 +54,16 @@ func (s *Study) endedEarly() bool {
 
 func (s *Study) reopen() {
 	s.workers, s.hopelessSince = workerPool{now: s.workers.now, servedAt: s.workers.now, list: s.workers.list}, 0
-	s.enter(jackpotv1.State_STATE_RUNNING, notEnded, "")
+	if s.enter(jackpotv1.State_STATE_RUNNING, notEnded, ""); s.IsSet() {
+		clear(s.turns.idle)
+		s.set.changes++
+	}
 	s.hint(noArm, s.shortBudgetHint())
 }
 
 func (s *Study) enter(state jackpotv1.State, reason jackpotv1.EndReason, message string) {
-	s.emit(&storev1.Event{Change: &storev1.Event_Phase{Phase: &storev1.Phase{State: state, Reason: reason, Message: message}}})
+	phase := &storev1.Phase{State: state, Reason: reason, Message: message, Instances: int32(len(s.record.GetInstances()))}
+	s.emit(&storev1.Event{Change: &storev1.Event_Phase{Phase: phase}})
 }
 
 // beginEnd drops the leases that nobody can be told to interrupt.
@@ -81,7 +87,7 @@ func (s *Study) settle() {
 	if s.Open() && reached {
 		s.beginEnd(reason, message)
 	}
-	if s.Open() || len(s.leases) > 0 {
+	if s.Open() || len(s.leases) > 0 || s.IsSet() && s.set.openTurns > 0 {
 		return
 	}
 	// The last results can reach a limit, or a better one, in a study that was already ending.
@@ -93,10 +99,12 @@ func (s *Study) settle() {
 		s.enter(jackpotv1.State_STATE_STOPPED, reason, message)
 	case reason == jackpotv1.EndReason_END_REASON_FAILED:
 		s.enter(jackpotv1.State_STATE_FAILED, reason, message)
+	case reason == jackpotv1.EndReason_END_REASON_TURN:
+		s.enter(jackpotv1.State_STATE_FINISHED, reason, message)
 	case s.errors > 0 && s.proper() == 0 && !s.hasResult() && s.instance.proof == nil:
 		s.enter(jackpotv1.State_STATE_FAILED, jackpotv1.EndReason_END_REASON_FAILED, "every pull ended in an error")
 	default:
-		if s.pulls == 0 && s.interrupted > 0 && s.instance.lastGain == nil && s.instance.proof == nil {
+		if s.pulls == 0 && s.interrupted > 0 && !s.hasResult() && s.instance.lastGain == nil && s.instance.proof == nil {
 			s.hint(noArm, wording.NothingFinished)
 		}
 		s.enter(jackpotv1.State_STATE_FINISHED, reason, message)
@@ -104,6 +112,9 @@ func (s *Study) settle() {
 }
 
 func (s *Study) limitReached() (jackpotv1.EndReason, string) {
+	if s.IsSet() {
+		return s.setLimitReached()
+	}
 	budget, proof := s.budget, s.instance.proof.GetProof()
 	switch {
 	case s.satisfies() && s.Best() != nil:
@@ -130,6 +141,8 @@ func (s *Study) limitReached() (jackpotv1.EndReason, string) {
 		return jackpotv1.EndReason_END_REASON_COMPUTE, "the budget of compute is spent"
 	case reached(s.elapsed-max(s.instance.lastGain.GetElapsedSeconds(), s.runs.gainedAt), budget.GetStallSeconds()):
 		return jackpotv1.EndReason_END_REASON_STALL, "the best value has stalled"
+	case len(s.leases) == 0 && s.turnIsSpent():
+		return jackpotv1.EndReason_END_REASON_TURN, turnIsOver
 	}
 	return notEnded, ""
 }
@@ -155,10 +168,13 @@ func (s *Study) endIfOutOfTime() {
 	if len(s.leases) > 0 || !slices.ContainsFunc(s.arms, func(a arm) bool { return !a.aside }) || slices.ContainsFunc(s.arms, mayRun) {
 		return
 	}
-	if limit := s.computeLimit(); limit > 0 && limit-s.compute <= s.situation().SecondsLeft {
+	switch left, compute, time := s.situation().SecondsLeft, s.computeLimit(), s.budget.GetTimeSeconds(); {
+	case compute > 0 && compute-s.compute <= left:
 		s.beginEnd(jackpotv1.EndReason_END_REASON_COMPUTE, "the budget of compute is spent")
-	} else {
+	case s.turn.Turn == nil || time > 0 && time-s.elapsed <= left:
 		s.beginEnd(jackpotv1.EndReason_END_REASON_TIME, "the budget of time is spent")
+	default:
+		s.beginEnd(jackpotv1.EndReason_END_REASON_TURN, turnIsOver)
 	}
 	s.settle()
 }
@@ -167,11 +183,12 @@ func reached(used, limit float64) bool { return limit > 0 && used >= limit }
 
 // usedShare is the used share of the nearest limit on spending, if there is one.
 func (s *stored) usedShare() (used float64, limited bool) {
-	for _, pair := range [...][2]float64{
-		{float64(s.pulls), float64(s.budget.GetPulls())},
-		{s.elapsed, s.budget.GetTimeSeconds()},
-		{s.compute, s.computeLimit()},
-	} {
+	return largestShare([2]float64{float64(s.pulls), float64(s.plannedPulls())}, [2]float64{s.elapsed, s.budget.GetTimeSeconds()}, [2]float64{s.compute, s.plannedCompute()})
+}
+
+// largestShare takes pairs of what is spent and its limit, which is zero for none.
+func largestShare(pairs ...[2]float64) (used float64, limited bool) {
+	for _, pair := range pairs {
 		if pair[1] > 0 {
 			used, limited = max(used, pair[0]/pair[1]), true
 		}
@@ -208,7 +225,7 @@ func (s *Study) whyHopeless() (cause string, refused bool) {
 			refused = true
 		case a.deadly:
 			fault = s.whyAside(a)
-		case !found && a.recentErrors >= hopelessErrors && !s.workers.anyCapable(a, func(h *health) bool { return !h.tried(i) }):
+		case !found && s.keepsFailing(a):
 			fault = fmt.Sprintf("%d errors", a.recentErrors)
 		default:
 			return "", false
@@ -218,4 +235,15 @@ func (s *Study) whyHopeless() (cause string, refused bool) {
 		}
 	}
 	return cause, refused
+}
+
+// keepsFailing reports whether an arm has had enough errors, on enough workers, to be given up. An
+// instance of a set fails alone and may be one of many, so it gets fewer tries.
+func (s *Study) keepsFailing(a *arm) bool {
+	const enoughWorkers = 3
+	triedByAll := func() bool { return !s.workers.anyCapable(a, func(h *health) bool { return !h.tried(a.number) }) }
+	if s.turn.Turn != nil && s.proper() == 0 && a.recentErrors > 0 && s.errors >= hopelessErrors {
+		return len(s.workers.health) >= enoughWorkers || triedByAll()
+	}
+	return a.recentErrors >= hopelessErrors && triedByAll()
 }

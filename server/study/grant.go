@@ -22,6 +22,8 @@ type Offer struct {
 	AskSeconds float64
 	// Held is the worker's other leases, of any study.
 	Held []*Lease
+	// Ahead is set where the lease would wait behind those.
+	Ahead bool
 }
 
 // asking is what the policy's ready function needs to know.
@@ -34,12 +36,15 @@ type asking struct {
 
 // HasWork reports cheaply whether Grant is worth calling.
 func (s *Study) HasWork() bool {
+	if s.IsSet() {
+		return s.Open() && len(s.turns.active) > 0
+	}
 	return s.Open() && s.workers.attached && (len(s.lost) > 0 || s.mayIssue())
 }
 
 func (s *Study) mayIssue() bool {
 	limit := s.computeLimit()
-	return s.pullsToIssue() > 0 && (limit == 0 || s.pending.pulls == s.lostPulls || s.Usage() < limit)
+	return s.pullsToIssue() > 0 && !s.turnIsSpent() && (limit == 0 || s.pending.pulls == s.lostPulls || s.Usage() < limit)
 }
 
 func (s *Study) pullsLeft() int64 {
@@ -50,16 +55,23 @@ func (s *Study) pullsLeft() int64 {
 }
 
 func (s *Study) pullsToIssue() int64 {
-	return min(s.pullsLeft()-s.pending.pulls, spec.MaxPulls-s.nextPull)
+	left := spec.MaxPulls - s.nextPull
+	if limit := s.plannedPulls(); limit > 0 {
+		left = min(left, limit-s.pulls-s.pending.pulls)
+	}
+	return left
 }
 
 // Grant leases pulls to a worker: lost ones first, then the policy's choice. It returns nil where
-// the study has nothing for that worker now.
+// the study has nothing for that worker now. A set returns a lease of one of its instances.
 func (s *Study) Grant(now float64, offer Offer) *Lease {
 	s.advance(now)
 	s.settle()
 	if !s.Open() || !s.workers.suits(offer.Worker, s.needs) {
 		return nil
+	}
+	if s.IsSet() {
+		return s.grantInSet(now, offer)
 	}
 	s.workers.noteService(true)
 	if s.fleetSlots = offer.FleetSlots; s.timer != nil {
@@ -77,7 +89,7 @@ func (s *Study) Grant(now float64, offer Offer) *Lease {
 		s.endIfOutOfTime()
 		return nil
 	}
-	size := s.leaseSize(offer, choice, s.pullsToIssue(), s.computeLimit()-s.Usage())
+	size := s.leaseSize(offer, choice, s.pullsToIssue(), s.plannedCompute()-s.Usage())
 	return s.grant(offer, &storev1.Granted{Arm: int32(choice.Arm), First: s.nextPull, Count: int32(size)}, s.pointFor(&s.arms[choice.Arm]))
 }
 

@@ -17,8 +17,8 @@ const (
 
 // instance is one problem, and what is known of its optimum.
 type instance struct {
-	sign  float64
-	files []*jackpotv1.File
+	sign   float64
+	inputs map[string]bool // the hashes of its files
 
 	confirmed *jackpotv1.Best
 	// unconfirmed is the best value that was not confirmed, and fallback the best of those that may

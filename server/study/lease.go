@@ -59,7 +59,12 @@ func (s *Study) runningCompute() float64 {
 }
 
 // Usage is the compute that the study has had or been promised, for sharing a fleet fairly.
-func (s *Study) Usage() float64 { return s.compute + max(s.pending.expected, s.runningCompute()) }
+func (s *Study) Usage() float64 {
+	if s.IsSet() {
+		return s.compute + s.turns.usage
+	}
+	return s.compute + max(s.pending.expected, s.runningCompute())
+}
 
 // Start says that a lease has left its worker's queue.
 func (s *Study) Start(now float64, lease *Lease) {
@@ -119,5 +124,6 @@ func (s *Study) close(lease *Lease, results *storev1.Closed) {
 		results.Chosen = lease.chosen
 	}
 	s.runs.remove(lease)
+	s.workers.noteService(true)
 	s.emit(&storev1.Event{Change: &storev1.Event_Closed{Closed: results}})
 }

@@ -24,13 +24,19 @@ func (s *Study) situation() policy.Situation {
 		Spent: s.compute + s.runningCompute(), Left: math.Inf(1), SecondsLeft: math.Inf(1), Slots: max(1, s.fleetSlots),
 		Kept: s.instance.payoffOf(s.instance.best()), Running: s.runs.timed, Stopping: len(s.runs.byLease) - len(s.runs.timed),
 	}
-	if limit := s.computeLimit(); limit > 0 {
+	if limit := s.plannedCompute(); limit > 0 {
 		now.Left = max(0, limit-now.Spent)
 		now.SecondsLeft = now.Left
 	}
 	if limit := s.budget.GetTimeSeconds(); limit > 0 {
 		now.SecondsLeft = min(now.SecondsLeft, max(0, limit-s.elapsed))
 		now.Left = min(now.Left, max(0, limit-s.elapsed)*float64(now.Slots))
+	}
+	if s.siblings != nil {
+		if _, _, limit := s.siblings.set.setLimits(); limit > 0 {
+			now.SecondsLeft = min(now.SecondsLeft, max(0, limit-s.siblings.set.elapsed))
+			now.Left = min(now.Left, now.SecondsLeft*float64(now.Slots))
+		}
 	}
 	return now
 }
@@ -72,7 +78,7 @@ func (s *Study) reviewRuns() {
 // late for one. It leaves the solver a moment to start and to write its solution.
 func (s *Study) longestTold(a *arm, worker *Worker) float64 {
 	longest := s.situation().SecondsLeft
-	if limit := s.computeLimit(); limit > 0 {
+	if limit := s.plannedCompute(); limit > 0 {
 		longest = min(longest, (limit-s.Usage())/float64(a.slots))
 	}
 	if worker.EndsAt > 0 {
@@ -88,7 +94,7 @@ func (s *Study) longestTold(a *arm, worker *Worker) float64 {
 }
 
 func (s *Study) shortestTold(a *arm) float64 {
-	for _, limit := range []float64{s.budget.GetTimeSeconds(), s.budget.GetComputeSeconds(), 10 * a.Def.GetTimeoutSeconds()} {
+	for _, limit := range []float64{s.budget.GetTimeSeconds(), s.plannedCompute(), 10 * a.Def.GetTimeoutSeconds()} {
 		if limit > 0 && limit < wholeSecondsFrom {
 			return limit / wholeSecondsFrom
 		}

@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/jackpot-search/jackpot/internal/protocol"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -72,6 +74,11 @@ func (s *Study) notify(arm int, topic string, notice *jackpotv1.Notice) {
 		notice.Arm, event.NoticeArm = s.arms[arm].Def.GetName(), new(int32(arm))
 	}
 	s.emit(event)
+	if s.siblings != nil {
+		notice = proto.CloneOf(notice)
+		notice.Instance = s.record.GetInstance().GetName()
+		s.siblings.set.notify(arm, topic, notice)
+	}
 }
 
 // hint points out a likely mistake, once for a whole grid. An empty text is none.

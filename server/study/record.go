@@ -23,6 +23,7 @@ func NewRecord(id uint64, name string, studySpec *jackpotv1.StudySpec, seed uint
 		seed = studySpec.GetSeed()
 	}
 	record := &storev1.Study{Id: id, Name: name, Spec: studySpec, Seed: seed}
+	record.Instances = placeInstances(record, studySpec)
 	for _, arm := range arms {
 		record.Arms = append(record.Arms, &storev1.Arm{Name: arm.Def.GetName()})
 	}
@@ -34,8 +35,9 @@ type Revision struct {
 	spec *jackpotv1.StudySpec
 	arms []*storev1.Arm
 	// changed has the positions of the arms that keep their name and would give other results.
-	changed []int
-	byName  map[string]spec.Arm
+	changed   []int
+	byName    map[string]spec.Arm
+	instances []*storev1.Instance
 }
 
 // NewRevision prepares a spec for Revise on the study of a record.
@@ -44,14 +46,14 @@ func NewRevision(record *storev1.Study, studySpec *jackpotv1.StudySpec) (*Revisi
 	if err != nil {
 		return nil, err
 	}
-	arms, byName, err := expandByName(studySpec)
-	revision := &Revision{spec: studySpec, byName: byName}
+	arms, byName, err := expandByName(studySpec, nil)
+	revision := &Revision{spec: studySpec, byName: byName, instances: placeInstances(record, studySpec)}
 	revision.placeArms(old, arms)
 	return revision, err
 }
 
-func expandByName(studySpec *jackpotv1.StudySpec) ([]spec.Arm, map[string]spec.Arm, error) {
-	arms, err := spec.Expand(studySpec)
+func expandByName(studySpec *jackpotv1.StudySpec, setBudget *jackpotv1.Budget) ([]spec.Arm, map[string]spec.Arm, error) {
+	arms, err := spec.ExpandTimed(studySpec, limitsSeconds(studySpec, setBudget))
 	byName := make(map[string]spec.Arm, len(arms))
 	for _, arm := range arms {
 		byName[arm.Def.GetName()] = arm
@@ -61,7 +63,7 @@ func expandByName(studySpec *jackpotv1.StudySpec) ([]spec.Arm, map[string]spec.A
 
 // armsOf describes every arm that a study has or once had, in the order of its record.
 func armsOf(record *storev1.Study) ([]spec.Arm, error) {
-	_, byName, err := expandByName(record.GetSpec())
+	_, byName, err := expandByName(record.GetSpec(), record.GetSetBudget())
 	if err != nil {
 		return nil, err
 	}
@@ -104,7 +106,7 @@ func (s *stored) Revise(revision *Revision) (*storev1.Study, error) {
 	}
 	return &storev1.Study{
 		Id: s.record.GetId(), Name: s.record.GetName(), Seed: s.record.GetSeed(), RequestId: s.record.GetRequestId(),
-		WideSeeds: s.record.GetWideSeeds(), Spec: next, Arms: revision.arms,
+		WideSeeds: s.record.GetWideSeeds(), Spec: next, Arms: revision.arms, Instances: revision.instances,
 	}, nil
 }
 
@@ -117,7 +119,7 @@ func (s *stored) NeverWorked() bool {
 // hasResult reports whether a pull has given a value that the study keeps, or failed to beat the start.
 func (s *stored) hasResult() bool {
 	best := s.Best()
-	return best != nil && (best.GetDefinition() != nil || s.ok > 0)
+	return best != nil && (best.GetDefinition() != nil || s.ok > 0) || s.set.hasAnswer()
 }
 
 // sameResults reports whether two definitions of an arm differ only in how a pull is followed and stopped.
@@ -161,6 +163,9 @@ func (r *Revision) placeArms(before, after []spec.Arm) {
 func (s *stored) changeOfProblem(next *jackpotv1.StudySpec) string {
 	if next.GetGoal() != s.record.GetSpec().GetGoal() {
 		return "its goal changed"
+	}
+	if s.IsSet() != (len(next.GetInstances()) > 0) {
+		return "its instances were added or removed as a whole"
 	}
 	if next.Seed != nil && next.GetSeed() != s.record.GetSeed() {
 		return "its seed changed"

@@ -65,6 +65,7 @@ func (s *Study) Report(now float64, worker *Worker, lease *Lease, report *jackpo
 	s.tighten(lease.Arm, s.boundOf(lease, report.Bound), false)
 	s.checkClaims()
 	s.watchForBlanks(worker, lease, results)
+	s.noteReputation(worker, a, results)
 	s.passOnNotices(worker, a, report.GetNotices())
 	s.hint(a.number, a.constantHint(valuesBefore))
 	s.settle()
@@ -177,7 +178,7 @@ func (s *Study) judgeWorker(worker *Worker, a *arm, report *jackpotv1.Report) in
 		s.workers.servedAt = s.workers.now + TroubleSeconds
 		s.complain(worker, a.number, "trouble", trouble)
 	}
-	if s.workers.staysBlank(worker, a, report.GetOutcomes()) {
+	if s.workers.staysBlank(worker, a, report.GetOutcomes()) || s.staysEmpty(worker, report.GetValues()) {
 		return 0
 	}
 	kept := s.workers.countErrors(worker, a, report.GetOutcomes())

@@ -34,7 +34,7 @@ func (s *stored) leaseSize(offer Offer, choice policy.Choice, pullsRoom int64, c
 		inFlight = max(inFlight, shareOfBudget*s.cost/used)
 	}
 	size = min(size, inFlight/(leasesPerSlot*slots)/a.meanProperCost())
-	if s.budget.GetComputeSeconds() > 0 {
+	if s.plannedCompute() > 0 {
 		size = min(size, computeRoom/slots/(a.meanSeconds()*float64(a.slots)))
 	}
 	if len(a.Def.GetRanges()) > 0 {

@@ -30,6 +30,9 @@ func (s *Study) Brief() *jackpotv1.StudyStatus {
 		}
 		status.Progress = &used
 	}
+	if s.IsSet() {
+		s.describeSet(status)
+	}
 	switch {
 	case s.Open():
 		status.Message, status.Workers = s.waitingFor(), s.workers.countSuiting(s.needs)
@@ -47,6 +50,9 @@ func (s *Study) Status() *jackpotv1.StudyStatus {
 	status.Improvements, status.Notices = slices.Clip(s.instance.improvements), slices.Clip(s.notices.list)
 	s.describeRunning(status)
 	status.Arms = s.armStatuses()
+	if s.IsSet() {
+		s.listSet(status)
+	}
 	if s.summary != nil {
 		s.summary.Fill(status, s.outlook())
 	}
@@ -93,6 +99,9 @@ func (s *Study) Recommendation() *jackpotv1.Recommendation {
 
 // Forecast says what a further budget would bring; nil stands for the same again. It needs Config.Summarize.
 func (s *Study) Forecast(further *jackpotv1.Budget) (*jackpotv1.Forecast, error) {
+	if s.IsSet() {
+		return nil, errors.New("a set has no forecast of its own: ask for that of one instance")
+	}
 	times, named := 1.0, 0
 	for _, pair := range [...][2]float64{
 		{float64(further.GetPulls()), float64(s.pulls)},
@@ -128,7 +137,12 @@ func (s *stored) outlook() summary.Outlook {
 }
 
 // Charts needs Config.Summarize.
-func (s *Study) Charts() *jackpotv1.Charts { return s.summary.Charts(s.armStatuses(), s.outlook()) }
+func (s *Study) Charts() *jackpotv1.Charts {
+	if s.IsSet() {
+		return &jackpotv1.Charts{}
+	}
+	return s.summary.Charts(s.armStatuses(), s.outlook())
+}
 
 func (s *stored) policyName() string {
 	return cmp.Or(s.record.GetSpec().GetPolicy().GetName(), catalog.Default)

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -36,6 +37,11 @@ type stored struct {
 	lastLogged  float64 // the elapsed time of the newest event
 	nextHorizon int64   // the finished pulls at which the policy gets a new estimate
 
+	// set is nil but for a set, and instanceLimits is then the budget of each of its instances.
+	set            *setState
+	instanceLimits *jackpotv1.Budget
+	turn           turnState
+
 	refundedCompute float64
 	refundedLeases  []int64
 
@@ -46,15 +52,20 @@ type stored struct {
 func newStored(config Config) (*stored, error) {
 	record := config.Record
 	goal, budget := record.GetSpec().GetGoal(), record.GetSpec().GetBudget()
+	pulls := max(budget.GetPulls(), record.GetSetBudget().GetPulls(), record.GetSpec().GetEach().GetPulls())
 	s := &stored{
 		record:      record,
-		budget:      budget,
+		budget:      cmp.Or(budget, &jackpotv1.Budget{}),
 		sign:        spec.Sign(goal),
-		costIsPulls: budget.GetPulls() > 0 && budget.GetTimeSeconds() == 0 && budget.GetComputeSeconds() == 0,
+		costIsPulls: pulls > 0 && !limitsSeconds(record.GetSpec(), record.GetSetBudget()),
+		set:         newSetState(record),
 		seeds:       SeedsOf(record),
 		leaseTable:  leaseTable{leases: map[int64]*Lease{}},
-		instance:    instance{sign: spec.Sign(goal), files: record.GetSpec().GetFiles(), bounds: map[int]float64{}, bound: math.Inf(1)},
+		instance:    instance{sign: spec.Sign(goal), inputs: map[string]bool{}, bounds: map[int]float64{}, bound: math.Inf(1)},
 		phase:       &storev1.Phase{State: jackpotv1.State_STATE_RUNNING},
+	}
+	for _, file := range record.GetSpec().GetFiles() {
+		s.instance.inputs[file.GetSha256()] = true
 	}
 	described, err := armsOf(record)
 	if err != nil {
@@ -68,12 +79,19 @@ func newStored(config Config) (*stored, error) {
 	if slices.ContainsFunc(described, func(a spec.Arm) bool { return a.Timed }) {
 		s.timer, _ = s.policy.(policy.Timer)
 	}
-	if config.Summarize {
+	if s.IsSet() {
+		s.instanceLimits = spec.ForInstance(record.GetSpec(), record.GetSpec().GetInstances()[0]).GetBudget()
+	} else if config.Summarize {
 		s.summary = summary.New(described, record.GetSpec())
 	}
 	s.updateHorizon()
 	s.tellPolicyOfAllArms()
 	return s, nil
+}
+
+// limitsSeconds reports whether time or compute limits a study, or the set that it is an instance of.
+func limitsSeconds(studySpec *jackpotv1.StudySpec, setBudget *jackpotv1.Budget) bool {
+	return spec.LimitsSeconds(studySpec) || spec.LimitsSeconds(&jackpotv1.StudySpec{Budget: setBudget})
 }
 
 // Record is what the study was built from.
@@ -130,10 +148,13 @@ func (s *stored) Solutions() []string {
 
 // LeaseUsesFile reports whether a file is an input or an incumbent of an open lease.
 func (s *stored) LeaseUsesFile(hash string) bool {
+	if len(s.leases) > 0 && s.instance.inputs[hash] {
+		return true
+	}
 	for _, lease := range s.leases {
 		if lease.Given != nil && lease.Given.GetSolutionSha256() == hash {
 			return true
 		}
 	}
-	return len(s.leases) > 0 && slices.ContainsFunc(s.instance.files, func(file *jackpotv1.File) bool { return file.GetSha256() == hash })
+	return false
 }

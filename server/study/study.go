@@ -36,6 +36,14 @@ type live struct {
 	hopelessSince float64
 	// silenceCheckedAt is when the leases were last searched for a silent resident.
 	silenceCheckedAt float64
+
+	// turns is set for a set, and siblings is that of its set for an instance that has a turn.
+	turns, siblings *turnTable
+	// servedBy has the workers that an instance has used in this turn.
+	servedBy []uint64
+	// emptyFrom has the worker that alone has tried an instance, in vain; isHard is set once a second has.
+	emptyFrom []*Worker
+	isHard    bool
 }
 
 // Config is what a study is built from.
@@ -53,7 +61,9 @@ func New(config Config) (*Study, error) {
 		return nil, err
 	}
 	s := &Study{stored: state, live: live{runs: runTable{byLease: map[int64]*run{}, top: policy.NoSolution}}}
-	s.readyFunc = s.ready
+	if s.readyFunc = s.ready; s.IsSet() {
+		s.turns = newTurnTable(s)
+	}
 	return s, nil
 }
 
@@ -69,7 +79,11 @@ func (s *Study) InheritFrom(old *Study) error {
 	for number, lease := range old.leases {
 		s.leases[number] = lease
 	}
-	s.lost = old.lost
+	if s.lost = old.lost; s.IsSet() {
+		s.turns.set, s.turns.waiting.changes = s, -1
+		s.stopOutdatedTurns(old.record.GetSpec())
+		s.extendForAdded()
+	}
 	return nil
 }
 
@@ -101,7 +115,8 @@ func (s *Study) advance(now float64) {
 	if now <= s.workers.now {
 		return
 	}
-	if s.workers.attached && s.Open() && !s.workers.busyElsewhere {
+	// An instance of a set may wait for a slot at any time, so only its running pulls count.
+	if s.workers.attached && s.Open() && !s.workers.busyElsewhere && (s.turn.Turn == nil || s.pending.slots > 0) {
 		s.elapsed += now - s.workers.now
 	}
 	s.workers.now = now
@@ -127,13 +142,18 @@ func (s *Study) Review(now float64, workers []*Worker) {
 		return
 	}
 	s.setArmsAside()
-	s.workers.noteService(s.pending.slots > 0)
-	s.reviewRuns()
+	if s.IsSet() {
+		s.reviewSet()
+	} else {
+		s.workers.noteService(s.pending.slots > 0)
+		s.stopAtTurnsEnd()
+		s.reviewRuns()
+		s.failIfHopeless()
+	}
 	if s.workers.now-s.silenceCheckedAt >= silenceSeconds/2 {
 		s.silenceCheckedAt = s.workers.now
 		s.hintAtSilentResidents(silenceSeconds)
 	}
-	s.failIfHopeless()
 	s.settle()
 	// Store the clock, so that a crash forgets at most a second or a thousandth of the time spent.
 	if s.elapsed-s.lastLogged > max(1, s.elapsed/1000) {

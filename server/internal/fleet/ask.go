@@ -44,7 +44,9 @@ func (f *Fleet) Ask(id uint64, requestID string, maxPulls int, leaseSeconds floa
 	m.Asked(f.now)
 	lease := m.Grant(f.now, study.Offer{Worker: asker(holder), FleetSlots: m.LeaseCount() + 1, MaxPulls: maxPulls, AskSeconds: leaseSeconds})
 	if lease != nil {
+		m = f.studies[lease.Study]
 		m.Start(f.now, lease)
+		f.touch(m)
 		f.trackAsk(lease)
 	}
 	return lease

@@ -21,8 +21,9 @@ type audit struct {
 	best      *pb.Best
 	closed    map[int64]*storev1.Closed
 	ending    bool
-	refunded  bool
-	everLost  map[int64]bool
+	// shown has the solutions that running pulls have sent.
+	shown    map[string]bool
+	everLost map[int64]bool
 }
 
 func signOf(record *storev1.Study) float64 {
@@ -37,7 +38,7 @@ func (l *audit) enter(record *storev1.Study, events []*storev1.Event, files map[
 	if l.recorded == nil {
 		*l = audit{
 			open: map[int64]int32{}, recorded: map[int64]bool{}, seeds: map[int32]float64{}, topPayoff: math.Inf(-1),
-			closed: map[int64]*storev1.Closed{}, everLost: map[int64]bool{},
+			closed: map[int64]*storev1.Closed{}, everLost: map[int64]bool{}, shown: map[string]bool{},
 		}
 	}
 	for _, event := range events {
@@ -53,7 +54,7 @@ func (l *audit) enter(record *storev1.Study, events []*storev1.Event, files map[
 			}
 		}
 		if refund := event.GetRefunded(); refund != nil {
-			l.pulls, l.refunded = l.pulls-refund.GetPulls(), true
+			l.pulls -= refund.GetPulls()
 		}
 		if improved := event.GetImproved(); improved != nil {
 			l.best = improved.GetBest()
@@ -121,6 +122,7 @@ func (l *audit) checkBest(record *storev1.Study, files map[string]bool) error {
 	switch {
 	case l.best == nil && math.IsInf(l.topPayoff, -1):
 		return nil
+	case l.best != nil && l.shown[l.best.GetSolutionSha256()] && files[l.best.GetSolutionSha256()] && signOf(record)*l.best.GetValue() >= l.topPayoff:
 	case l.best == nil || signOf(record)*l.best.GetValue() != l.topPayoff || l.seeds[l.best.GetSeed()] != l.best.GetValue():
 		return fmt.Errorf("the best is %v, but the best committed payoff is %v", l.best, l.topPayoff)
 	case l.best.GetSolutionSha256() != solutionOf(l.best.GetSeed()) || !files[l.best.GetSolutionSha256()]:
@@ -130,7 +132,7 @@ func (l *audit) checkBest(record *storev1.Study, files map[string]bool) error {
 }
 
 // checkAcknowledged allows a report to be dropped only where its lease was taken from its worker.
-func (l *audit) checkAcknowledged(report *pb.Report) error {
+func (l *audit) checkAcknowledged(report *pb.Report, afterRefund bool) error {
 	number := report.GetLease().GetNumber()
 	closed := l.closed[number]
 	if l.everLost[number] || closed.GetFatal() {
@@ -143,7 +145,7 @@ func (l *audit) checkAcknowledged(report *pb.Report) error {
 	// Only pulls without a value, of a worker that is set aside for them, are left out.
 	stored := closed.GetValues()
 	leftOut := slices.ContainsFunc(report.GetOutcomes()[len(stored):], func(outcome pb.Outcome) bool {
-		return outcome != pb.Outcome_OUTCOME_ERROR && (outcome != pb.Outcome_OUTCOME_NO_SOLUTION || !l.refunded)
+		return outcome != pb.Outcome_OUTCOME_ERROR && (outcome != pb.Outcome_OUTCOME_NO_SOLUTION || !afterRefund)
 	})
 	if leftOut || !slices.EqualFunc(stored, report.GetValues()[:len(stored)], same) {
 		return fmt.Errorf("lease %d reported %v, and %v is stored", number, report.GetValues(), stored)

@@ -55,10 +55,10 @@ func (f *Fleet) dispatch() {
 	}
 	needsDispatch = slices.DeleteFunc(needsDispatch, func(w *worker) bool { return w.link == nil || w.leaving })
 	studiesWithWork := f.studiesWithWork()
-	for _, hasRoom := range []func(*worker) bool{(*worker).hasFreeSlot, (*worker).wantsAhead} {
+	for pass, hasRoom := range []func(*worker) bool{(*worker).hasFreeSlot, (*worker).wantsAhead} {
 		for turn := slices.Clone(needsDispatch); len(turn) > 0; {
 			turn = slices.DeleteFunc(turn, func(w *worker) bool {
-				return f.now < w.pausedUntil || !hasRoom(w) || !f.grant(w, &studiesWithWork)
+				return f.now < w.pausedUntil || !hasRoom(w) || !f.grant(w, pass > 0, &studiesWithWork)
 			})
 		}
 	}
@@ -108,23 +108,29 @@ func byShare(a, b *fleetStudy) int { return cmp.Compare(a.share, b.share) }
 
 // studiesWithWork returns the studies with work, the one that has had the least compute first.
 func (f *Fleet) studiesWithWork() []*fleetStudy {
+	var withWork []*fleetStudy
 	for _, m := range f.running {
-		f.updateShare(m)
+		if m.Record().GetSet() != 0 { // Its set grants its leases.
+			continue
+		}
+		if f.updateShare(m); m.HasWork() && f.serves(m) {
+			withWork = append(withWork, m)
+		}
 	}
-	slices.SortStableFunc(f.running, byShare)
-	return slices.DeleteFunc(slices.Clone(f.running), func(m *fleetStudy) bool { return !m.HasWork() || !f.serves(m) })
+	slices.SortStableFunc(withWork, byShare)
+	return withWork
 }
 
 func (f *Fleet) updateShare(m *fleetStudy) {
-	used := m.Usage() + leaseWeight*float64(m.LeaseCount())
+	used := m.Usage() + leaseWeight*float64(m.LeaseCount()+len(m.Active()))
 	m.credit = max(m.credit, f.floor-maxSavedSeconds*float64(f.slots)-used)
 	m.share = m.credit + used
 }
 
 // grant gives a worker one lease of the first study that has one for it, and keeps the order.
-func (f *Fleet) grant(w *worker, studiesWithWork *[]*fleetStudy) bool {
+func (f *Fleet) grant(w *worker, ahead bool, studiesWithWork *[]*fleetStudy) bool {
 	order := *studiesWithWork
-	offer := study.Offer{Worker: &w.Worker, FleetSlots: max(1, f.slots/max(1, len(order))), Seconds: w.roundTrip / 2, Held: w.held}
+	offer := study.Offer{Worker: &w.Worker, FleetSlots: max(1, f.slots/max(1, len(order))), Seconds: w.roundTrip / 2, Held: w.held, Ahead: ahead}
 	for at, m := range order {
 		lease := m.Grant(f.now, offer)
 		f.touch(m)
@@ -133,7 +139,8 @@ func (f *Fleet) grant(w *worker, studiesWithWork *[]*fleetStudy) bool {
 		}
 		w.held = append(w.held, lease)
 		f.startLeases(w)
-		f.send(w, m, lease)
+		f.touch(f.studies[lease.Study])
+		f.send(w, f.studies[lease.Study], lease)
 
 		f.floor = m.share
 		f.updateShare(m)

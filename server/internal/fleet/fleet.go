@@ -1,6 +1,6 @@
 // Package fleet shares workers between studies: who holds which lease, who gets the next one, and
 // when a silent worker is given up. Like package study it does no I/O and reads no clock. Callers
-// queueForDispatch it what workers say, then call Flush, store the events, and only then deliver the messages.
+// tell it what workers say, then call Flush, store the events, and only then deliver the messages.
 package fleet
 
 import (
@@ -18,7 +18,7 @@ type Fleet struct {
 	config  Config
 	now     float64
 	studies map[uint64]*fleetStudy
-	running []*fleetStudy // roughly in the order of their claim on the next slot
+	running []*fleetStudy
 	touched []*fleetStudy
 	// floor is the share of the study that got the last lease.
 	floor float64
@@ -59,6 +59,14 @@ type Output struct {
 	Changes []Change
 	// Deliveries must wait until the changes are stored.
 	Deliveries []Delivery
+	// Openings must each be answered by BeginTurn or CancelTurn of their set.
+	Openings []Opening
+}
+
+// Opening is an instance that should get a turn, once the caller has built its study.
+type Opening struct {
+	Set      *study.Study
+	Position int
 }
 
 // Change is the new events of one study.
@@ -111,6 +119,11 @@ func (f *Fleet) Add(s *study.Study) {
 			clear(w.sentStudies[id]) // An arm may have new patterns.
 		}
 		s.Reconsider()
+		for _, instance := range s.Active() {
+			if stopped := f.studies[instance.Record().GetId()]; stopped != nil {
+				f.touch(stopped)
+			}
+		}
 	}
 	f.markRunning(m)
 }
@@ -137,6 +150,11 @@ func (f *Fleet) Remove(id uint64) {
 func (f *Fleet) Stop(id uint64, abandon bool) {
 	m := f.studies[id]
 	m.Stop(f.now)
+	for _, instance := range m.Active() {
+		if id := instance.Record().GetId(); f.studies[id] != nil {
+			f.Stop(id, abandon)
+		}
+	}
 	if abandon {
 		for _, lease := range m.Leases() {
 			f.release(f.holding(lease), lease)
@@ -161,6 +179,9 @@ func (f *Fleet) markRunning(m *fleetStudy) {
 }
 
 func (f *Fleet) serves(m *fleetStudy) bool {
+	if set := m.Record().GetSet(); set != 0 {
+		return f.studies[set] != nil && f.serves(f.studies[set])
+	}
 	return f.config.Serves == nil || f.config.Serves(m.Record().GetName())
 }
 
@@ -211,6 +232,7 @@ func (f *Fleet) Flush() Output {
 	}
 	f.dispatch()
 	var output Output
+	output.Openings = f.reviewSets()
 	for _, m := range f.touched {
 		m.touched = false
 		f.windDown(m)
@@ -227,6 +249,29 @@ func (f *Fleet) Flush() Output {
 	f.touched = f.touched[:0]
 	output.Deliveries = f.takeDeliveries()
 	return output
+}
+
+// reviewSets ends the turns that are over, and names the instances that should have the next.
+func (f *Fleet) reviewSets() (openings []Opening) {
+	for _, m := range f.running {
+		if !m.IsSet() {
+			continue
+		}
+		f.touch(m)
+		for _, instance := range m.ReviewTurns(f.now) {
+			if changed := f.studies[instance.Record().GetId()]; changed != nil {
+				f.touch(changed)
+			}
+		}
+		for f.serves(m) {
+			position, wanted := m.NextInstance()
+			if !wanted {
+				break
+			}
+			openings = append(openings, Opening{Set: m.Study, Position: position})
+		}
+	}
+	return openings
 }
 
 // windDown tells workers that a study is ending, and then that it has ended.

@@ -118,6 +118,19 @@ func (w *world) progress(worker *modelWorker) {
 func (w *world) injectFault(s *tracked, worker *modelWorker) {
 	switch w.random.IntN(14) {
 	case 0:
+		w.must(w.update(s, func(spec *pb.StudySpec) { spec.Budget = w.randomBudget() }))
+	case 1:
+		w.must(w.update(s, func(spec *pb.StudySpec) { spec.Policy = w.randomPolicy() }))
+	case 2:
+		w.must(w.update(s, toggleArmB))
+	default:
+		w.injectFleetFault(s, worker)
+	}
+}
+
+func (w *world) injectFleetFault(s *tracked, worker *modelWorker) {
+	switch w.random.IntN(11) {
+	case 0:
 		w.crash()
 	case 1:
 		w.kill(worker)
@@ -136,12 +149,6 @@ func (w *world) injectFault(s *tracked, worker *modelWorker) {
 		w.fleet.Stop(s.id, false)
 	case 8, 9, 10:
 		w.fleet.Resume(s.id)
-	case 11:
-		w.must(w.update(s, func(spec *pb.StudySpec) { spec.Budget = w.randomBudget() }))
-	case 12:
-		w.must(w.update(s, func(spec *pb.StudySpec) { spec.Policy = w.randomPolicy() }))
-	case 13:
-		w.must(w.update(s, toggleArmB))
 	}
 }
 

@@ -1,6 +1,7 @@
 package fleet_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -23,7 +24,12 @@ type world struct {
 	now     float64
 	booted  float64
 	studies []*tracked
-	workers []*modelWorker
+	// byID has the instances of sets too, and openings those that wait to be built.
+	byID     map[uint64]*tracked
+	openings []fleet.Opening
+	// refunded is set once a worker has been set aside for giving no values.
+	refunded bool
+	workers  []*modelWorker
 	// solve gives a pull's outcome, value and seconds.
 	solve func(w *modelWorker, arm string, seed int32) (pb.Outcome, float64, float64)
 	// files is what the disk holds, and pendingFiles what the next commit adds.
@@ -46,9 +52,9 @@ type modelWorker struct {
 	arms   map[[2]uint64]string
 	leases []*pb.Lease
 	// unacknowledged reports, with their solutions
-	reports   []*pb.Report
-	solutions map[*pb.Report]string
-	cancelled map[string]bool
+	reports            []*pb.Report
+	solutions          map[*pb.Report]string
+	cancelled, stopped map[string]bool
 	// busyUntil is when each running lease ends, for worlds that run in time.
 	busyUntil map[*pb.Lease]float64
 }
@@ -65,7 +71,7 @@ func (s *stream) Evict()                               { s.evicted = true }
 func newWorld(t testing.TB, seed uint64) *world {
 	return &world{
 		t: t, random: rand.New(rand.NewPCG(seed, 1)), fleet: fleet.New(fleet.Config{}),
-		files: map[string]bool{}, pendingFiles: map[string]bool{},
+		byID: map[uint64]*tracked{}, files: map[string]bool{}, pendingFiles: map[string]bool{},
 		solve: func(_ *modelWorker, _ string, seed int32) (pb.Outcome, float64, float64) {
 			return pb.Outcome_OUTCOME_OK, float64(seed % 1000), 1
 		},
@@ -96,7 +102,7 @@ func (w *world) create(spec *pb.StudySpec) *tracked {
 	w.must(err)
 	s := &tracked{id: id, record: record}
 	s.Study = w.replay(s, record)
-	w.studies = append(w.studies, s)
+	w.studies, w.byID[id] = append(w.studies, s), s
 	w.fleet.Add(s.Study)
 	return s
 }
@@ -131,18 +137,39 @@ func (w *world) update(s *tracked, change func(*pb.StudySpec)) error {
 
 // commit stores the events, checks each against the audit, and delivers the messages.
 func (w *world) commit() {
+	w.openInstances()
 	output := w.fleet.Flush()
+	w.openings = output.Openings
 	for hash := range w.pendingFiles {
 		w.files[hash] = true
 	}
 	clear(w.pendingFiles)
 	for _, change := range output.Changes {
-		s := w.studies[change.Study-1]
+		s := w.byID[change.Study]
 		s.log = append(s.log, change.Events...)
+		w.refunded = w.refunded || slices.ContainsFunc(change.Events, func(event *storev1.Event) bool { return event.GetRefunded() != nil })
 		w.must(s.audit.enter(s.record, change.Events, w.files))
 	}
 	for _, delivery := range output.Deliveries {
 		delivery.To.Deliver(delivery.Messages...)
+	}
+}
+
+// openInstances does what the coordinator does between two commits.
+func (w *world) openInstances() {
+	for _, opening := range w.openings {
+		set := w.byID[opening.Set.Record().GetId()]
+		if set.Study != opening.Set {
+			set.CancelTurn(opening.Position)
+			continue
+		}
+		record := set.InstanceRecord(opening.Position)
+		instance := cmp.Or(w.byID[record.GetId()], &tracked{id: record.GetId()})
+		if rebuilt := w.replay(instance, record); set.BeginTurn(w.now-w.booted, rebuilt) {
+			w.fleet.Remove(instance.id)
+			instance.Study, instance.record, w.byID[instance.id] = rebuilt, record, instance
+			w.fleet.Add(rebuilt)
+		}
 	}
 }
 
@@ -153,8 +180,15 @@ func (w *world) crash() {
 	for _, worker := range w.workers {
 		worker.stream = nil
 	}
+	w.openings = nil
 	for _, s := range w.studies {
 		s.Study = w.replay(s, s.record)
+		for _, id := range s.OpenTurns() {
+			instance := w.byID[id]
+			instance.Study = w.replay(instance, instance.record)
+			w.fleet.Add(instance.Study)
+			s.Adopt(instance.Study)
+		}
 		w.fleet.Add(s.Study)
 	}
 }
@@ -178,7 +212,7 @@ func (w *world) reboot(worker *modelWorker) {
 	worker.hello.Id = fmt.Sprint(worker.name, w.random.Uint64())
 	*worker = modelWorker{
 		name: worker.name, hello: worker.hello, arms: map[[2]uint64]string{},
-		solutions: map[*pb.Report]string{}, cancelled: map[string]bool{}, busyUntil: map[*pb.Lease]float64{},
+		solutions: map[*pb.Report]string{}, cancelled: map[string]bool{}, stopped: map[string]bool{}, busyUntil: map[*pb.Lease]float64{},
 	}
 }
 
@@ -224,9 +258,12 @@ func (w *world) readMessages(worker *modelWorker) {
 				if keyOf(report.GetLease()) != keyOf(id) {
 					return false
 				}
-				w.must(w.studies[id.GetStudy()-1].audit.checkAcknowledged(report))
+				w.must(w.byID[id.GetStudy()].audit.checkAcknowledged(report, w.refunded))
 				return true
 			})
+		}
+		for _, id := range message.GetStopped() {
+			worker.stopped[keyOf(id.GetLease())] = true
 		}
 		for _, id := range message.GetCancelled() {
 			worker.cancelled[keyOf(id)] = true
@@ -239,19 +276,24 @@ func (worker *modelWorker) armOf(lease *pb.Lease) string {
 	return worker.arms[[2]uint64{lease.GetId().GetStudy(), uint64(lease.GetArm())}]
 }
 
+// solveOn puts the name of a set's instance before that of the arm.
+func (w *world) solveOn(worker *modelWorker, lease *pb.Lease, seed int32) (pb.Outcome, float64, float64) {
+	return w.solve(worker, w.byID[lease.GetId().GetStudy()].record.GetInstance().GetName()+worker.armOf(lease), seed)
+}
+
 func solutionOf(seed int32) string { return fmt.Sprint("solution of ", seed) }
 
 // finish runs up to so many pulls of a lease, and keeps the report.
 func (w *world) finish(worker *modelWorker, lease *pb.Lease, pulls int) *pb.Report {
 	worker.leases = slices.DeleteFunc(worker.leases, func(other *pb.Lease) bool { return other == lease })
 	report := &pb.Report{Lease: lease.GetId()}
-	sign := signOf(w.studies[lease.GetId().GetStudy()-1].record)
+	sign := signOf(w.byID[lease.GetId().GetStudy()].record)
 	toBeat := math.Inf(-1)
 	if lease.Best != nil {
 		toBeat = sign * lease.GetBest()
 	}
 	for _, seed := range lease.GetSeeds()[:min(pulls, len(lease.GetSeeds()))] {
-		outcome, value, seconds := w.solve(worker, worker.armOf(lease), seed)
+		outcome, value, seconds := w.solveOn(worker, lease, seed)
 		if worker.cancelled[keyOf(lease.GetId())] {
 			outcome = pb.Outcome_OUTCOME_INTERRUPTED
 		}
@@ -278,7 +320,7 @@ func (w *world) speak(worker *modelWorker, reports ...*pb.Report) {
 	}
 	for _, report := range reports {
 		w.must(w.fleet.Report(worker.stream.session, proto.CloneOf(report), worker.solutions[report]))
-		if w.studies[report.GetLease().GetStudy()-1].Keeps(worker.solutions[report]) {
+		if w.byID[report.GetLease().GetStudy()].Keeps(worker.solutions[report]) {
 			w.pendingFiles[worker.solutions[report]] = true
 		}
 	}
@@ -310,13 +352,13 @@ func (w *world) step(seconds float64) {
 func (w *world) startLeases(worker *modelWorker) {
 	free := worker.hello.GetSlots()
 	for _, lease := range worker.leases {
-		if free -= max(1, w.studies[lease.GetId().GetStudy()-1].Definition(int(lease.GetArm())).GetSlots()); free < 0 {
+		if free -= max(1, w.byID[lease.GetId().GetStudy()].Definition(int(lease.GetArm())).GetSlots()); free < 0 {
 			return
 		}
 		if _, running := worker.busyUntil[lease]; !running {
 			worker.busyUntil[lease] = w.now
 			for _, seed := range lease.GetSeeds() {
-				_, _, seconds := w.solve(worker, worker.armOf(lease), seed)
+				_, _, seconds := w.solveOn(worker, lease, seed)
 				worker.busyUntil[lease] += seconds
 			}
 		}

@@ -53,7 +53,11 @@ type Study struct {
 	// For an instance of a set, which is stored as a study of its own: the set's id.
 	Set uint64 `protobuf:"fixed64,22,opt,name=set,proto3" json:"set,omitempty"`
 	// With set: the instance's position.
-	Position      int32 `protobuf:"varint,23,opt,name=position,proto3" json:"position,omitempty"`
+	Position int32 `protobuf:"varint,23,opt,name=position,proto3" json:"position,omitempty"`
+	// With set: the set's budget, which tells whether pulls or seconds count.
+	SetBudget *v1.Budget `protobuf:"bytes,24,opt,name=set_budget,json=setBudget,proto3" json:"set_budget,omitempty"`
+	// With set: the instance as of its last turn.
+	Instance      *v1.Instance `protobuf:"bytes,25,opt,name=instance,proto3" json:"instance,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -179,6 +183,20 @@ func (x *Study) GetPosition() int32 {
 	return 0
 }
 
+func (x *Study) GetSetBudget() *v1.Budget {
+	if x != nil {
+		return x.SetBudget
+	}
+	return nil
+}
+
+func (x *Study) GetInstance() *v1.Instance {
+	if x != nil {
+		return x.Instance
+	}
+	return nil
+}
+
 // An instance's place in a set.
 type Instance struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -257,7 +275,9 @@ type Outline struct {
 	// The hashes of its inputs and, once it has ended, of its solutions.
 	Files []string `protobuf:"bytes,5,rep,name=files,proto3" json:"files,omitempty"`
 	// As in Study.
-	Set           uint64 `protobuf:"fixed64,6,opt,name=set,proto3" json:"set,omitempty"`
+	Set uint64 `protobuf:"fixed64,6,opt,name=set,proto3" json:"set,omitempty"`
+	// As in Study.
+	Position      int32 `protobuf:"varint,7,opt,name=position,proto3" json:"position,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -330,6 +350,13 @@ func (x *Outline) GetFiles() []string {
 func (x *Outline) GetSet() uint64 {
 	if x != nil {
 		return x.Set
+	}
+	return 0
+}
+
+func (x *Outline) GetPosition() int32 {
+	if x != nil {
+		return x.Position
 	}
 	return 0
 }
@@ -1679,7 +1706,9 @@ type Phase struct {
 	// Why it ends.
 	Reason v1.EndReason `protobuf:"varint,2,opt,name=reason,proto3,enum=jackpot.v1.EndReason" json:"reason,omitempty"`
 	// The same in words.
-	Message       string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	Message string `protobuf:"bytes,3,opt,name=message,proto3" json:"message,omitempty"`
+	// For a set: how many instances it has had so far.
+	Instances     int32 `protobuf:"varint,4,opt,name=instances,proto3" json:"instances,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1733,6 +1762,13 @@ func (x *Phase) GetMessage() string {
 		return x.Message
 	}
 	return ""
+}
+
+func (x *Phase) GetInstances() int32 {
+	if x != nil {
+		return x.Instances
+	}
+	return 0
 }
 
 // An instance's share of its set's budget. Its limits count from the instance's first pull.
@@ -1859,7 +1895,9 @@ type TurnEnded struct {
 	// Whether its pulls were few or were stopped, so that a short turn is of no use to it.
 	LongPulls bool `protobuf:"varint,5,opt,name=long_pulls,json=longPulls,proto3" json:"long_pulls,omitempty"`
 	// The arms that ran in this turn, or have ever given a value.
-	Arms          []*ArmTurn `protobuf:"bytes,6,rep,name=arms,proto3" json:"arms,omitempty"`
+	Arms []*ArmTurn `protobuf:"bytes,6,rep,name=arms,proto3" json:"arms,omitempty"`
+	// How many arms the set had, so that a new one can give a failed instance another turn.
+	ArmCount      int32 `protobuf:"varint,7,opt,name=arm_count,json=armCount,proto3" json:"arm_count,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1934,6 +1972,13 @@ func (x *TurnEnded) GetArms() []*ArmTurn {
 		return x.Arms
 	}
 	return nil
+}
+
+func (x *TurnEnded) GetArmCount() int32 {
+	if x != nil {
+		return x.ArmCount
+	}
+	return 0
 }
 
 // What one arm did on an instance.
@@ -2068,7 +2113,7 @@ var File_jackpot_store_v1_store_proto protoreflect.FileDescriptor
 
 const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\n" +
-	"\x1cjackpot/store/v1/store.proto\x12\x10jackpot.store.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\x1a\x15jackpot/v1/work.proto\"\xd7\x03\n" +
+	"\x1cjackpot/store/v1/store.proto\x12\x10jackpot.store.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\x1a\x15jackpot/v1/work.proto\"\xbc\x04\n" +
 	"\x05Study\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12)\n" +
@@ -2084,11 +2129,14 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\x0frefunded_leases\x18\x14 \x03(\x03R\x0erefundedLeases\x128\n" +
 	"\tinstances\x18\x15 \x03(\v2\x1a.jackpot.store.v1.InstanceR\tinstances\x12\x10\n" +
 	"\x03set\x18\x16 \x01(\x06R\x03set\x12\x1a\n" +
-	"\bposition\x18\x17 \x01(\x05R\bposition\"F\n" +
+	"\bposition\x18\x17 \x01(\x05R\bposition\x121\n" +
+	"\n" +
+	"set_budget\x18\x18 \x01(\v2\x12.jackpot.v1.BudgetR\tsetBudget\x120\n" +
+	"\binstance\x18\x19 \x01(\v2\x14.jackpot.v1.InstanceR\binstance\"F\n" +
 	"\bInstance\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x16\n" +
-	"\x06sha256\x18\x03 \x01(\tR\x06sha256\"\xb0\x01\n" +
+	"\x06sha256\x18\x03 \x01(\tR\x06sha256\"\xcc\x01\n" +
 	"\aOutline\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12\x1d\n" +
@@ -2096,7 +2144,8 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"request_id\x18\x03 \x01(\tR\trequestId\x12:\n" +
 	"\ffinal_status\x18\x04 \x01(\v2\x17.jackpot.v1.StudyStatusR\vfinalStatus\x12\x14\n" +
 	"\x05files\x18\x05 \x03(\tR\x05files\x12\x10\n" +
-	"\x03set\x18\x06 \x01(\x06R\x03set\"D\n" +
+	"\x03set\x18\x06 \x01(\x06R\x03set\x12\x1a\n" +
+	"\bposition\x18\a \x01(\x05R\bposition\"D\n" +
 	"\x03Arm\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\adropped\x18\x02 \x01(\v2\x0f.jackpot.v1.ArmR\adropped\"8\n" +
@@ -2191,18 +2240,19 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\x06_value\"1\n" +
 	"\x05Aside\x12\x10\n" +
 	"\x03arm\x18\x01 \x01(\x05R\x03arm\x12\x16\n" +
-	"\x06reason\x18\x02 \x01(\tR\x06reason\"y\n" +
+	"\x06reason\x18\x02 \x01(\tR\x06reason\"\x97\x01\n" +
 	"\x05Phase\x12'\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x11.jackpot.v1.StateR\x05state\x12-\n" +
 	"\x06reason\x18\x02 \x01(\x0e2\x15.jackpot.v1.EndReasonR\x06reason\x12\x18\n" +
-	"\amessage\x18\x03 \x01(\tR\amessage\"f\n" +
+	"\amessage\x18\x03 \x01(\tR\amessage\x12\x1c\n" +
+	"\tinstances\x18\x04 \x01(\x05R\tinstances\"f\n" +
 	"\x04Turn\x12\x14\n" +
 	"\x05pulls\x18\x01 \x01(\x03R\x05pulls\x12'\n" +
 	"\x0fcompute_seconds\x18\x02 \x01(\x01R\x0ecomputeSeconds\x12\x1f\n" +
 	"\vearly_share\x18\x03 \x01(\x01R\n" +
 	"earlyShare\"'\n" +
 	"\tTurnBegan\x12\x1a\n" +
-	"\binstance\x18\x01 \x01(\x05R\binstance\"\xef\x01\n" +
+	"\binstance\x18\x01 \x01(\x05R\binstance\"\x8c\x02\n" +
 	"\tTurnEnded\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x05R\binstance\x122\n" +
 	"\x06status\x18\x02 \x01(\v2\x1a.jackpot.v1.InstanceStatusR\x06status\x12*\n" +
@@ -2210,7 +2260,8 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\apromise\x18\x04 \x01(\x01R\apromise\x12\x1d\n" +
 	"\n" +
 	"long_pulls\x18\x05 \x01(\bR\tlongPulls\x12-\n" +
-	"\x04arms\x18\x06 \x03(\v2\x19.jackpot.store.v1.ArmTurnR\x04arms\"\x92\x01\n" +
+	"\x04arms\x18\x06 \x03(\v2\x19.jackpot.store.v1.ArmTurnR\x04arms\x12\x1b\n" +
+	"\tarm_count\x18\a \x01(\x05R\barmCount\"\x92\x01\n" +
 	"\aArmTurn\x12\x10\n" +
 	"\x03arm\x18\x01 \x01(\x05R\x03arm\x12*\n" +
 	"\x06counts\x18\x02 \x01(\v2\x12.jackpot.v1.CountsR\x06counts\x12'\n" +
@@ -2262,18 +2313,19 @@ var file_jackpot_store_v1_store_proto_goTypes = []any{
 	(*v1.StudySpec)(nil),      // 24: jackpot.v1.StudySpec
 	(*v1.StudyStatus)(nil),    // 25: jackpot.v1.StudyStatus
 	(*v1.Charts)(nil),         // 26: jackpot.v1.Charts
-	(*v1.Arm)(nil),            // 27: jackpot.v1.Arm
-	(*v1.Notice)(nil),         // 28: jackpot.v1.Notice
-	(*v1.Incumbent)(nil),      // 29: jackpot.v1.Incumbent
-	(v1.Outcome)(0),           // 30: jackpot.v1.Outcome
-	(*v1.Curve)(nil),          // 31: jackpot.v1.Curve
-	(*v1.Best)(nil),           // 32: jackpot.v1.Best
-	(v1.Proof)(0),             // 33: jackpot.v1.Proof
-	(v1.State)(0),             // 34: jackpot.v1.State
-	(v1.EndReason)(0),         // 35: jackpot.v1.EndReason
-	(*v1.InstanceStatus)(nil), // 36: jackpot.v1.InstanceStatus
-	(*v1.Budget)(nil),         // 37: jackpot.v1.Budget
-	(*v1.Counts)(nil),         // 38: jackpot.v1.Counts
+	(*v1.Budget)(nil),         // 27: jackpot.v1.Budget
+	(*v1.Instance)(nil),       // 28: jackpot.v1.Instance
+	(*v1.Arm)(nil),            // 29: jackpot.v1.Arm
+	(*v1.Notice)(nil),         // 30: jackpot.v1.Notice
+	(*v1.Incumbent)(nil),      // 31: jackpot.v1.Incumbent
+	(v1.Outcome)(0),           // 32: jackpot.v1.Outcome
+	(*v1.Curve)(nil),          // 33: jackpot.v1.Curve
+	(*v1.Best)(nil),           // 34: jackpot.v1.Best
+	(v1.Proof)(0),             // 35: jackpot.v1.Proof
+	(v1.State)(0),             // 36: jackpot.v1.State
+	(v1.EndReason)(0),         // 37: jackpot.v1.EndReason
+	(*v1.InstanceStatus)(nil), // 38: jackpot.v1.InstanceStatus
+	(*v1.Counts)(nil),         // 39: jackpot.v1.Counts
 }
 var file_jackpot_store_v1_store_proto_depIdxs = []int32{
 	24, // 0: jackpot.store.v1.Study.spec:type_name -> jackpot.v1.StudySpec
@@ -2281,46 +2333,48 @@ var file_jackpot_store_v1_store_proto_depIdxs = []int32{
 	25, // 2: jackpot.store.v1.Study.final_status:type_name -> jackpot.v1.StudyStatus
 	26, // 3: jackpot.store.v1.Study.final_charts:type_name -> jackpot.v1.Charts
 	1,  // 4: jackpot.store.v1.Study.instances:type_name -> jackpot.store.v1.Instance
-	25, // 5: jackpot.store.v1.Outline.final_status:type_name -> jackpot.v1.StudyStatus
-	27, // 6: jackpot.store.v1.Arm.dropped:type_name -> jackpot.v1.Arm
-	5,  // 7: jackpot.store.v1.Block.events:type_name -> jackpot.store.v1.Event
-	6,  // 8: jackpot.store.v1.Event.granted:type_name -> jackpot.store.v1.Granted
-	8,  // 9: jackpot.store.v1.Event.closed:type_name -> jackpot.store.v1.Closed
-	9,  // 10: jackpot.store.v1.Event.lost:type_name -> jackpot.store.v1.Lost
-	10, // 11: jackpot.store.v1.Event.improved:type_name -> jackpot.store.v1.Improved
-	16, // 12: jackpot.store.v1.Event.proved:type_name -> jackpot.store.v1.Proved
-	17, // 13: jackpot.store.v1.Event.aside:type_name -> jackpot.store.v1.Aside
-	28, // 14: jackpot.store.v1.Event.notice:type_name -> jackpot.v1.Notice
-	18, // 15: jackpot.store.v1.Event.phase:type_name -> jackpot.store.v1.Phase
-	11, // 16: jackpot.store.v1.Event.doubted:type_name -> jackpot.store.v1.Doubted
-	12, // 17: jackpot.store.v1.Event.stopped:type_name -> jackpot.store.v1.Stopped
-	13, // 18: jackpot.store.v1.Event.bounded:type_name -> jackpot.store.v1.Bounded
-	14, // 19: jackpot.store.v1.Event.refuted:type_name -> jackpot.store.v1.Refuted
-	15, // 20: jackpot.store.v1.Event.refunded:type_name -> jackpot.store.v1.Refunded
-	19, // 21: jackpot.store.v1.Event.turn:type_name -> jackpot.store.v1.Turn
-	20, // 22: jackpot.store.v1.Event.turn_began:type_name -> jackpot.store.v1.TurnBegan
-	21, // 23: jackpot.store.v1.Event.turn_ended:type_name -> jackpot.store.v1.TurnEnded
-	23, // 24: jackpot.store.v1.Event.extended:type_name -> jackpot.store.v1.Extended
-	29, // 25: jackpot.store.v1.Granted.given:type_name -> jackpot.v1.Incumbent
-	7,  // 26: jackpot.store.v1.Granted.chosen:type_name -> jackpot.store.v1.Chosen
-	30, // 27: jackpot.store.v1.Closed.outcomes:type_name -> jackpot.v1.Outcome
-	7,  // 28: jackpot.store.v1.Closed.chosen:type_name -> jackpot.store.v1.Chosen
-	31, // 29: jackpot.store.v1.Closed.curve:type_name -> jackpot.v1.Curve
-	32, // 30: jackpot.store.v1.Improved.best:type_name -> jackpot.v1.Best
-	10, // 31: jackpot.store.v1.Doubted.improved:type_name -> jackpot.store.v1.Improved
-	33, // 32: jackpot.store.v1.Proved.proof:type_name -> jackpot.v1.Proof
-	34, // 33: jackpot.store.v1.Phase.state:type_name -> jackpot.v1.State
-	35, // 34: jackpot.store.v1.Phase.reason:type_name -> jackpot.v1.EndReason
-	36, // 35: jackpot.store.v1.TurnEnded.status:type_name -> jackpot.v1.InstanceStatus
-	37, // 36: jackpot.store.v1.TurnEnded.limits:type_name -> jackpot.v1.Budget
-	22, // 37: jackpot.store.v1.TurnEnded.arms:type_name -> jackpot.store.v1.ArmTurn
-	38, // 38: jackpot.store.v1.ArmTurn.counts:type_name -> jackpot.v1.Counts
-	37, // 39: jackpot.store.v1.Extended.budget:type_name -> jackpot.v1.Budget
-	40, // [40:40] is the sub-list for method output_type
-	40, // [40:40] is the sub-list for method input_type
-	40, // [40:40] is the sub-list for extension type_name
-	40, // [40:40] is the sub-list for extension extendee
-	0,  // [0:40] is the sub-list for field type_name
+	27, // 5: jackpot.store.v1.Study.set_budget:type_name -> jackpot.v1.Budget
+	28, // 6: jackpot.store.v1.Study.instance:type_name -> jackpot.v1.Instance
+	25, // 7: jackpot.store.v1.Outline.final_status:type_name -> jackpot.v1.StudyStatus
+	29, // 8: jackpot.store.v1.Arm.dropped:type_name -> jackpot.v1.Arm
+	5,  // 9: jackpot.store.v1.Block.events:type_name -> jackpot.store.v1.Event
+	6,  // 10: jackpot.store.v1.Event.granted:type_name -> jackpot.store.v1.Granted
+	8,  // 11: jackpot.store.v1.Event.closed:type_name -> jackpot.store.v1.Closed
+	9,  // 12: jackpot.store.v1.Event.lost:type_name -> jackpot.store.v1.Lost
+	10, // 13: jackpot.store.v1.Event.improved:type_name -> jackpot.store.v1.Improved
+	16, // 14: jackpot.store.v1.Event.proved:type_name -> jackpot.store.v1.Proved
+	17, // 15: jackpot.store.v1.Event.aside:type_name -> jackpot.store.v1.Aside
+	30, // 16: jackpot.store.v1.Event.notice:type_name -> jackpot.v1.Notice
+	18, // 17: jackpot.store.v1.Event.phase:type_name -> jackpot.store.v1.Phase
+	11, // 18: jackpot.store.v1.Event.doubted:type_name -> jackpot.store.v1.Doubted
+	12, // 19: jackpot.store.v1.Event.stopped:type_name -> jackpot.store.v1.Stopped
+	13, // 20: jackpot.store.v1.Event.bounded:type_name -> jackpot.store.v1.Bounded
+	14, // 21: jackpot.store.v1.Event.refuted:type_name -> jackpot.store.v1.Refuted
+	15, // 22: jackpot.store.v1.Event.refunded:type_name -> jackpot.store.v1.Refunded
+	19, // 23: jackpot.store.v1.Event.turn:type_name -> jackpot.store.v1.Turn
+	20, // 24: jackpot.store.v1.Event.turn_began:type_name -> jackpot.store.v1.TurnBegan
+	21, // 25: jackpot.store.v1.Event.turn_ended:type_name -> jackpot.store.v1.TurnEnded
+	23, // 26: jackpot.store.v1.Event.extended:type_name -> jackpot.store.v1.Extended
+	31, // 27: jackpot.store.v1.Granted.given:type_name -> jackpot.v1.Incumbent
+	7,  // 28: jackpot.store.v1.Granted.chosen:type_name -> jackpot.store.v1.Chosen
+	32, // 29: jackpot.store.v1.Closed.outcomes:type_name -> jackpot.v1.Outcome
+	7,  // 30: jackpot.store.v1.Closed.chosen:type_name -> jackpot.store.v1.Chosen
+	33, // 31: jackpot.store.v1.Closed.curve:type_name -> jackpot.v1.Curve
+	34, // 32: jackpot.store.v1.Improved.best:type_name -> jackpot.v1.Best
+	10, // 33: jackpot.store.v1.Doubted.improved:type_name -> jackpot.store.v1.Improved
+	35, // 34: jackpot.store.v1.Proved.proof:type_name -> jackpot.v1.Proof
+	36, // 35: jackpot.store.v1.Phase.state:type_name -> jackpot.v1.State
+	37, // 36: jackpot.store.v1.Phase.reason:type_name -> jackpot.v1.EndReason
+	38, // 37: jackpot.store.v1.TurnEnded.status:type_name -> jackpot.v1.InstanceStatus
+	27, // 38: jackpot.store.v1.TurnEnded.limits:type_name -> jackpot.v1.Budget
+	22, // 39: jackpot.store.v1.TurnEnded.arms:type_name -> jackpot.store.v1.ArmTurn
+	39, // 40: jackpot.store.v1.ArmTurn.counts:type_name -> jackpot.v1.Counts
+	27, // 41: jackpot.store.v1.Extended.budget:type_name -> jackpot.v1.Budget
+	42, // [42:42] is the sub-list for method output_type
+	42, // [42:42] is the sub-list for method input_type
+	42, // [42:42] is the sub-list for extension type_name
+	42, // [42:42] is the sub-list for extension extendee
+	0,  // [0:42] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_store_v1_store_proto_init() }

@@ -1,0 +1,143 @@
+package fleet_test
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"testing"
+
+	"google.golang.org/protobuf/proto"
+
+	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+// longRuns is a world whose pulls never end by themselves, and confirm a better solution every second.
+type longRuns struct {
+	*world
+	study *tracked
+	began map[*pb.Lease]float64
+	// sent is every Progress so far, any of which may come again.
+	sent []*pb.Progress
+	// heard is the best solution that the coordinator has taken, and stored that as of the last commit.
+	heard, stored float64
+}
+
+func valueAt(lease *pb.Lease, seconds float64) float64 {
+	return 100*float64(lease.GetArm()) + float64(lease.GetSeeds()[0]%50) + 1000/math.Floor(1+seconds)
+}
+
+func (w *longRuns) send(worker *modelWorker, progress *pb.Progress) {
+	if w.speak(worker); worker.stream == nil {
+		return
+	}
+	solution := fmt.Sprint("running at ", progress.GetSolutionValue())
+	awaited := w.fleet.Awaiting(worker.stream.session, progress.GetPull().GetLease()) != nil
+	w.must(w.fleet.Progress(worker.stream.session, proto.CloneOf(progress), solution))
+	if awaited {
+		w.heard, w.study.audit.shown[solution] = min(w.heard, progress.GetSolutionValue()), true
+		w.pendingFiles[solution] = w.pendingFiles[solution] || w.study.Keeps(solution)
+	}
+}
+
+// work lets a worker's pulls run on, loses some of their progress, and ends those that must end.
+func (w *longRuns) work(worker *modelWorker) {
+	for _, lease := range slices.Clone(worker.leases) {
+		if _, running := w.began[lease]; !running {
+			w.began[lease] = w.now
+		}
+		seconds := w.now - w.began[lease]
+		value, key := valueAt(lease, seconds), keyOf(lease.GetId())
+		if worker.stopped[key] || worker.cancelled[key] {
+			w.solve = func(*modelWorker, string, int32) (pb.Outcome, float64, float64) {
+				return pb.Outcome_OUTCOME_STOPPED, value, seconds
+			}
+			w.finish(worker, lease, 1)
+			continue
+		}
+		progress := &pb.Progress{
+			Pull: &pb.PullID{Lease: lease.GetId()}, Seconds: seconds, SolutionValue: value,
+			Curve: &pb.Curve{Seconds: []float32{0, float32(seconds)}, Values: []float64{valueAt(lease, 0), value}},
+		}
+		if w.sent = append(w.sent, progress); w.random.IntN(4) > 0 {
+			w.send(worker, progress)
+		}
+	}
+	w.speak(worker, worker.reports...)
+}
+
+func TestLongRunsUnderRandomFaults(t *testing.T) {
+	const budget = 200.0
+	var stopped int64
+	for seed := range uint64(*schedules / 20) {
+		w := &longRuns{world: newWorld(t, seed), began: map[*pb.Lease]float64{}, heard: math.Inf(1), stored: math.Inf(1)}
+		s := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: budget}, Arms: commandArms("a", "b", "c", "d")})
+		w.study = s
+		w.addWorker("one", 1)
+		w.addWorker("two", 2)
+		for step := 0; !s.ended(); step++ {
+			w.wait(0.5)
+			for _, worker := range w.workers {
+				if worker.stream == nil {
+					w.connect(worker)
+				}
+				w.work(worker)
+				w.injectLongRunFault(worker)
+			}
+			w.commit()
+			w.stored = min(w.stored, w.heard)
+			for _, worker := range w.workers {
+				w.readMessages(worker)
+			}
+			if best := s.audit.best; !math.IsInf(w.stored, 1) && (best == nil || best.GetValue() > w.stored) || step > 10*budget {
+				t.Fatalf("seed %d, step %d: %v was confirmed, and the best is %v", seed, step, w.stored, best)
+			}
+		}
+		if status := s.Brief(); status.GetElapsedSeconds() > budget+1 || status.GetPulls() != s.audit.pulls {
+			t.Fatalf("seed %d: %d pulls are committed: %v", seed, s.audit.pulls, status)
+		}
+		checkReplayAgrees(t, w.world, s)
+		stopped += s.Brief().GetCounts().GetStopped()
+	}
+	if stopped == 0 {
+		t.Error("the policy stopped no pull")
+	}
+}
+
+func (w *longRuns) injectLongRunFault(worker *modelWorker) {
+	switch w.random.IntN(100) {
+	case 0:
+		w.crash()
+		w.heard = w.stored
+	case 1:
+		w.kill(worker)
+	case 2, 3, 4, 5: // Stops that were on their way are lost with the stream.
+		w.commit()
+		w.stored = min(w.stored, w.heard)
+		w.disconnect(worker, false)
+	case 6, 7, 8, 9, 10, 11, 12, 13, 14, 15:
+		if len(w.sent) > 0 {
+			w.send(worker, pick(w.world, w.sent))
+		}
+	}
+}
+
+func TestAStopReachesItsWorkerAfterARestart(t *testing.T) {
+	w := &longRuns{world: newWorld(t, 1), began: map[*pb.Lease]float64{}}
+	s := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 100}, Arms: commandArms("a", "b")})
+	w.study = s
+	worker := w.addWorker("w", 1)
+	for s.LeaseCount() == 0 || s.Leases()[0].Stopped() == nil {
+		w.readMessages(worker)
+		w.work(worker)
+		if w.wait(0.5); s.ended() {
+			t.Fatal("the first arm took the whole budget")
+		}
+		w.commit()
+	}
+	w.crash()
+	w.connect(worker)
+	w.commit()
+	if w.readMessages(worker); !worker.stopped[keyOf(worker.leases[0].GetId())] {
+		t.Fatal("the worker was not told to stop")
+	}
+}
