@@ -91,7 +91,10 @@ func (s Slurm) sbatch(ctx context.Context, script string, options ...string) (id
 	if match == nil {
 		return "", "", fmt.Errorf("sbatch gave no job id, but %q", output)
 	}
-	return match[1], cmp.Or(strings.TrimSpace(match[2]), s.clusters()), nil
+	if cluster = s.clusters(); cluster != "" {
+		cluster = cmp.Or(strings.TrimSpace(match[2]), cluster)
+	}
+	return match[1], cluster, nil
 }
 
 func slurm(ctx context.Context, input, program string, args ...string) (string, error) {

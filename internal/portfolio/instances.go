@@ -14,18 +14,14 @@ import (
 // gatherInstances finds a set's instances and their known values. What "files" names without a
 // wildcard is no instance, and an instance is none of the files.
 func (p *Portfolio) gatherInstances(g *gatherer, listed paths) error {
-	if _, isSet := p.origins["instances"]; !isSet && len(listed.known) > 0 {
+	if _, isSet := p.origins["instances"]; !isSet && listed.known != "" {
 		return p.originOf("known").errorf("it has values for instances, and the study has none")
 	} else if !isSet {
 		return nil
 	}
-	var tables []input
-	for _, item := range listed.known {
-		table, err := g.findSingle(item.node.Value, item.origin, spec.MaxFileBytes)
-		if err != nil {
-			return err
-		}
-		tables, g.claimed[table.source] = append(tables, table), true
+	if listed.known != "" {
+		p.KnownSource, _ = g.resolve(listed.known)
+		g.claimed[p.KnownSource] = true
 	}
 	for _, item := range listed.files {
 		source, _ := g.resolve(item.node.Value)
@@ -45,12 +41,14 @@ func (p *Portfolio) gatherInstances(g *gatherer, listed paths) error {
 	}
 	g.forInstances, g.inputs, g.claimed, g.visited = false, map[string]input{}, map[string]bool{}, 0
 	p.addInstances(g, found)
-	for _, table := range tables {
-		if err := p.readKnown(table); err != nil {
-			return err
-		}
+	if listed.known == "" {
+		return nil
 	}
-	return nil
+	table, err := g.findSingle(listed.known, p.originOf("known"), spec.MaxFileBytes)
+	if err != nil {
+		return err
+	}
+	return p.readKnown(table)
 }
 
 func (p *Portfolio) addInstances(g *gatherer, found []input) {

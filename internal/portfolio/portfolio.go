@@ -24,8 +24,8 @@ type Portfolio struct {
 	Study *jackpotv1.Study
 	// Sources maps the path of each input and instance to the local file.
 	Sources map[string]string
-	// StartSource is the local file of the start's solution, if the study has one.
-	StartSource string
+	// StartSource and KnownSource are the local files of the start's solution and the known values, or empty.
+	StartSource, KnownSource string
 	// Hints are likely mistakes that do not make the study invalid, each with its file and line.
 	Hints []string
 

@@ -14,7 +14,10 @@ import (
 )
 
 // paths are the items of the keys that name local files.
-type paths struct{ files, instances, known, lessons []entry }
+type paths struct {
+	files, instances, lessons []entry
+	known                     string
+}
 
 // readStudy fills in all of the study but its files, and returns where those are to be found.
 func (p *Portfolio) readStudy(root entry) (listed paths, err error) {
@@ -37,7 +40,7 @@ func (p *Portfolio) readStudy(root entry) (listed paths, err error) {
 		"budget":     p.budgetKey(&study.Budget, "budget"),
 		"each":       p.budgetKey(&study.Each, "each"),
 		"instances":  into(&listed.instances, "instances", items),
-		"known":      into(&listed.known, "known", items),
+		"known":      into(&listed.known, "known", entry.text),
 		"learn_from": into(&listed.lessons, "learn_from", items),
 		"policy":     {"policy", p.readPolicy},
 		"start":      {"start", p.readStart},
