@@ -168,3 +168,17 @@ func BenchmarkFlips(b *testing.B) {
 		})
 	}
 }
+
+func TestAWorseAssignmentStillGivesItsBetterParts(t *testing.T) {
+	// Variables 1 and 2 gain 3 together, 3 loses 9, and 4 would gain 5 but for a hard clause.
+	f := mustRead(t, "3 1 0\n9 -1 2 0\n9 1 -2 0\n9 -3 0\n5 4 0\nh -4 0\n")
+	s := newSearcher(f)
+	s.begin(func(c int32) int64 { return s.workingWeight(c, unit) })
+	for _, v := range []int32{2, 3, 0, 1} {
+		s.flip(v)
+	}
+	s.keepBetterParts()
+	if want := (Assignment{1, 1, 0, 0}); !slices.Equal(s.best, want) || !slices.Equal(s.values, want) || s.bestCost != 5 {
+		t.Errorf("the best is %v at %d, and the search is at %v", s.best, s.bestCost, s.values)
+	}
+}

@@ -31,7 +31,8 @@ func (f *Formula) Search(ctx context.Context, options builtin.Options, seed uint
 type searcher struct {
 	state
 	options builtin.Options
-	budget  int64
+	// A run lasts from one count of work to the other. An improver makes several in a pull.
+	began, budget int64
 	// scale turns a soft clause's weight into its working weight.
 	scale        float64
 	heaviestSoft int64
@@ -43,13 +44,16 @@ type searcher struct {
 	raised set
 	// chances is scratch space for probSAT, and breakChance its table.
 	chances, breakChance []float64
-	// temperature is where annealing starts, and cursor its place in a sweep.
-	temperature float64
-	cursor      int32
+	// Annealing cools from highest to lowest, and cursor is its place in a sweep.
+	highest, lowest float64
+	cursor          int32
+	// seen, touched and undone are the improver's scratch space: variables, clauses and variables.
+	seen, touched set
+	undone        []int32
 }
 
 func newSearcher(f *Formula) *searcher {
-	s := &searcher{state: newState(f), raised: newSet(len(f.weights))}
+	s := &searcher{state: newState(f), raised: newSet(len(f.weights)), seen: newSet(len(f.names)), touched: newSet(len(f.weights))}
 	s.random = rand.New(&s.source)
 	s.starter = starter{Formula: f, values: s.values}
 	softClauses := 0
@@ -71,13 +75,21 @@ func (s *searcher) search(ctx context.Context, options builtin.Options, seed uin
 	}
 	step, hardWeight := s.plan()
 	s.begin(func(c int32) int64 { return s.workingWeight(c, hardWeight) })
-	for s.work < s.budget && s.bestCost > s.unavoidable && ctx.Err() == nil {
-		step()
+	if options.Algorithm == builtin.Improve {
+		s.improve(ctx, step)
+	} else {
+		s.run(ctx, step)
 	}
 	if s.bestCost == notFound {
 		return Result{}
 	}
 	return Result{Assignment: slices.Clone(s.best), Cost: s.bestCost, Proved: s.bestCost == s.unavoidable}
+}
+
+func (s *searcher) run(ctx context.Context, step func()) {
+	for s.work < s.budget && s.bestCost > s.unavoidable && ctx.Err() == nil {
+		step()
+	}
 }
 
 // usualWork is a pull's work at effort 1: a millisecond or more, and enough to flip each variable some
@@ -87,15 +99,14 @@ func usualWork(literals int) int { return min(200_000+60*literals, 10_000_000+5*
 // plan prepares a pull's algorithm, and returns its step and the first working weight of hard clauses.
 func (s *searcher) plan() (step func(), hardWeight int64) {
 	algorithm := s.options.Algorithm
-	s.temperature, s.cursor = hot, 0
+	s.began, s.highest, s.lowest, s.cursor = 0, hot, cold, 0
 	s.raised.clear()
 	if algorithm == builtin.Improve {
-		// Neither suits every formula, and the right heat depends on how good the start is.
+		// Neither suits every formula.
 		algorithm = builtin.Weighting
-		if s.happens(0.5) {
+		if s.happens(0.75) {
 			algorithm = builtin.Annealing
 		}
-		s.temperature = cold + (hot-cold)*s.random.Float64()
 	}
 	switch algorithm {
 	case builtin.WalkSAT:

@@ -199,6 +199,8 @@ type set struct {
 
 func newSet(size int) set { return set{positions: make([]int32, size)} }
 
+func (s *set) has(i int32) bool { return s.positions[i] != 0 }
+
 func (s *set) add(i int32) {
 	if s.positions[i] == 0 {
 		s.members = append(s.members, i)

@@ -13,6 +13,10 @@ const (
 	firstConflicts = 1000
 	// resize is the factor by which the neighbourhood grows after an easy step and shrinks after a hard one.
 	resize = 1.1
+	// stuckWork, for each activity, is how long a walk goes without a gain before it jumps.
+	stuckWork = 100_000
+	// jumpConflicts bounds the search for a schedule to jump to.
+	jumpConflicts = 200
 )
 
 // Walker improves schedules by large neighbourhood search: each step frees some activities, keeps the
@@ -49,8 +53,10 @@ func (w *Walker) Walk(ctx context.Context, seed uint64, from Schedule) Result {
 	w.source.Seed(seed, seed)
 	w.work = int64(w.effort * workPerEffort)
 	w.freed = 10 + 30*w.random.Float64()
-	// Pulls differ in how deep their steps go, and longer ones can afford deeper steps.
-	w.conflicts = int(min(40*math.Sqrt(max(w.effort, 1))*math.Pow(8, w.random.Float64()), 5000))
+	// Pulls differ in how deep their steps go, and longer ones can afford deeper steps. Most are shallow,
+	// which finds more; the deep ones give the proofs.
+	depth := w.random.Float64()
+	w.conflicts = int(min(20*math.Pow(16*math.Sqrt(max(w.effort, 1)), depth*depth), 5000))
 	w.current = append(w.current[:0], from...)
 	if from == nil {
 		if outcome := w.findFirst(ctx); outcome != scheduled {
@@ -58,12 +64,19 @@ func (w *Walker) Walk(ctx context.Context, seed uint64, from Schedule) Result {
 		}
 	}
 	w.best = append(w.best[:0], w.current...)
+	shortest, workAtGain := w.current.Makespan(), w.work // Both since the last jump.
 	for w.best.Makespan() > w.lowerBound {
 		if w.work <= 0 || ctx.Err() != nil {
 			return Result{Schedule: w.best}
 		}
-		if proved := w.step(ctx); proved {
+		stuck := workAtGain-w.work > int64(stuckWork*w.size())
+		if stuck {
+			w.jump(ctx)
+		} else if proved := w.step(ctx); proved {
 			break
+		}
+		if stuck || w.current.Makespan() < shortest {
+			shortest, workAtGain = w.current.Makespan(), w.work
 		}
 	}
 	return Result{Schedule: w.best, Proved: true}
@@ -80,6 +93,28 @@ func (w *Walker) findFirst(ctx context.Context) verdict {
 		if outcome != undecided || w.work <= 0 || ctx.Err() != nil {
 			return outcome
 		}
+	}
+}
+
+// jump goes back to the best schedule and rebuilds a large part of it, at some loss. Steps alone
+// seldom reorder the blocks of activities that maximum lags tie together.
+func (w *Walker) jump(ctx context.Context) {
+	copy(w.current, w.best)
+	freed := int(float64(w.size()) * (0.3 + 0.5*w.random.Float64()))
+	w.search.reset(w.neighbourhood.draw(w.current, freed), []order{forward, backward, urgentFirst}[w.random.IntN(3)])
+	w.search.restart(w.best.Makespan() + w.best.Makespan()/4)
+	if w.search.run(ctx, jumpConflicts) == scheduled {
+		w.takeFound()
+	}
+	w.work -= w.search.store.Work
+}
+
+// takeFound moves to the schedule that the search has found.
+func (w *Walker) takeFound() {
+	w.current = w.search.schedule(w.current)
+	w.compact()
+	if w.current.Makespan() <= w.best.Makespan() {
+		copy(w.best, w.current)
 	}
 }
 
@@ -132,11 +167,7 @@ func (w *Walker) descend(ctx context.Context, deadline int64) verdict {
 		if outcome := w.search.run(ctx, w.conflicts); outcome != scheduled {
 			return outcome
 		}
-		w.current = w.search.schedule(w.current)
-		w.compact()
-		if w.current.Makespan() <= w.best.Makespan() {
-			copy(w.best, w.current)
-		}
+		w.takeFound()
 		deadline = w.current.Makespan() - 1
 	}
 }
