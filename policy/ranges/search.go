@@ -21,8 +21,8 @@ const (
 	// The memory holds maxPulls pulls, and up to pullsOfALease from one lease. Once it is full, a new
 	// pull takes the place of a random one, but never of the few best.
 	maxPulls, pullsOfALease, neverForgotten = 512, 4, 4
-	// The first fit waits for this many leases, and for two more for each range.
-	firstFit = 8
+	// A search picks fair points after this many times the leases of its first fit.
+	learningFits = 3
 	// The model is fitted anew once the leases have grown by this factor.
 	refitGrowth = 1.06
 	// climbsPerFit is how many points of an arm are worked out from one fit. More are mixed from those.
@@ -138,6 +138,12 @@ func codesOf(options []policy.Option) []float64 {
 	return codes
 }
 
+// Learning reports whether the search is still so young that its pulls understate its arms.
+func (s *Search) Learning() bool { return s.issued < learningFits*s.firstFit() }
+
+// firstFit is how many leases the first fit waits for.
+func (s *Search) firstFit() int { return 8 + 2*len(s.ranges) }
+
 // Issue says that a lease has started, at any point.
 func (s *Search) Issue() { s.issued++ }
 
@@ -145,7 +151,7 @@ func (s *Search) Issue() { s.issued++ }
 func (s *Search) Observe(result Result) {
 	s.observed++
 	s.remember(result)
-	due := max(float64(firstFit+2*len(s.ranges)), refitGrowth*float64(s.observedAtFit))
+	due := max(float64(s.firstFit()), refitGrowth*float64(s.observedAtFit))
 	if float64(s.observed) < due || !slices.ContainsFunc(s.pulls, func(p pull) bool { return p.payoff > policy.NoSolution }) {
 		return
 	}

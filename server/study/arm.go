@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/jackpot-search/jackpot/internal/spec"
-	"github.com/jackpot-search/jackpot/policy/ranges"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
@@ -19,7 +18,7 @@ type arm struct {
 	dropped bool // the spec no longer has it
 	slots   int
 	need    *need
-	search  *ranges.Search // set in the first arm of a grid only; see searchOf
+	search  *rangeSearch // set in the first arm of a grid only; see searchOf
 
 	// The extremes of its values, as payoffs.
 	top, bottom float64

@@ -97,6 +97,9 @@ func (s *Study) Grant(now float64, offer Offer) *Lease {
 // which is usually a preemption, it does so only while there is other work.
 func (s *Study) choose() (policy.Choice, bool) {
 	for s.asking.suspectFrom = 1; s.asking.suspectFrom < maxTries; s.asking.suspectFrom++ {
+		if choice, found := s.chooseLearner(); found {
+			return choice, true
+		}
 		if choice, found := s.policy.Choose(s.readyFunc); found {
 			return choice, true
 		}

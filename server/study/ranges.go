@@ -1,7 +1,13 @@
 package study
 
 import (
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
 	"github.com/jackpot-search/jackpot/internal/spec/policyspec"
+	"github.com/jackpot-search/jackpot/policy"
+	"github.com/jackpot-search/jackpot/policy/catalog"
 	"github.com/jackpot-search/jackpot/policy/ranges"
 )
 
@@ -9,9 +15,17 @@ import (
 // of a lease share one, so leases of quick pulls must stay small enough for the search to learn.
 const pointsPerBudget = 1000
 
+// rangeSearch is the search of one arm's ranges, or of all the arms of a grid.
+type rangeSearch struct {
+	*ranges.Search
+	family int
+	// issued counts its arms' pulls, finished those with results, and cost is of the latter.
+	issued, finished, cost float64
+}
+
 // searchOf returns the search of an arm's ranges, which the arms of a grid share. It is nil for an
 // arm that has no ranges, or gets no more pulls.
-func (s *stored) searchOf(a *arm) *ranges.Search {
+func (s *stored) searchOf(a *arm) *rangeSearch {
 	if len(a.Def.GetRanges()) == 0 || a.dropped {
 		return nil
 	}
@@ -21,7 +35,7 @@ func (s *stored) searchOf(a *arm) *ranges.Search {
 		for _, span := range a.Def.GetRanges() {
 			spans = append(spans, ranges.Range{From: span.GetFrom(), To: span.GetTo(), Log: span.GetLog(), Step: span.GetStep()})
 		}
-		first.search = ranges.New(spans, s.record.GetSeed()^uint64(a.family)<<32)
+		first.search = &rangeSearch{Search: ranges.New(spans, s.record.GetSeed()^uint64(a.family)<<32), family: a.family}
 	}
 	return first.search
 }
@@ -37,14 +51,35 @@ func (s *stored) pointFor(a *arm) []float64 {
 // issuePoint tells the search of a new lease, where its arm has one.
 func (s *stored) issuePoint(lease *Lease) {
 	if search := s.searchOf(&s.arms[lease.Arm]); search != nil {
-		search.Issue()
+		if search.issued == 0 && s.policyName() == catalog.Default {
+			s.learning = append(s.learning, search)
+		}
+		search.issued += float64(lease.Count)
+		if search.Issue(); !search.Learning() {
+			s.learning = slices.DeleteFunc(s.learning, func(other *rangeSearch) bool { return other == search })
+		}
 	}
+}
+
+// chooseLearner picks an arm whose search is still learning, and has had less than an even share of
+// the cost. Its first points are random, and the default policy would write it off on those.
+func (s *Study) chooseLearner() (policy.Choice, bool) {
+	for _, search := range s.learning {
+		if search.finished == 0 || search.cost*search.issued/search.finished >= s.cost/float64(s.families) {
+			continue
+		}
+		if choice, found := s.policy.Choose(func(arm int) bool { return s.arms[arm].family == search.family && s.ready(arm) }); found {
+			return choice, true
+		}
+	}
+	return policy.Choice{}, false
 }
 
 // observePoint shows the search the payoffs and costs that the policy has just seen.
 func (s *stored) observePoint(lease *Lease) {
 	a := &s.arms[lease.Arm]
 	if search := s.searchOf(a); search != nil {
+		search.finished, search.cost = search.finished+float64(len(s.costs)), search.cost+floats.Sum(s.costs)
 		search.Observe(ranges.Result{
 			Options: policyspec.Describe(a.Arm).Options, Point: lease.chosen.GetPoint(), Payoffs: s.payoffs, Costs: s.costs, Used: s.likelyUsedShare(),
 		})

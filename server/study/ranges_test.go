@@ -3,6 +3,7 @@ package study_test
 import (
 	"maps"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"testing"
@@ -53,6 +54,29 @@ func TestAStudyWithRangesLearnsAndResumesExactly(t *testing.T) {
 	}
 	if best := resumed.Best(); best.GetValue() > 0.01 || best.GetDefinition().GetParams()["x"] == "" {
 		t.Errorf("the best is %v", best)
+	}
+}
+
+func TestAnArmIsNotWrittenOffBeforeItsRangesAreSearched(t *testing.T) {
+	for seed := range uint64(4) {
+		s, random := start(t, func(s *pb.StudySpec) {
+			s.Policy, s.Seed, s.Budget.Pulls = nil, &seed, 200
+			s.Arms[1].Command = "b {seed} {p} {q} {r} {s}"
+			s.Arms[1].Ranges = []*pb.Range{{Key: "p", To: 1}, {Key: "q", To: 1}, {Key: "r", To: 1}, {Key: "s", To: 1}}
+		}), rand.New(rand.NewPCG(seed, 1))
+		for s.Open() {
+			// At most points b is far worse than a. At its best it is better.
+			lease, value := s.grant(), random.NormFloat64()
+			for _, text := range s.Chosen(lease) {
+				x, _ := strconv.ParseFloat(text, 64)
+				value += 30*(x-0.3)*(x-0.3) - 1
+			}
+			_, err := s.Report(0, worker, lease, ok(value), "solution")
+			must.Succeed(t, err)
+		}
+		if s.Best().GetArm() != "b" {
+			t.Errorf("seed %d: %v", seed, s.Status().GetArms())
+		}
 	}
 }
 

@@ -27,6 +27,8 @@ type stored struct {
 	recommender policy.Recommender // nil under a max-bandit policy
 	timer       policy.Timer       // nil unless the policy chooses the length of some arm
 	summary     *summary.Summary   // nil unless Config.Summarize
+	families    int                // the arms of the spec, before grids are expanded
+	learning    []*rangeSearch     // the searches that chooseLearner looks after
 
 	tally
 	leaseTable
@@ -56,6 +58,7 @@ func newStored(config Config) (*stored, error) {
 	s := &stored{
 		record:      record,
 		budget:      cmp.Or(budget, &jackpotv1.Budget{}),
+		families:    len(record.GetSpec().GetArms()),
 		sign:        spec.Sign(goal),
 		costIsPulls: pulls > 0 && !limitsSeconds(record.GetSpec(), record.GetSetBudget()),
 		set:         newSetState(record),

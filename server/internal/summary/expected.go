@@ -13,7 +13,8 @@ import (
 )
 
 // An arm's payoffs are taken as 8, 16 or 32 blocks, whose maxima the GEV distribution describes.
-const minBlocks, maxBlocks = 8, 32
+// It fits small blocks poorly, so there are more than the fewest only where each has a good size.
+const minBlocks, maxBlocks, goodBlock = 8, 32, 6
 
 // maxima caches the distribution of the best payoff in a block of one arm's pulls.
 type maxima struct {
@@ -51,7 +52,7 @@ func (s *Summary) expectedBest(number int, outlook Outlook) *pb.Estimate {
 
 func fitMaxima(arm *armSummary) maxima {
 	count := arm.payoffs.Count
-	blocks := min(1<<(bits.Len64(uint64(count))-1), maxBlocks)
+	blocks := min(max(1<<bits.Len64(uint64(count/goodBlock))/2, minBlocks), maxBlocks)
 	size := float64(count) / float64(blocks)
 	sample := evenSample(blocks, func(p float64) float64 { return arm.payoffs.Quantile(1 - math.Pow(p, 1/size)) })
 	return maxima{Distribution: gev.AllSubsets(sample).Fit(), payoffs: count, blocks: blocks}

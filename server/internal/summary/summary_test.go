@@ -179,7 +179,7 @@ func TestExpectedBestsAreNearTheExactOnes(t *testing.T) {
 		pulls       int
 		left, exact float64
 	}{
-		"uniform":         {(*rand.Rand).Float64, 100, 99, 0.99},
+		"uniform":         {func(r *rand.Rand) float64 { return 10*r.Float64() - 9 }, 100, 99, 0.9},
 		"normal":          {(*rand.Rand).NormFloat64, 200, 400, 2.968},
 		"exponential":     {(*rand.Rand).ExpFloat64, 5000, 10_000, 9.788},
 		"few pulls left":  {(*rand.Rand).NormFloat64, 5000, 20, 1.867},
