@@ -17,7 +17,7 @@ if [ "$WORKER" = doomed ]; then
 	trap '' HUP INT TERM
 	note directories "$PWD"
 	note processes $$
-	sh -c 'sleep 600 & echo $! >> "$SCENE/processes.log"; wait' &
+	sh -c 'setsid sleep 600 & echo $! >> "$SCENE/processes.log"; wait' &
 	note processes $!
 	wait
 fi
@@ -42,6 +42,23 @@ answer`)
 	for _, directory := range s.journal("directories") {
 		harness.Eventually(t, "its scratch files are cleared", func() bool { return !s.Exists(filepath.Dir(directory)) })
 	}
+}
+
+func TestASuspendIsNotChargedToAPull(t *testing.T) {
+	const timeout = 3 * time.Second
+	s := newScene(t, "pulls: 1", "kill -STOP $PPID; note suspended yes; pass all; answer")
+	s.portfolio("pulls: 1", fmt.Sprintf(`
+  - {name: solve, command: ./solve.sh, objective: 'value {value}', solution: solution.txt, timeout: %v}`, timeout))
+	open := s.gate("all")
+	s.Serve()
+	worker := s.worker("suspended", 1)
+	s.submit()
+	s.awaitNotes("suspended", 1)
+	time.Sleep(timeout) // The suspend itself.
+	worker.Signal(syscall.SIGCONT)
+	time.Sleep(100 * time.Millisecond) // The worker would now stop the pull.
+	open()
+	s.finishCleanly(1)
 }
 
 func TestPausedWorkersPullsGoToOthersAndCountOnce(t *testing.T) {

@@ -21,7 +21,7 @@ func (p *Process) Finish() (result Exit) {
 		p.members() // Its children are known by their parent only while it lives.
 		_ = unix.Kill(p.pid, unix.SIGKILL)
 	}
-	if !p.awaitMembers(Grace, true, p.killAllButFilters) {
+	if !p.awaitMembers(shortGrace, true, p.killAllButFilters) {
 		// A process that has read all and does nothing is no filter after all.
 		if slices.ContainsFunc(p.members(), member.hasUnreadInput) {
 			result.Forced = !p.awaitMembers(caughtGrace, true, p.killAllButFilters)
@@ -94,12 +94,12 @@ func (p *Process) awaitMembers(wait time.Duration, grows bool, ended func([]memb
 			return true
 		}
 		waited := p.guard.Now().Sub(start)
-		if grows && waited > wait-Grace {
+		if grows && waited > wait-shortGrace {
 			nowWritten, nowComputed := work(members)
 			if written != nil && !maps.Equal(written, nowWritten) {
-				wait = max(wait, min(waited+Grace, max(computingGrace, writingGrace)))
+				wait = max(wait, min(waited+shortGrace, max(computingGrace, writingGrace)))
 			} else if computed != nil && !maps.Equal(computed, nowComputed) {
-				wait = max(wait, min(waited+Grace, computingGrace))
+				wait = max(wait, min(waited+shortGrace, computingGrace))
 			}
 			written, computed = nowWritten, nowComputed
 		}

@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// Grace is the time from the stop signal to SIGKILL where nothing catches the signal.
-	Grace = 2 * time.Second
+	// shortGrace is the time from the stop signal to SIGKILL where nothing catches the signal.
+	shortGrace = 2 * time.Second
 	// caughtGrace is that time where something does. It grows up to writingGrace while the pull
 	// writes, and while it computes, up to as long as it had run, but never past longestGrace.
 	caughtGrace  = 10 * time.Second
@@ -122,7 +122,7 @@ func (s *stopping) await(ended func([]member) bool) bool {
 	case len(s.ending) > 0 || !hasProc():
 		return s.awaitMembers(caughtGrace, true, ended)
 	}
-	return s.awaitMembers(Grace, false, ended)
+	return s.awaitMembers(shortGrace, false, ended)
 }
 
 func (s *stopping) watch(t target) {

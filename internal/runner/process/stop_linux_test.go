@@ -108,7 +108,7 @@ func TestAWaitGrowsOnlyWhileSomethingIsWritten(t *testing.T) {
 			t.Parallel()
 			r := start(t, guard, shell(script))
 			defer r.Finish()
-			if ended := r.awaitMembers(Grace, true, func([]member) bool { return r.Exited() }); ended != want {
+			if ended := r.awaitMembers(shortGrace, true, func([]member) bool { return r.Exited() }); ended != want {
 				t.Errorf("waited for the end: %v", ended)
 			}
 		})
