@@ -26,6 +26,7 @@ func cover() graph    { return sparse(200, 600, 2) }
 func channels() graph { return sparse(80, 500, 3) }
 func cut() graph      { return sparse(120, 400, 4) }
 func sensors() graph  { return sparse(400, 1200, 6) }
+func stations() graph { return sparse(200, 800, 7) }
 func cities() []point { return scatter(60, 5) }
 
 func source(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
@@ -139,6 +140,12 @@ func (g graph) wcnf() string {
 		g.eachEdge(func(e edge) string {
 			return fmt.Sprintf("%d %d %d 0\n%[1]d -%[2]d -%[3]d 0\n", e.weight, e.from+1, e.to+1)
 		})
+}
+
+// dzn is the data of the MiniZinc model, whose vertices are numbered from one.
+func (g graph) dzn() string {
+	return fmt.Sprintf("stations = %d;\nchannels = %d;\nlinks = [%s|];\n", g.vertices, channelCount,
+		g.eachEdge(func(e edge) string { return fmt.Sprintf("| %d, %d, %d\n", e.from+1, e.to+1, e.weight) }))
 }
 
 func (g graph) edgeList() string {

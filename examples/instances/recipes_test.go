@@ -1,19 +1,44 @@
 package main
 
 import (
-	"maps"
-	"math"
+	"flag"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
+	"syscall"
 	"testing"
+	"time"
 
+	"go.yaml.in/yaml/v4"
+
+	"github.com/jackpot-search/jackpot/examples"
 	"github.com/jackpot-search/jackpot/internal/harness"
 	"github.com/jackpot-search/jackpot/internal/must"
 )
+
+var cuts = flag.Int("cuts", 3, "how often TestCutRecipes cuts each recipe short")
+
+type recipe struct {
+	programs []string
+	recount  func(t *testing.T, solution string) int
+}
+
+var recipes = map[string]recipe{
+	"cbc":             {[]string{"cbc"}, func(t *testing.T, text string) int { return sensorCount(t, sensors(), text) }},
+	"clasp":           {[]string{"clasp"}, coverCost},
+	"maxsat":          {nil, softCost},
+	"minizinc":        {[]string{"minizinc"}, lastChannels},
+	"mip":             {[]string{"highs", "scip", "cbc"}, func(t *testing.T, text string) int { return sensorCount(t, stations(), text) }},
+	"mixed":           {[]string{"clasp", "toulbar2"}, uncutByEitherSolver},
+	"partition":       {[]string{"gpmetis"}, edgeCut},
+	"resident-go":     {[]string{"go"}, func(t *testing.T, text string) int { return cut().totalWeight() - uncut(t, cut(), numbers(t, text)) }},
+	"resident-python": {[]string{"python3"}, tourLength},
+	"sat":             {[]string{"cadical", "minisat", "clasp"}, brokenClauses},
+	"schedule":        {nil, makespan},
+	"toulbar2":        {[]string{"toulbar2"}, func(t *testing.T, text string) int { return uncut(t, channels(), numbers(t, text)) }},
+}
 
 func TestInstancesAreWhatTheGeneratorWrites(t *testing.T) {
 	for path, want := range files() {
@@ -23,131 +48,193 @@ func TestInstancesAreWhatTheGeneratorWrites(t *testing.T) {
 	}
 }
 
-// Each recipe runs for a few pulls, and its best value is worked out again from its solution.
-func TestRecipes(t *testing.T) {
-	for name, recipe := range map[string]struct {
-		programs []string
-		evaluate func(t *testing.T, solution string) int
-	}{
-		"partition":       {[]string{"gpmetis"}, edgeCut},
-		"clasp":           {[]string{"clasp"}, coverCost},
-		"toulbar2":        {[]string{"toulbar2"}, func(t *testing.T, text string) int { return uncut(t, channels(), numbers(t, text)) }},
-		"cbc":             {[]string{"cbc"}, sensorCount},
-		"mixed":           {[]string{"clasp", "toulbar2"}, uncutByEitherSolver},
-		"resident-python": {[]string{"python3"}, tourLength},
-		"resident-go":     {[]string{"go"}, func(t *testing.T, text string) int { return cut().totalWeight() - uncut(t, cut(), numbers(t, text)) }},
-	} {
-		t.Run(name, func(t *testing.T) {
+type keys = map[string]any
+
+// copied is a recipe in a directory of its own.
+type copied struct {
+	*harness.Box
+	recipe
+	t *testing.T
+}
+
+func copyRecipe(t *testing.T, name string) copied {
+	recipe, found := recipes[name]
+	if !found {
+		t.Fatalf("no test recounts the solutions of %s", name)
+	}
+	must.Have(t, recipe.programs...)
+	box := harness.New(t)
+	must.Succeed(t, os.CopyFS(box.Dir, os.DirFS(filepath.Join("..", name))))
+	return copied{box, recipe, t}
+}
+
+func (c copied) replace(file, old, replacement string) {
+	if !strings.Contains(c.Read(file), old) {
+		c.t.Fatalf("%s does not have %q", file, old)
+	}
+	c.Write(file, strings.ReplaceAll(c.Read(file), old, replacement))
+}
+
+// start runs the recipe with other top-level keys, and with the arms that choose returns.
+func (c copied) start(changed keys, choose func(arms []any) []any) *harness.Process {
+	var portfolio keys
+	must.Succeed(c.t, yaml.Unmarshal([]byte(c.Read(examples.Portfolio)), &portfolio))
+	for key, value := range changed {
+		portfolio[key] = value
+	}
+	portfolio["arms"] = choose(portfolio["arms"].([]any))
+	text, err := yaml.Marshal(portfolio)
+	must.Succeed(c.t, err)
+	c.Write("changed.yaml", string(text))
+	must.Succeed(c.t, os.RemoveAll(c.Path("best")))
+	return c.Start("run", "changed.yaml", "--fresh", "--slots", "1", "--json", "--out", "best")
+}
+
+func allArms(arms []any) []any { return arms }
+
+func onlyArm(i int) func([]any) []any { return func(arms []any) []any { return arms[i : i+1] } }
+
+// verify checks that --out has the best's value, and reports whether there is a best.
+func (c copied) verify(result harness.Result) bool {
+	c.t.Helper()
+	best := result.Study().Best
+	if (best != nil) != c.Exists("best") {
+		c.t.Fatalf("the best and the --out file disagree: %v", result)
+	}
+	if best != nil {
+		if got := c.recount(c.t, c.Read("best")); float64(got) != best.Value {
+			c.t.Errorf("the solution is worth %d, but %s claimed %v with the seed %d", got, best.Arm, best.Value, best.Seed)
+		}
+	}
+	return best != nil
+}
+
+// finish runs some pulls, and wants a valid best and no complaint.
+func (c copied) finish(pulls int, changed keys, choose func([]any) []any) harness.Study {
+	c.t.Helper()
+	changed["budget"], changed["policy"], changed["seed"] = keys{"pulls": pulls}, "round-robin", 1
+	result := c.start(changed, choose).Wait().Expect(0)
+	if !c.verify(result) || strings.Contains(result.Stderr, "hint:") || strings.Contains(result.Stderr, "error:") {
+		c.t.Errorf("the run complained or found nothing: %v", result)
+	}
+	return result.Study()
+}
+
+func eachRecipe(t *testing.T, test func(t *testing.T, name string)) {
+	all, err := examples.All()
+	must.Succeed(t, err)
+	for _, example := range all {
+		t.Run(example.Name, func(t *testing.T) {
 			t.Parallel()
-			must.Have(t, recipe.programs...)
-			box := harness.New(t)
-			if err := os.CopyFS(box.Dir, os.DirFS(filepath.Join("..", name))); err != nil {
-				t.Fatal(err)
-			}
-			box.Write("portfolio.yaml", strings.Replace(box.Read("portfolio.yaml"), "{time: 10s}", "{pulls: 10}\npolicy: round-robin\nseed: 1", 1))
-			result := box.Expect(0, "run", "portfolio.yaml", "--slots", "1", "--json", "--out", "best")
-			if strings.Contains(result.Stderr, "hint:") || strings.Contains(result.Stderr, "error:") {
-				t.Errorf("the run complained:\n%s", result.Stderr)
-			}
-			study := result.Study()
-			for _, arm := range study.Arms {
-				if arm.Pulls == 0 {
-					t.Errorf("the arm %s never ran", arm.Name)
-				}
-			}
-			if got := recipe.evaluate(t, box.Read("best")); float64(got) != study.Best.Value {
-				t.Errorf("the solution is worth %d, but %s claimed %v", got, study.Best.Arm, study.Best.Value)
-			}
+			test(t, example.Name)
 		})
 	}
 }
 
-func numbers(t *testing.T, text string) (all []int) {
-	for field := range strings.FieldsSeq(text) {
-		number, err := strconv.Atoi(field)
-		if err != nil {
-			t.Fatal(err)
+func TestEveryArmOfEveryRecipeWorks(t *testing.T) {
+	eachRecipe(t, func(t *testing.T, name string) {
+		c, pulls, changed := copyRecipe(t, name), 10, keys{}
+		switch name {
+		case "sat": // Its first answer ends the study.
+			for i := range c.programs {
+				c.finish(1, changed, onlyArm(i))
+			}
+			return
+		case "maxsat": // Its arms are the built-in solver's own.
+			c.finish(pulls, changed, allArms)
+			return
+		case "minizinc":
+			c.replace(examples.Portfolio, "--intermediate", "--intermediate --fzn-flags '-node 2000'")
+			pulls = 3
+		case "mip":
+			c.allowGaps()
+			pulls, changed = 6, keys{"timeout": "5m"}
 		}
-		all = append(all, number)
-	}
-	return all
-}
-
-// uncut is the weight of the edges whose ends have the same label.
-func uncut(t *testing.T, g graph, labels []int) int {
-	if len(labels) != g.vertices {
-		t.Fatalf("the solution labels %d of %d vertices", len(labels), g.vertices)
-	}
-	return g.weight(func(e edge) bool { return labels[e.from] == labels[e.to] })
-}
-
-func edgeCut(t *testing.T, solution string) int {
-	const parts = 16
-	g, labels := mesh(), numbers(t, solution)
-	sizes := make([]int, parts)
-	for _, part := range labels {
-		sizes[part]++
-	}
-	if load := float64(slices.Max(sizes)*parts) / float64(g.vertices); load > 1.03 {
-		t.Errorf("the largest part has %.3f times its share", load)
-	}
-	return g.totalWeight() - uncut(t, g, labels)
-}
-
-// model reads clasp's v lines as a 0 or a 1 for each variable.
-func model(output string) (values []int) {
-	for _, line := range regexp.MustCompile(`(?m)^v .*`).FindAllString(output, -1) {
-		for _, literal := range strings.Fields(line)[1:] {
-			if literal != "0" {
-				values = append(values, 1-strings.Count(literal, "-"))
+		study := c.finish(pulls, changed, allArms)
+		for _, arm := range study.Arms {
+			if arm.Pulls == 0 {
+				t.Errorf("the arm %s never ran", arm.Name)
 			}
 		}
-	}
-	return values
-}
-
-func coverCost(t *testing.T, solution string) (cost int) {
-	chosen := model(solution)
-	if cover().weight(func(e edge) bool { return chosen[e.from]+chosen[e.to] == 0 }) > 0 {
-		t.Error("an edge is not covered")
-	}
-	for vertex, value := range chosen {
-		cost += value * vertexCost(vertex)
-	}
-	return cost
-}
-
-func uncutByEitherSolver(t *testing.T, solution string) int {
-	if lines := regexp.MustCompile(`(?m)^( [01])+$`).FindAllString(solution, -1); lines != nil {
-		return uncut(t, cut(), numbers(t, lines[len(lines)-1]))
-	}
-	return uncut(t, cut(), model(solution))
-}
-
-func sensorCount(t *testing.T, solution string) int {
-	g, placed := sensors(), map[int]bool{}
-	for _, line := range regexp.MustCompile(` x(\d+) +1 `).FindAllStringSubmatch(solution, -1) {
-		placed[numbers(t, line[1])[0]] = true
-	}
-	watched := maps.Clone(placed)
-	for _, e := range g.edges {
-		if placed[e.from] || placed[e.to] {
-			watched[e.from], watched[e.to] = true, true
+		if study.Pulls < int64(pulls) {
+			t.Errorf("it ended early, as %s", study.EndReason)
 		}
-	}
-	if len(watched) < g.vertices {
-		t.Errorf("the sensors watch %d of %d vertices", len(watched), g.vertices)
-	}
-	return len(placed)
+	})
 }
 
-func tourLength(t *testing.T, solution string) (length int) {
-	places, tour := cities(), numbers(t, solution)
-	if len(tour) != len(places) || len(slices.Compact(slices.Sorted(slices.Values(tour)))) != len(places) {
-		t.Fatalf("%v does not visit each city once", tour)
+// Each recipe is cut short at random moments: by its time budget, by a timeout and by SIGTERM in turn.
+func TestCutRecipes(t *testing.T) {
+	eachRecipe(t, func(t *testing.T, name string) {
+		c, random := copyRecipe(t, name), rand.New(rand.NewPCG(uint64(len(name)), 1))
+		span, done, answered := 200*time.Millisecond, 0, 0
+		for ; done < *cuts || answered == 0; done++ {
+			moment := 5*time.Millisecond + time.Duration(random.Int64N(int64(span))).Round(time.Millisecond)
+			rotate := func(arms []any) []any {
+				first := random.IntN(len(arms))
+				return slices.Concat(arms[first:], arms[:first])
+			}
+			changed := []keys{
+				{"budget": keys{"time": moment.String()}},
+				{"budget": keys{"pulls": 2}, "timeout": moment.String()},
+				{"budget": keys{"time": "1m"}},
+			}[done%3]
+			changed["seed"] = done + 1
+			run := c.start(changed, rotate)
+			if done%3 == 2 {
+				run.Await("the study's start", func() bool { return run.Stderr() != "" })
+				time.Sleep(moment)
+				run.Signal(syscall.SIGTERM)
+			}
+			if c.verify(run.Wait()) {
+				answered++
+			} else if span > time.Minute {
+				t.Fatal("no cut has left an answer")
+			} else if answered*2 <= done {
+				span += span / 2 // The machine or the solver is slow.
+			}
+			if t.Failed() {
+				t.Fatalf("cut %d, at %v, with %v", done, moment, changed)
+			}
+		}
+		t.Logf("%d cuts within %v, of which %d left an answer", done, span, answered)
+	})
+}
+
+func TestCBCProvesNothingWithinAGap(t *testing.T) {
+	t.Parallel()
+	c := copyRecipe(t, "cbc")
+	c.replace(examples.Portfolio, "-solve -solution", "-ratioGap 0.3 -solve -solution")
+	if study := c.finish(2, keys{}, onlyArm(0)); study.Pulls != 2 || !strings.Contains(c.Read("best"), "within gap tolerance") {
+		t.Errorf("it ended as %s after %d pulls", study.EndReason, study.Pulls)
 	}
-	for i, city := range tour {
-		length += int(math.Round(math.Sqrt(float64(squaredDistance(places[city], places[tour[(i+1)%len(tour)]])))))
+}
+
+func TestClaspMayEndAtItsOwnTimeLimit(t *testing.T) {
+	t.Parallel()
+	c := copyRecipe(t, "clasp")
+	c.replace(examples.Portfolio, "--solve-limit={conflicts}", "--time-limit=1 --restarts=x,{conflicts},2")
+	c.finish(1, keys{}, onlyArm(0))
+}
+
+// allowGaps has the solvers of the recipe mip end early.
+func (c copied) allowGaps() {
+	c.replace("solve", "mip_rel_gap = 0", "mip_rel_gap = 0.2")
+	c.replace("solve", " optimize ", " set limits gap 0.3 optimize ")
+	c.replace("solve", "-solve ", "-ratioGap 0.3 -solve ")
+}
+
+func TestMIPSolversStartFromEachOther(t *testing.T) {
+	t.Parallel()
+	c := copyRecipe(t, "mip")
+	c.allowGaps()
+	c.StartProgram("./solve", "highs", "model.lp", "1", "none", "300").Wait().Expect(0)
+	for _, next := range [][2]string{
+		{"scip", "1/1 feasible solution given"},
+		{"highs", "MIP start solution is feasible"},
+		{"cbc", "MIPStart provided solution"},
+		{"scip", "1/1 feasible solution given"},
+	} {
+		c.Write("given.sol", c.Read("best.sol"))
+		c.StartProgram("./solve", next[0], "model.lp", "1", "given.sol", "300").Wait().Expect(0).Prints(next[1])
 	}
-	return length
 }

@@ -9,16 +9,21 @@ timeout: 30s
 arms:
   - name: clasp
     command: >-
-      clasp --seed={seed} --rand-freq=0.02 --solve-limit={conflicts} --quiet=1
+      clasp --seed={seed} --rand-freq=0.02 --solve-limit={conflicts} --quiet=1,0
       --heuristic=domain --dom-mod=false,opt cut.wcnf
     grid: {conflicts: [2000, 20000]}
     objective: '^o {value}'
     proved: '^s OPTIMUM FOUND'
+    exit_codes: [0, 10, 11, 20, 30]
   - name: toulbar2
     command: toulbar2 cut.wcnf -seed={seed} -vns -L=3 -ldsmax=2 -kmax={size} -s
     grid: {size: [15, 40]}
     objective: '^New solution: {value}'
+    # toulbar2 prints a value before its solution, and on a signal it exits with 0 wherever it is,
+    # even in the middle of that line. So the line must have all 120 variables.
+    complete: '^( [01]){120}$'
   # Looks only below the best value, whichever solver found it.
   - name: cutoff
     command: "toulbar2 cut.wcnf -seed={seed} -ub={best} -L=2000 -bt=2000 -hbfs: -s"
     objective: '^New solution: {value}'
+    complete: '^( [01]){120}$'

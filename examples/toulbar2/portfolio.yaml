@@ -5,6 +5,11 @@ budget: {time: 10s}
 files: [channels.wcsp]
 objective: '^(?:New solution|Optimum|Primal bound): {value}'
 solution: channels.sol
+# toulbar2 prints a value before it writes the file, and on a signal it exits with 0 wherever it is.
+# So it is asked what the file's solution costs.
+check: >-
+  sh -c 'toulbar2 channels.wcsp channels.sol -x -bt=0 -nopre |
+  grep "Input solution cost: $JACKPOT_VALUE (nb. of unassigned variables: 0)"'
 timeout: 30s
 arms:
   # toulbar2 ignores its seed without -L, -vns or -i.
