@@ -39,7 +39,7 @@ Without STUDY, show the only one, or list them where there are several.`,
 	acceptStudy(cmd)
 	addJSONFlag(cmd, &options.json)
 	cmd.Flags().BoolVar(&options.list, "list", false, "list all studies, also those that --fresh has kept")
-	cmd.Flags().BoolVar(&options.arms, "arms", false, "show every arm, with the best that it would reach on the budget that is left")
+	cmd.Flags().BoolVar(&options.arms, "arms", false, "show every arm, with the best that it would reach alone")
 	cmd.Flags().Func("forecast", "forecast a further `budget`: 5000 (pulls), 1h, or compute=8h", func(text string) (err error) {
 		options.further, err = parseFurther(text)
 		return err

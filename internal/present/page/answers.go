@@ -55,9 +55,6 @@ func bestAnswer(status *jackpotv1.StudyStatus) answer {
 	default:
 		a.say("Found by %s after %s, with seed %d.", clip(nameLength, best.GetArm()), wording.Duration(best.GetElapsedSeconds()), best.GetSeed())
 	}
-	if bound := wording.Bound(status); bound != "" {
-		a.say("%s", wording.Sentence(bound))
-	}
 	if steps := status.GetImprovements(); len(steps) > 1 {
 		before := steps[len(steps)-2].GetValue()
 		a.say("It beat %s by %s.", chart.Value(before), wording.Rounded(math.Abs(before-best.GetValue()), 3))
@@ -66,6 +63,9 @@ func bestAnswer(status *jackpotv1.StudyStatus) answer {
 		if since := status.GetPulls() - steps[len(steps)-1].GetPulls(); since > 0 {
 			a.say("Unbeaten for %s.", wording.Plural(since, "pull"))
 		}
+	}
+	if bound := wording.Bound(status); bound != "" {
+		a.say("%s", wording.Sentence(bound))
 	}
 	return a
 }

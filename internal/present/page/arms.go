@@ -19,6 +19,10 @@ type armTable struct {
 	// Folded counts the arms that are hidden at first. Omitted of them have no row at all.
 	Folded, Omitted int
 	LowerIsBetter   bool
+	// ExpectedBudget is what the column of expected bests is for.
+	ExpectedBudget string
+	// Running is set where pulls are under way, which the figures leave out.
+	Running bool
 	// Values, Expected and Set say which columns there are.
 	Values, Expected, Set bool
 }
@@ -35,7 +39,7 @@ func newArmTable(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, palett
 	arms := wording.RankArms(status)
 
 	table := armTable{Spreads: chart.Distributions(status, charts.GetDistributions()), LowerIsBetter: spec.Better(status.GetGoal(), 0, 1)}
-	table.Values = wording.HasValues(status.GetGoal())
+	table.Values, table.Running, table.ExpectedBudget = wording.HasValues(status.GetGoal()), len(status.GetRunning()) > 0, wording.ExpectedBudget(status)
 	_, table.Folded = head(arms, openArms)
 	arms, table.Omitted = head(arms, mostArms)
 	for i, arm := range arms {

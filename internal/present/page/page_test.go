@@ -47,7 +47,7 @@ func TestThePageAnswersTheFourQuestions(t *testing.T) {
 			"best": "No solution yet", "health": "No pulls yet", "outlook": "Unknown", "arms": "steady.*wild", "progress": "^$", "split": "^$",
 		}},
 		"one pull": {history{spec: twoArms(minimize), pulls: 1, value: constant(-7.5), seconds: 2}, map[string]string{
-			"best": "-7.5 Found by .* after 2s", "health": "No errors", "outlook": "cannot support a forecast", "progress": "-7.5 after 2s", "forecast": "^$",
+			"best": "-7.5 Found by .* after 2s", "health": "No errors", "outlook": "No forecast", "progress": "-7.5 after 2s", "forecast": "^$",
 		}},
 		"no solutions": {history{spec: twoArms(minimize), pulls: 9, value: constant(math.NaN()), seconds: 1}, map[string]string{
 			"leader": "None", "health": "100% of pulls ran properly and found no solution",

@@ -41,8 +41,7 @@ func Excerpt(output string) string {
 	if len(lines) <= first+last+1 {
 		return strings.Join(lines, "\n")
 	}
-	gap := "[" + Plural(int64(len(lines)-first-last), "more line") + "]"
-	excerpt := strings.Join(slices.Concat(lines[:first], []string{gap}, lines[len(lines)-last:]), "\n")
+	excerpt := strings.Join(slices.Concat(lines[:first], []string{"[...]"}, lines[len(lines)-last:]), "\n")
 	if line := ErrorLine(output); !strings.Contains(excerpt, line) {
 		return line + "\n[from the start:]\n" + excerpt
 	}

@@ -35,6 +35,14 @@ func ExpectedBest(arm *jackpotv1.ArmStatus) string {
 	return fmt.Sprintf("%s (%s to %s)", Estimate(expected.GetValue()), Estimate(expected.GetLow()), Estimate(expected.GetHigh()))
 }
 
+// ExpectedBudget is the budget that ExpectedBest is for.
+func ExpectedBudget(status *jackpotv1.StudyStatus) string {
+	if status.GetState() == jackpotv1.State_STATE_RUNNING && status.Progress != nil {
+		return "all the budget that is left"
+	}
+	return "as much as the study has spent"
+}
+
 // Bound is a clause on the proven bound and the gap, or empty without a bound.
 func Bound(status *jackpotv1.StudyStatus) string {
 	if status.Bound == nil {

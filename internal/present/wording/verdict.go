@@ -28,9 +28,9 @@ func Forecast(status *jackpotv1.StudyStatus, forecast *jackpotv1.Forecast) strin
 	case status.GetEndReason() == jackpotv1.EndReason_END_REASON_PROVED:
 		return "More compute cannot help: a solver proved that nothing better exists."
 	case forecast == nil:
-		return "The history cannot support a forecast yet."
+		return "No forecast yet."
 	case forecast.GetUnknown() != "":
-		return "The history cannot support a forecast: " + strings.TrimSuffix(forecast.GetUnknown(), ".") + "."
+		return "No forecast: " + strings.TrimSuffix(forecast.GetUnknown(), ".") + "."
 	}
 	further := "Another " + Cost(status, forecast.GetCost())
 	if forecast.GetChance() < 0.01 {

@@ -51,7 +51,7 @@ func TestVerdict(t *testing.T) {
 		"too little history": {
 			&jackpotv1.StudyStatus{Best: best, Arms: twoArms, Forecast: &jackpotv1.Forecast{Unknown: "too few values"}},
 			[]string{
-				"The history cannot support a forecast: too few values.",
+				"No forecast: too few values.",
 				"The history cannot support an estimate of what an even split would have needed.",
 			},
 		},

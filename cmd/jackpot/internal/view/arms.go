@@ -2,6 +2,7 @@ package view
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/terminal"
 	"github.com/jackpot-search/jackpot/internal/present/wording"
@@ -44,7 +45,14 @@ func armsTable(style terminal.Style, status *jackpotv1.StudyStatus, limit int) s
 			rows[i]["solved"], rows[i]["wins"] = wording.Count(int64(arm.GetInstances())), wording.Count(int64(arm.GetWins()))
 		}
 	}
-	return table(style, armColumns, rows)
+	var notes []string
+	if len(status.GetRunning()) > 0 {
+		notes = append(notes, style.Faint("(shares count only pulls that have ended)"))
+	}
+	if slices.ContainsFunc(rows, func(r row) bool { return r["expected best"] != "" }) {
+		notes = append(notes, style.Faint("(expected best: of the arm alone, with "+wording.ExpectedBudget(status)+")"))
+	}
+	return table(style, armColumns, rows) + sentences(style, notes...)
 }
 
 func addUp(arms []*jackpotv1.ArmStatus, goal jackpotv1.Goal) *jackpotv1.ArmStatus {

@@ -108,7 +108,7 @@ func spending(style terminal.Style, status *jackpotv1.StudyStatus) string {
 	}
 	spent += " in " + wording.Duration(status.GetElapsedSeconds())
 	running := status.GetState() == jackpotv1.State_STATE_RUNNING
-	if !running || status.Progress == nil {
+	if (!running || status.Progress == nil) && len(status.GetRunning()) == 0 {
 		spent += ", " + wording.Duration(status.GetComputeSeconds()) + " of compute"
 	}
 	if status.Progress == nil || status.GetState() == jackpotv1.State_STATE_FINISHED {
