@@ -65,14 +65,22 @@ func solutionPaths(out string, studySpec *jackpotv1.StudySpec) (paths []string) 
 	return paths
 }
 
-// checkPortfolioOut refuses an --out that leads to a portfolio, or to its start solution. That may be
-// an earlier result, but the start's value in the portfolio would not fit the new one.
+// checkPortfolioOut refuses an --out that leads to a portfolio, or to a file that it reads but does
+// not give to pulls. The start may be an earlier result, but its stated value would not fit the new one.
 func checkPortfolioOut(out string, folio *portfolio.Portfolio) error {
 	switch {
 	case output.Same(out, folio.Path):
 		return usageError(fmt.Errorf("--out %s is the portfolio itself; name another file", out))
 	case output.Same(out, folio.StartSource):
 		return usageError(fmt.Errorf("--out %s is the study's start, whose value the portfolio states; name another file, or start from a copy", out))
+	case output.Same(out, folio.KnownSource):
+		return usageError(fmt.Errorf("--out %s has the study's known values; name another file", out))
+	}
+	for file, source := range folio.Files() {
+		// Sources may hold an earlier result, which the caller tells from an input.
+		if folio.Sources[file.GetPath()] != source && output.Same(out, source) {
+			return usageError(fmt.Errorf("--out %s is one of the study's input files; name another file", out))
+		}
 	}
 	return nil
 }

@@ -69,6 +69,8 @@ func TestASetsOutNeverReplacesAnInput(t *testing.T) {
 		box.Expect(0, "run", "p.yaml", "--out", "data/out").Prints("3 of 3")
 	}
 	box.Expect(2, "export", "--out", "data/a/same.txt").Says("name another file")
+	box.Expect(2, "export", "--out", "known.csv").Says("name another file")
+	box.Expect(2, "try", "p.yaml", "--out", "known.csv").Says("name another file")
 
 	box.Write("data/=é 1.txt.sol", "44\n")
 	box.Expect(0, "run", "p.yaml", "--fresh", "--out", "data/out")

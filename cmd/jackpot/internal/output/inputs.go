@@ -1,6 +1,7 @@
 package output
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"io"
@@ -53,16 +54,36 @@ func InputAmong(paths []string, study *jackpotv1.Study) string {
 	if len(paths) == 0 {
 		return ""
 	}
-	inputs, start := InputsOf(study.GetSpec()), study.GetSpec().GetStart().GetSolution()
-	for _, root := range rootsOf(paths) {
+	return cmp.Or(inputByPlace(paths, study.GetSpec()), inputByContent(paths, study))
+}
+
+func inputByPlace(paths []string, study *jackpotv1.StudySpec) string {
+	// The spec has the known values, but not their file.
+	hasKnown := slices.ContainsFunc(study.GetInstances(), func(instance *jackpotv1.Instance) bool { return instance.Known != nil })
+	roots := []string{"."}
+	for _, path := range portfoliosAbove(paths) {
+		roots = append(roots, filepath.Dir(path))
+		if !hasKnown || len(paths) > 1 {
+			continue
+		}
+		if folio, err := portfolio.Load(path); err == nil && Same(paths[0], folio.KnownSource) {
+			return filepath.Base(folio.KnownSource)
+		}
+	}
+	for _, root := range slices.Compact(roots) {
 		places := map[string]string{}
-		for _, file := range append(inputs, start) {
+		for _, file := range append(InputsOf(study), study.GetStart().GetSolution()) {
 			places[file.GetPath()] = filepath.Join(root, file.GetPath())
 		}
 		if names := Overwritten(places, paths); names != nil {
 			return names[0]
 		}
 	}
+	return ""
+}
+
+func inputByContent(paths []string, study *jackpotv1.Study) string {
+	inputs, start := InputsOf(study.GetSpec()), study.GetSpec().GetStart().GetSolution()
 	byHash := map[string]string{}
 	for _, file := range inputs {
 		byHash[file.GetSha256()] = file.GetPath()
@@ -100,27 +121,24 @@ func InputsOf(study *jackpotv1.StudySpec) []*jackpotv1.File {
 	return files
 }
 
-// rootsOf lists the working directory, and the directories above the paths that hold a portfolio.
-func rootsOf(paths []string) []string {
-	roots, seen := []string{"."}, map[string]bool{}
+// portfoliosAbove lists the portfolios in the working directory and in the directories above the paths.
+func portfoliosAbove(paths []string) (portfolios []string) {
+	dirs, seen := []string{resolve(".")}, map[string]bool{}
 	for _, path := range paths {
-		for _, dir := range []string{resolve(filepath.Dir(path)), filepath.Dir(resolve(path))} {
-			for ; !seen[dir]; dir = filepath.Dir(dir) {
-				if seen[dir] = true; holdsPortfolio(dir) {
-					roots = append(roots, dir)
+		dirs = append(dirs, resolve(filepath.Dir(path)), filepath.Dir(resolve(path)))
+	}
+	for _, dir := range dirs {
+		for ; !seen[dir]; dir = filepath.Dir(dir) {
+			seen[dir] = true
+			entries, _ := os.ReadDir(dir) // A directory that cannot be read is no portfolio's.
+			for _, entry := range entries {
+				if path := filepath.Join(dir, entry.Name()); (filepath.Ext(path) == ".yaml" || filepath.Ext(path) == ".yml") && portfolio.Resembles(path) {
+					portfolios = append(portfolios, path)
 				}
 			}
 		}
 	}
-	return roots
-}
-
-func holdsPortfolio(dir string) bool {
-	entries, _ := os.ReadDir(dir) // A directory that cannot be read is no portfolio's.
-	return slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
-		extension := filepath.Ext(entry.Name())
-		return (extension == ".yaml" || extension == ".yml") && portfolio.Resembles(filepath.Join(dir, entry.Name()))
-	})
+	return portfolios
 }
 
 // hashOf is empty for a file that cannot be read.
