@@ -70,6 +70,8 @@ func TestKnownValuesAsSpreadsheetsSaveThem(t *testing.T) {
 		"\ufefffile,lower_bound,best_known\r\na.sch,1,1234.5\r\n\r\n,,\r\né b,,-7\r\n",
 		"sep=;\nResults, as of May;;\nInstance;Cost;\nA;1.234,5;\n\xe9 b;-7;\n'=c;;\n",
 		"name\tvalue\rsets/d/a.sch\t1 234,5\r\"e\u0301 b\"\t−7\r",
+		"file,bound,best\n,(s),(min)\na,1,1234.5\né b,,-7\n",
+		",cost\na,1234.5\né b,-7\n",
 		"no,name,value\n1, d\\a.sch ,\"1,234.50\"\n2,é b,-7.0\n",
 	} {
 		p := load(t, withKnown(t, table))

@@ -53,10 +53,11 @@ type knownTable struct {
 	distance map[*jackpotv1.Instance]int
 
 	nameColumn, valueColumn int
-	// columns is the header's width, or zero. begun is set after the titles and the header.
-	columns   int
-	begun     bool
-	unmatched []string
+	// columns is the header's width, or zero.
+	columns int
+	// named is set once a header has named the value's column, and begun once a row has named an instance.
+	named, begun bool
+	unmatched    []string
 }
 
 func newKnownTable(instances []*jackpotv1.Instance, text []byte) *knownTable {
@@ -154,7 +155,7 @@ var (
 	nameHead  = regexp.MustCompile(`(?i)^(instance|file|problem|name)s?([ _-]?name)?$`)
 	valueHead = regexp.MustCompile(`(?i)^(best[ _-]?known|known|bks|best|value|optimum|opt|objective)([ _-]?(value|solution))?$`)
 	// noValue is a cell such as "infeasible", "-" or "n/a".
-	noValue = regexp.MustCompile(`^\D*$`)
+	noValue = regexp.MustCompile(`^\PN*$`)
 )
 
 func (t *knownTable) readRow(row []string) error {
@@ -162,7 +163,7 @@ func (t *knownTable) readRow(row []string) error {
 	for width > 0 && row[width-1] == "" {
 		width--
 	}
-	row = append(row, make([]string, max(t.nameColumn, t.valueColumn))...)
+	row = append(row, make([]string, 1+max(t.nameColumn, t.valueColumn))...)
 	name, text := row[t.nameColumn], row[t.valueColumn]
 	instance, distance := t.find(name)
 	value, err := parseCell(text, t.rows.Comma)
@@ -195,14 +196,13 @@ func (t *knownTable) readRow(row []string) error {
 // readHeader takes the columns from a row before the values. Without a name that it knows, the value
 // follows the name.
 func (t *knownTable) readHeader(row []string) {
-	if len(row) < 2 {
+	if len(row) < 2 || t.named {
 		return
 	}
 	t.columns = len(row)
-	if t.nameColumn = slices.IndexFunc(row, nameHead.MatchString); t.nameColumn < 0 {
-		t.nameColumn = slices.IndexFunc(row, func(cell string) bool { return cell != "" })
-	}
-	if t.valueColumn = slices.IndexFunc(row, valueHead.MatchString); t.valueColumn < 0 {
+	t.nameColumn = max(0, slices.IndexFunc(row, nameHead.MatchString))
+	t.valueColumn = slices.IndexFunc(row, valueHead.MatchString)
+	if t.named = t.valueColumn >= 0; !t.named {
 		t.valueColumn = t.nameColumn + 1
 	}
 }
