@@ -43,7 +43,7 @@ type SlurmCoordinator struct {
 // workerJobPrefix and the id of a coordinator's job make the name of its workers' job.
 const workerJobPrefix = "jackpot-workers-of-"
 
-// ownOption matches the options of sbatch that a worker must know of, or that the jobs rely on.
+// ownOption matches the options of sbatch that the scripts set, and that a user must not override.
 var ownOption = regexp.MustCompile(`^(-[ta]|--(time|array|wrap)(=|$))`)
 
 // Check reports the first mistake. The other methods need a Slurm that has passed it.
@@ -79,7 +79,7 @@ func (s Slurm) CoordinatorScript() string {
 	if job.Out != "" {
 		command = append(command, "--out", job.Out)
 	}
-	// Requeued, it would wait for the workers that it has cancelled.
+	// Slurm must not requeue this job: a second run would wait for workers that the first has cancelled.
 	return s.header("jackpot-coordinator", 1, job.Time, "--no-requeue") + fmt.Sprintf(`
 # From here on, Slurm's commands mean the cluster that this job runs on.
 unset SLURM_CLUSTERS

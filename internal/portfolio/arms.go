@@ -92,7 +92,7 @@ func (p *Portfolio) readArms(items, shared []entry, topKeys keys) error {
 		if arm.GetSolution() == "stdout" {
 			arm.Solution = ""
 		}
-		// Checked as it grows, since each arm repeats what it inherits.
+		// Check the size after each arm: all copy what they inherit, so a small file can make a huge spec.
 		size += proto.Size(arm)
 		if err := spec.CheckSize(size); err != nil {
 			return item.errorf("%v", err)
@@ -119,7 +119,7 @@ func (p *Portfolio) readGrid(arm *jackpotv1.Arm, e entry, field string) error {
 		return err
 	}
 	for i, pair := range pairs {
-		// As a list of one, "a, b" would silently be a single value.
+		// Elsewhere a scalar is a list of one. Here "a, b" without brackets would then pass for one value.
 		if pair.node.Kind != yaml.SequenceNode {
 			return pair.errorf("a grid needs a list of values, such as [10, 50]; a single value goes under params")
 		}

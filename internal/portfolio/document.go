@@ -59,7 +59,7 @@ func withoutPath(err error) error {
 
 // parseYAML returns the root of the text's one document, which is safe to walk, aliases included.
 func parseYAML(text []byte) (entry, error) {
-	if err := screen(text); err != nil {
+	if err := checkText(text); err != nil {
 		return entry{}, err
 	}
 	loader, err := yaml.NewLoader(bytes.NewReader(text),
@@ -92,8 +92,8 @@ func parseYAML(text []byte) (entry, error) {
 // noBreakSpace matches one in a line's indentation or after its key.
 var noBreakSpace = regexp.MustCompile(`^[ -]*(\w+:)?\x{a0}`)
 
-// screen refuses what the parser would report without a line, or only after much work.
-func screen(text []byte) error {
+// checkText refuses what the parser would report without a line, or only after much work.
+func checkText(text []byte) error {
 	at, marks := origin{}, 0
 	for line := range bytes.Lines(text) {
 		at.line++
@@ -104,7 +104,7 @@ func screen(text []byte) error {
 			return at.errorf("a no-break space, as in text copied from a web page, stands where YAML needs a plain one")
 		}
 		if bytes.HasPrefix(line, []byte("%TAG")) {
-			return at.errorf("portfolios do not use YAML tags") // The parser compares each with all others.
+			return at.errorf("portfolios do not use YAML tags") // The parser takes quadratic time on many.
 		}
 		if marks += countMarks(line); marks > maxMarks {
 			return at.errorf("the file passes the limit of %d punctuation marks; a grid writes many arms in few", maxMarks)

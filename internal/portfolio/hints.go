@@ -144,7 +144,7 @@ func (h hinter) checkPath(name, field string) {
 		return
 	}
 	if _, err := exec.LookPath(name); err == nil && !strings.Contains(name, "/") {
-		return // The word means an installed program, whatever else has its name.
+		return // The word names an installed program, which a local file of that name does not replace.
 	}
 	if filepath.IsLocal(name) {
 		h.hint(field, "%q is beside the portfolio but not in files, so it will not be in a pull's directory", name)

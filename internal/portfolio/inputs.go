@@ -89,9 +89,9 @@ func (g *gatherer) addListed(text string) error {
 	case err == nil && !info.IsDir():
 		return g.addFile(source, name, info)
 	case err == nil:
-		found, err = g.sweepFolder(source, name, nil)
+		found, err = g.addFolder(source, name, nil)
 	case strings.ContainsAny(text, "*?[{"):
-		found, err = g.sweepGlob(text)
+		found, err = g.addGlob(text)
 	default:
 		return g.missing(text, err)
 	}
@@ -107,7 +107,7 @@ func (g *gatherer) missing(text string, err error) error {
 		return fmt.Errorf("%.200q: %w", text, withoutPath(err))
 	}
 	source, _ := g.resolve(text)
-	siblings, _ := os.ReadDir(filepath.Dir(source)) // Without them there is just no suggestion.
+	siblings, _ := os.ReadDir(filepath.Dir(source)) // Ignore the error: the names only serve to suggest a spelling.
 	var names []string
 	for _, sibling := range siblings {
 		if sibling.Name() != filepath.Base(source) {

@@ -25,7 +25,7 @@ func leftoversOf(arms []spec.Arm) leftovers {
 	for _, arm := range arms {
 		for _, output := range spec.OutputFiles(arm.Def) {
 			if len(output) > spec.MaxPathBytes {
-				return l // The study is invalid.
+				return l // Validation will refuse the study.
 			}
 			name := spec.Substitute(output, func(word string) (string, bool) {
 				if value, isParam := arm.Def.GetParams()[word]; isParam {

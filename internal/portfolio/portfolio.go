@@ -58,7 +58,7 @@ func (o origin) errorf(format string, args ...any) error {
 }
 
 // Load reads and validates a portfolio, and hashes its inputs. Its errors read "file:line: cause".
-// Outputs are local files and folders that the caller writes; no folder or glob sweeps them in.
+// Outputs are local files and folders that the caller writes; no folder or glob includes them.
 func Load(path string, outputs ...string) (*Portfolio, error) {
 	p := &Portfolio{Path: path, origins: map[string]origin{}}
 	if err := p.load(outputs); err != nil {

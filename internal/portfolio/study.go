@@ -45,7 +45,7 @@ func (p *Portfolio) readStudy(root entry) (listed paths, err error) {
 		"policy":     {"policy", p.readPolicy},
 		"start":      {"start", p.readStart},
 	}
-	// Reading them here finds a mistake even in a key that no arm inherits.
+	// Read the inheritable keys into a dummy arm too, so that a mistake is found even where no arm inherits it.
 	for name, inheritable := range p.inheritableKeys(&jackpotv1.Arm{}) {
 		known[name] = key{inheritable.field, func(e entry, field string) error {
 			shared = append(shared, e)

@@ -167,7 +167,7 @@ func checkAxisValues(values []string) error {
 			return fmt.Errorf("the value %.80q is listed twice", value)
 		}
 		seen[value] = true
-		// It becomes part of an arm's name.
+		// A grid's value becomes part of an arm's name, so it must be printable.
 		if err := cmp.Or(checkParamValue(value), checkPrintable(value)); err != nil {
 			return err
 		}

@@ -2,7 +2,6 @@ package spec
 
 import (
 	"maps"
-	"slices"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
@@ -21,8 +20,7 @@ func ChosenKeys(arm *jackpotv1.Arm) (keys []string) {
 	for _, span := range arm.GetRanges() {
 		keys = append(keys, span.GetKey())
 	}
-	inGrid := slices.ContainsFunc(arm.GetGrid(), func(axis *jackpotv1.Axis) bool { return axis.GetKey() == SecondsPlaceholder })
-	if !inGrid && UsesSeconds(arm) {
+	if UsesSeconds(arm) {
 		keys = append(keys, SecondsPlaceholder)
 	}
 	return keys

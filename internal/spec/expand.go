@@ -50,7 +50,7 @@ func Expand(spec *jackpotv1.StudySpec) ([]Arm, error) { return ExpandTimed(spec,
 // ExpandTimed is Expand for an instance of a set, whose time may be limited by the set's budget alone.
 func ExpandTimed(spec *jackpotv1.StudySpec, timedBudget bool) ([]Arm, error) {
 	var families []family
-	var total extent
+	var total expandedSize
 	for source, arm := range spec.GetArms() {
 		for _, def := range withDefaults(arm) {
 			if err := total.add(def); err != nil {
@@ -97,17 +97,17 @@ func withDefaults(arm *jackpotv1.Arm) []*jackpotv1.Arm {
 	return defs
 }
 
-// extent is what the arms counted so far take once they are expanded.
-type extent struct{ arms, params, nameBytes int }
+// expandedSize is what the arms counted so far take once they are expanded.
+type expandedSize struct{ arms, params, nameBytes int }
 
-func (e *extent) add(arm *jackpotv1.Arm) error {
+func (e *expandedSize) add(arm *jackpotv1.Arm) error {
 	arms := 1
 	for i, axis := range arm.GetGrid() {
 		if len(axis.GetValues()) == 0 {
 			return fieldErrorf(indexed("grid", i), "%.80q has no values", axis.GetKey())
 		}
 		if arms *= len(axis.GetValues()); arms > MaxArms {
-			break // Before the product can overflow.
+			break // Stop before the product overflows.
 		}
 	}
 	if e.arms += arms; e.arms > MaxArms {
@@ -159,7 +159,7 @@ func (f family) appendArms(arms []Arm, timedBudget bool) (_ []Arm, err error) {
 			arm.Def = shallowCopy(arm.Def)
 			arm.Def.Params = replaceInValues(arm.Def.GetParams(), SlotsPlaceholder, strconv.Itoa(Slots(arm.Def)))
 		}
-		arm.Improver = used[BestPlaceholder] || used[IncumbentPlaceholder] || paramsUseBest(arm.Def)
+		arm.Improver = buildsOnBest(arm.Def, used)
 		arm.Told = fillsSeconds && (used[SecondsPlaceholder] || paramsUse(arm.Def, SecondsPlaceholder))
 		arm.Timed = timedBudget && arm.Def.GetTimeoutSeconds() == 0 && !arm.Def.GetNoTimeout() && (arm.Told || KindOf(def) != External)
 		arms = append(arms, arm)

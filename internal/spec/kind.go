@@ -62,18 +62,14 @@ func KindOf(arm *jackpotv1.Arm) Kind {
 
 // BuildsOnBest reports whether an expanded arm needs the best so far, and waits until there is one.
 // It reads all of the arm's texts: where time counts, use Arm.Improver.
-func BuildsOnBest(arm *jackpotv1.Arm) bool { return textsUseBest(arm) || paramsUseBest(arm) }
+func BuildsOnBest(arm *jackpotv1.Arm) bool { return buildsOnBest(arm, UsedPlaceholders(arm)) }
 
-func textsUseBest(arm *jackpotv1.Arm) bool {
-	used := UsedPlaceholders(arm)
-	return used[BestPlaceholder] || used[IncumbentPlaceholder]
-}
-
-// paramsUseBest is the part of BuildsOnBest that can differ within a grid.
-func paramsUseBest(arm *jackpotv1.Arm) bool {
+// buildsOnBest takes the placeholders of the arm's texts, which a whole grid shares.
+func buildsOnBest(arm *jackpotv1.Arm, used map[string]bool) bool {
 	if solver, isBuiltin := builtin.Lookup(arm.GetSolver()); isBuiltin {
 		return solver.Improves(arm.GetParams())
 	}
 	// A resident's params are filled for each request.
-	return KindOf(arm) == Resident && (paramsUse(arm, BestPlaceholder) || paramsUse(arm, IncumbentPlaceholder))
+	uses := func(word string) bool { return used[word] || KindOf(arm) == Resident && paramsUse(arm, word) }
+	return uses(BestPlaceholder) || uses(IncumbentPlaceholder)
 }

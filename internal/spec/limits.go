@@ -17,8 +17,10 @@ const (
 	MaxPathBytes = 1024
 	// MaxFiles is the most inputs of a study.
 	MaxFiles = 10_000
-	// MaxInstances is the most instances of a set, and MaxInstanceArms bounds them times its arms.
-	MaxInstances, MaxInstanceArms = 20_000, 5_000_000
+	// MaxInstances is the most instances of a set.
+	MaxInstances = 20_000
+	// MaxInstanceArms bounds a set's instances times its arms.
+	MaxInstanceArms = 5_000_000
 	// MaxFileBytes bounds one input.
 	MaxFileBytes = 16 << 30
 	// MaxSolutionBytes bounds one solution.

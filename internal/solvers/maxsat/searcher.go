@@ -102,7 +102,7 @@ func (s *searcher) plan() (step func(), hardWeight int64) {
 	s.began, s.highest, s.lowest, s.cursor = 0, hot, cold, 0
 	s.raised.clear()
 	if algorithm == builtin.Improve {
-		// Neither suits every formula.
+		// Neither algorithm suits every formula, so each pull draws one.
 		algorithm = builtin.Weighting
 		if s.happens(0.75) {
 			algorithm = builtin.Annealing

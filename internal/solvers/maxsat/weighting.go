@@ -2,8 +2,8 @@ package maxsat
 
 import "slices"
 
-// weighting descends greedily, and in a local minimum makes the false clauses heavier until it is one
-// no more. With the probability noise, all raised weights then fall a step, as in PAWS (Thornton,
+// weighting descends greedily, and in a local minimum makes the false clauses heavier until a flip
+// improves again. With the probability noise, all raised weights then fall a step, as in PAWS (Thornton,
 // Pham, Bain and Ferreira, 2004).
 func (s *searcher) weighting() {
 	if v, found := s.improvingVariable(); found {

@@ -74,7 +74,7 @@ func NewSampler(in *Instance, rule builtin.Rule, bias float64) *Sampler {
 // precedes is the order in which activities are placed, given the distances there and back. It is acyclic.
 func precedes(there, back int64) bool { return there > 0 || there == 0 && back < 0 }
 
-// Sample makes one attempt. A failed one proves nothing.
+// Sample tries once to build a schedule. A failure does not show that there is none.
 func (s *Sampler) Sample(ctx context.Context, seed uint64) Result {
 	s.source.Seed(seed, seed)
 	s.usage.reset(s.capacity)

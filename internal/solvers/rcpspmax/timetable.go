@@ -92,7 +92,7 @@ func (t *timetable) propagate() bool {
 		if task.from == task.till {
 			continue
 		}
-		// Only outside its compulsory part is a task not in the profile itself.
+		// The profile already holds the task's compulsory part, so look for conflicts only outside it.
 		head := span{task.from, min(task.from+task.duration, task.till)}
 		if (task.moved || head.meets(changed)) && !t.delay(task, head) {
 			return false

@@ -22,9 +22,9 @@ const (
 	maxAlternations = 2
 )
 
-// sweepFolder adds the files below a folder, and counts them. Parents are the real paths of the
-// folders that the sweep is in.
-func (g *gatherer) sweepFolder(source, name string, parents []string) (found int, err error) {
+// addFolder adds the files below a folder, and counts them. Parents are the real paths of the
+// folders that it is already in.
+func (g *gatherer) addFolder(source, name string, parents []string) (found int, err error) {
 	folder, err := realPath(source)
 	if err != nil {
 		return 0, err
@@ -38,7 +38,7 @@ func (g *gatherer) sweepFolder(source, name string, parents []string) (found int
 		return 0, err
 	}
 	for _, child := range children {
-		count, err := g.sweep(filepath.Join(source, child.Name()), path.Join(name, child.Name()), append(parents, folder))
+		count, err := g.addFound(filepath.Join(source, child.Name()), path.Join(name, child.Name()), append(parents, folder))
 		if err != nil {
 			return 0, err
 		}
@@ -47,9 +47,9 @@ func (g *gatherer) sweepFolder(source, name string, parents []string) (found int
 	return found, nil
 }
 
-// sweepGlob adds what a pattern matches, and counts it. As in a shell, wildcards pass over names
+// addGlob adds what a pattern matches, and counts it. As in a shell, wildcards pass over names
 // that start with a dot.
-func (g *gatherer) sweepGlob(pattern string) (found int, err error) {
+func (g *gatherer) addGlob(pattern string) (found int, err error) {
 	if strings.Count(pattern, "{") > maxAlternations || len(pattern) > spec.MaxPathBytes {
 		return 0, fmt.Errorf("a glob has at most %d bytes and %d {a,b} groups", spec.MaxPathBytes, maxAlternations)
 	}
@@ -64,7 +64,7 @@ func (g *gatherer) sweepGlob(pattern string) (found int, err error) {
 		if err != nil {
 			return err
 		}
-		count, err := g.sweep(source, name, []string{parent})
+		count, err := g.addFound(source, name, []string{parent})
 		found += count
 		return err
 	}, doublestar.WithNoFollow(), doublestar.WithNoHidden())
@@ -77,8 +77,9 @@ func (g *gatherer) liesInPrivate(root, below string) bool {
 	return g.isPrivate(filepath.Join(root, folder)) || folder != "." && g.liesInPrivate(root, folder)
 }
 
-// sweep adds something that the portfolio did not name itself, unless it is to be left out.
-func (g *gatherer) sweep(source, name string, parents []string) (found int, err error) {
+// addFound adds a file or folder that a folder or a glob led to. Unlike one that the portfolio names,
+// it is left out in silence where it cannot be an input.
+func (g *gatherer) addFound(source, name string, parents []string) (found int, err error) {
 	if g.visited++; g.visited > maxVisited {
 		return 0, fmt.Errorf("the folders and globs pass the limit of %d entries", maxVisited)
 	}
@@ -90,9 +91,9 @@ func (g *gatherer) sweep(source, name string, parents []string) (found int, err 
 	case os.IsPermission(err):
 		return 0, err
 	case err != nil || filepath.Base(source) == ".git":
-		return 0, nil // A link that leads nowhere is no input.
+		return 0, nil // Skip broken links, and Git's own files.
 	case info.IsDir():
-		return g.sweepFolder(source, name, parents)
+		return g.addFolder(source, name, parents)
 	}
 	target, err := realPath(source)
 	if err != nil {
@@ -109,7 +110,7 @@ func (g *gatherer) sweep(source, name string, parents []string) (found int, err 
 func (g *gatherer) isPrivate(folder string) bool {
 	private, known := g.private[folder]
 	if !known && folder != g.dir {
-		children, _ := os.ReadDir(folder) // The sweep reports a folder that cannot be read.
+		children, _ := os.ReadDir(folder) // addFolder reports a folder that cannot be read.
 		private = filepath.Base(folder) == ".jackpot" || g.isExcluded(folder) ||
 			slices.ContainsFunc(children, func(child fs.DirEntry) bool { return holdsTokens(child.Name()) })
 		g.private[folder] = private
@@ -139,7 +140,7 @@ func forwardsToDashboard(file string) bool {
 // isCredential is for a regular file. It knows an access file by its content, whatever its name.
 func isCredential(file string, info fs.FileInfo) bool {
 	const largestAccessFile = 16 << 10
-	target, _ := realPath(file) // Hashing reports a file that cannot be read.
+	target, _ := realPath(file) // Ignore the error: hashing the file will report it.
 	if name := filepath.Base(target); name == datadir.Secrets || name == datadir.Store || forwardsToDashboard(target) {
 		return true
 	}
