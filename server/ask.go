@@ -38,26 +38,26 @@ func (s *workService) ask(ctx context.Context, request *jackpotv1.AskRequest, be
 	const firstWait, longestWait = 2 * time.Millisecond, 250 * time.Millisecond
 	for wait := firstWait; ; wait = min(2*wait, longestWait) {
 		var answer *jackpotv1.AskResponse
-		var settled chan struct{}
+		var ended chan struct{}
 		err := s.transact(ctx, func() (err error) {
 			if wait == firstWait {
 				err = before()
 			}
 			if err == nil {
-				answer, settled, err = s.tryAsk(request)
+				answer, ended, err = s.tryAsk(request)
 			}
 			return err
 		})
 		if err != nil || answer != nil {
 			return answer, err
 		}
-		if err := s.pause(ctx, wait, settled); err != nil {
+		if err := s.pause(ctx, wait, ended); err != nil {
 			return nil, err
 		}
 	}
 }
 
-func (s *workService) tryAsk(request *jackpotv1.AskRequest) (answer *jackpotv1.AskResponse, settled chan struct{}, err error) {
+func (s *workService) tryAsk(request *jackpotv1.AskRequest) (answer *jackpotv1.AskResponse, ended chan struct{}, err error) {
 	e, err := s.lookup(request.GetStudy())
 	switch {
 	case err != nil:
@@ -71,9 +71,9 @@ func (s *workService) tryAsk(request *jackpotv1.AskRequest) (answer *jackpotv1.A
 	}
 	lease := s.fleet.Ask(e.record.GetId(), request.GetRequestId(), max(1, int(request.GetMaxPulls())), request.GetLeaseSeconds())
 	if lease == nil {
-		return nil, e.settled, nil
+		return nil, e.ended, nil
 	}
-	return offer(s.byID[lease.Study].study, lease), e.settled, nil
+	return offer(s.byID[lease.Study].study, lease), e.ended, nil
 }
 
 func offer(asked *study.Study, lease *study.Lease) *jackpotv1.AskResponse {

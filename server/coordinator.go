@@ -167,17 +167,17 @@ func (c *coordinator) run() {
 	ticker := time.NewTicker(tickPeriod)
 	defer ticker.Stop()
 	for {
-		var chores func()
+		var periodic func()
 		last := false
 		select {
 		case <-c.kicked:
 			runtime.Gosched() // Calls that are ready to run join this commit, and do not wait for the next.
 		case <-ticker.C:
-			chores = c.tick
+			periodic = c.tick
 		case <-c.quit:
-			chores, last = c.sweepFiles, true
+			periodic, last = c.sweepFiles, true
 		}
-		if err := c.commit(chores); err != nil || last {
+		if err := c.commit(periodic); err != nil || last {
 			if c.offline {
 				err = nil // Each call that wrote has had the error, and those that only read are not concerned.
 			}
@@ -207,10 +207,10 @@ func (c *coordinator) tick() {
 }
 
 // commit stores one round, and then lets out what waited for it. It fails only on closing.
-func (c *coordinator) commit(chores func()) error {
+func (c *coordinator) commit(periodic func()) error {
 	c.lock()
-	if chores != nil {
-		chores()
+	if periodic != nil {
+		periodic()
 	}
 	output := c.fleet.Flush()
 	entries := c.record(output.Changes)

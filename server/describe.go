@@ -28,7 +28,7 @@ func (c *coordinator) describe(ctx context.Context, wanted reference) (descripti
 	var d description
 	var env *redact.Env
 	record, err := c.inspect(ctx, wanted, func(e *entry) error {
-		d, env = description{Study: c.explain(e, e.study.Status()), ended: e.settled}, e.env
+		d, env = description{Study: c.explain(e, e.study.Status()), ended: e.ended}, e.env
 		return nil
 	})
 	if err != nil {

@@ -131,7 +131,7 @@ func (c *coordinator) create(ctx context.Context, next submission, freeName func
 	if err != nil {
 		return nil, err
 	}
-	e := &entry{id: record.GetId(), settled: make(chan struct{})}
+	e := &entry{id: record.GetId(), ended: make(chan struct{})}
 	return e, c.transact(ctx, func() error {
 		if err := c.admitFiles(next); err != nil {
 			return err
@@ -307,7 +307,7 @@ func (s *studyService) StopStudy(ctx context.Context, request *jackpotv1.StopStu
 				s.fleet.Stop(e.id, s.offline)
 			}
 			if err == nil && e.running() && !e.study.Open() { // Another client may have resumed it.
-				ended = e.settled
+				ended = e.ended
 			}
 			return err
 		})

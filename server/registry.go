@@ -43,8 +43,8 @@ type entry struct {
 	// Its history is the first stored events of the log, and then those being committed.
 	stored     int
 	committing []*storev1.Event
-	// settled is closed, and replaced, when the study has ended or is gone.
-	settled chan struct{}
+	// ended is closed, and replaced, when the study has ended or is gone.
+	ended chan struct{}
 }
 
 // registry finds studies. Nothing that runs regularly walks over the unloaded ones.
@@ -227,8 +227,8 @@ func (e *entry) markStored(log *slog.Logger) {
 }
 
 func (e *entry) announceEnd() {
-	close(e.settled)
-	e.settled = make(chan struct{})
+	close(e.ended)
+	e.ended = make(chan struct{})
 }
 
 func (e *entry) running() bool {

@@ -125,7 +125,7 @@ func (c *coordinator) loadStudies() error {
 	for _, outline := range outlines {
 		e := &entry{
 			id: outline.GetId(), set: outline.GetSet(), record: &storev1.Study{Id: outline.GetId(), Name: outline.GetName(), RequestId: outline.GetRequestId()},
-			final: outline.GetFinalStatus(), files: c.files.exchange(nil, outline.GetFiles()), settled: make(chan struct{}),
+			final: outline.GetFinalStatus(), files: c.files.exchange(nil, outline.GetFiles()), ended: make(chan struct{}),
 		}
 		c.register(e)
 	}

@@ -75,7 +75,7 @@ func (c *coordinator) openInstance(ctx context.Context, opening fleet.Opening) e
 		case set.study.BeginTurn(c.now, r.Study):
 			isNew := e == nil
 			if isNew {
-				e = &entry{id: record.GetId(), set: set.id, settled: make(chan struct{})}
+				e = &entry{id: record.GetId(), set: set.id, ended: make(chan struct{})}
 			}
 			if c.install(e, r); isNew {
 				c.register(e)

@@ -28,8 +28,8 @@ type submission struct {
 	fresh bool
 
 	folio *portfolio.Portfolio
-	// swept has the names under which a folder or glob would have shipped existing --out files, sorted.
-	swept []string
+	// outAmongInputs has the names under which a folder or glob would have shipped existing --out files, sorted.
+	outAmongInputs []string
 }
 
 func (s *submission) addFlags(cmd *cobra.Command) {
@@ -59,7 +59,7 @@ func (s *submission) read(cmd *cobra.Command, path string) (err error) {
 		return err
 	}
 	written := solutionPaths(s.out, s.folio.Study.GetSpec())
-	if s.swept = output.Overwritten(s.folio.Sources, written); s.swept == nil {
+	if s.outAmongInputs = output.Overwritten(s.folio.Sources, written); s.outAmongInputs == nil {
 		return nil
 	}
 	if s.folio, err = portfolio.Load(path, append(ownFiles(cmd), written...)...); err != nil {
@@ -71,10 +71,10 @@ func (s *submission) read(cmd *cobra.Command, path string) (err error) {
 	return nil
 }
 
-// checkSwept tells an earlier result in a shipped folder from an input there: it is a result only
+// checkOutAmongInputs tells an earlier result in a shipped folder from an input there: it is a result only
 // where the study exists and has run without it.
-func (s *submission) checkSwept(ctx context.Context, connection *coordinator.Connection) error {
-	if s.swept == nil {
+func (s *submission) checkOutAmongInputs(ctx context.Context, connection *coordinator.Connection) error {
+	if s.outAmongInputs == nil {
 		return nil
 	}
 	stored, err := connection.Get(ctx, s.folio.Study.GetName())
@@ -82,7 +82,7 @@ func (s *submission) checkSwept(ctx context.Context, connection *coordinator.Con
 		return err
 	}
 	isSwept := func(file *jackpotv1.File) bool {
-		_, found := slices.BinarySearch(s.swept, file.GetPath())
+		_, found := slices.BinarySearch(s.outAmongInputs, file.GetPath())
 		return found
 	}
 	if stored == nil || slices.ContainsFunc(output.InputsOf(stored.GetSpec()), isSwept) {
@@ -93,7 +93,7 @@ func (s *submission) checkSwept(ctx context.Context, connection *coordinator.Con
 
 // start makes the study run, and says so where that means going on with an earlier one.
 func (s *submission) start(cmd *cobra.Command, connection *coordinator.Connection) (*jackpotv1.Study, error) {
-	if err := s.checkSwept(cmd.Context(), connection); err != nil {
+	if err := s.checkOutAmongInputs(cmd.Context(), connection); err != nil {
 		return nil, err
 	}
 	study, err := connection.Submit(cmd.Context(), s.folio, s.fresh)
@@ -117,7 +117,8 @@ func (s *submission) start(cmd *cobra.Command, connection *coordinator.Connectio
 	return study, nil
 }
 
-// warnOfForeignBest is for two portfolios of one name: the second passes for the first with other arms.
+// warnOfForeignBest warns where the best is from an arm that the portfolio lacks, as happens when
+// two different portfolios have the same name.
 func (s *submission) warnOfForeignBest(cmd *cobra.Command, study *jackpotv1.Study) {
 	best := study.GetStatus().GetBest()
 	if best == nil || wording.IsStart(best) {
