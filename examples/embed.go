@@ -19,7 +19,7 @@ const (
 	Portfolio = "portfolio.yaml"
 )
 
-//go:embed cbc clasp maxsat minizinc mip mixed partition resident-go resident-python sat schedule toulbar2
+//go:embed cbc clasp maxsat minizinc mip mixed partition resident-go resident-python sat schedule set toulbar2
 var folders embed.FS
 
 // Example is a folder with a portfolio and the files that it needs.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/coordinator"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
@@ -60,14 +61,10 @@ func fetchInstance(ctx context.Context, connection *coordinator.Connection, set 
 			continue
 		}
 		study, err := connection.Get(ctx, row.GetStudy())
-		if status := study.GetStatus(); status.GetEndReason() == jackpotv1.EndReason_END_REASON_TURN {
-			// Between two turns, an instance goes on or ends with its set.
-			status.State, status.EndReason, status.Message = set.GetStatus().GetState(), row.GetEndReason(), row.GetMessage()
-			if row.GetEndReason() != jackpotv1.EndReason_END_REASON_UNSPECIFIED && coordinator.Running(set) {
-				status.State = jackpotv1.State_STATE_FINISHED
-			}
+		if err != nil {
+			return nil, err
 		}
-		return study, err
+		return wording.WithinSet(study, set), nil
 	}
 	return nil, fmt.Errorf("instance %s has not been started", name)
 }

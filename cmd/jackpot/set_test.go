@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/jackpot-search/jackpot/internal/harness"
+	"github.com/jackpot-search/jackpot/internal/solvers/verify"
 )
 
 var setFiles = map[string]string{"=é 1.txt": "11", "a/same.txt": "22", "b/same.txt": "33"}
@@ -76,4 +77,28 @@ func TestASetsOutNeverReplacesAnInput(t *testing.T) {
 	box.Expect(0, "run", "p.yaml", "--fresh", "--out", "data/out")
 	box.Expect(2, "run", "p.yaml", "--out", "data").Says("name another file")
 	box.Expect(2, "best", "--out", "data").Says("name another file")
+}
+
+func TestTheSetExampleFilesEachSolutionUnderItsInstance(t *testing.T) {
+	t.Parallel()
+	box := harness.New(t)
+	box.Expect(0, "init", "set")
+	box.Write("short.yaml", strings.NewReplacer("budget: {time: 10s}", "policy: round-robin", "stall: 2s", "pulls: 14").Replace(box.Read("portfolio.yaml")))
+	var set struct {
+		Instances []struct {
+			Name  string
+			Known float64
+			Best  struct{ Value int64 }
+		}
+	}
+	box.Expect(0, "run", "short.yaml", "--out", "solutions", "--json").Decode(&set)
+	if len(set.Instances) != 6 {
+		t.Fatalf("the instances are %v", set.Instances)
+	}
+	for _, instance := range set.Instances {
+		makespan, err := verify.Schedule(box.Read("projects/"+instance.Name), box.Read("solutions/"+instance.Name+".sol"))
+		if err != nil || makespan != instance.Best.Value || instance.Known == 0 {
+			t.Errorf("%+v has a solution of makespan %d (%v)", instance, makespan, err)
+		}
+	}
 }

@@ -124,6 +124,9 @@ func eachRecipe(t *testing.T, test func(t *testing.T, name string)) {
 	all, err := examples.All()
 	must.Succeed(t, err)
 	for _, example := range all {
+		if example.Name == "set" { // It has a folder of solutions, which cmd/jackpot's tests recount.
+			continue
+		}
 		t.Run(example.Name, func(t *testing.T) {
 			t.Parallel()
 			test(t, example.Name)

@@ -67,6 +67,9 @@ func TestThePageAnswersTheFourQuestions(t *testing.T) {
 		"a mean policy": {history{spec: byMean, pulls: 2000, value: steadyOrWild, seconds: 1}, map[string]string{
 			"leader": "steady It is the best on average, with a mean of",
 		}},
+		"a tie": {history{spec: specOf(minimize, gridOf("g", 240)), pulls: 480, seconds: 1, value: constant(3)}, map[string]string{
+			"grids": "g / a a tie", "arms": "228 more arms",
+		}},
 		"a grid": {history{spec: specOf(minimize, gridOf("tabu", 10, 15)), pulls: 9000, seconds: 1, value: func(arm int, random *rand.Rand) float64 {
 			return 10*math.Abs(float64(arm/15-3)) + random.NormFloat64()
 		}}, map[string]string{"leader": "tabu/a=3/", "grids": `tabu / a .* 2 0% .* 3 100% `, "arms": "138 more arms"}},
@@ -146,6 +149,44 @@ func TestTheIndexPagesItsStudiesRunningOnesFirst(t *testing.T) {
 			t.Errorf("page %d reads %q, want %q", number, text, pattern)
 		}
 	}
+}
+
+func largeSet() *jackpotv1.Study {
+	status := &jackpotv1.StudyStatus{Goal: minimize, Set: &jackpotv1.SetStatus{Instances: 10_000, Started: 10_000, Answered: 10_000}}
+	for i := range 100 {
+		status.Arms = append(status.Arms, &jackpotv1.ArmStatus{Name: fmt.Sprint("arm", i), Wins: int32(i), Share: 0.01})
+	}
+	for i := range 10_000 {
+		status.Instances = append(status.Instances, &jackpotv1.InstanceStatus{
+			Name: fmt.Sprintf("i%04d", i), Study: fmt.Sprint("set/", i), Known: new(100.0), GapToKnown: new(0.01),
+			Best: &jackpotv1.Best{Value: 101, Arm: "arm7", Confirmed: true},
+		})
+	}
+	return &jackpotv1.Study{Name: "set", Status: status}
+}
+
+func TestASetsPageShowsOnePageOfInstances(t *testing.T) {
+	var source strings.Builder
+	must.Succeed(t, page.Study(&source, largeSet(), nil, 2))
+	for id, pattern := range map[string]string{"instances": "found by i0200 101 100 1% .* i0399 [^i]*waiting arm7 Previous Page 2 Next$", "leader": "arm99 .* 99 instances"} {
+		if text := textOf(t, source.String(), id); !regexp.MustCompile(pattern).MatchString(text) {
+			t.Errorf("#%s reads %.300q, want %q", id, text, pattern)
+		}
+	}
+}
+
+func BenchmarkSet(b *testing.B) {
+	set := largeSet()
+	b.Run("page", func(b *testing.B) {
+		for b.Loop() {
+			must.Succeed(b, page.Study(io.Discard, set, nil, 1))
+		}
+	})
+	b.Run("report", func(b *testing.B) {
+		for b.Loop() {
+			must.Succeed(b, page.Report(io.Discard, set, nil, noon))
+		}
+	})
 }
 
 func BenchmarkStudyPage(b *testing.B) {

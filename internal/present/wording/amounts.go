@@ -3,7 +3,6 @@
 package wording
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"strconv"
@@ -88,8 +87,6 @@ func Cost(status *jackpotv1.StudyStatus, cost float64) string {
 	return Duration(cost) + " of compute"
 }
 
-const unlimited = "unlimited"
-
 // Budget lists a budget's limits: "400 pulls or 2m".
 func Budget(budget *jackpotv1.Budget) string {
 	var limits []string
@@ -111,7 +108,7 @@ func Budget(budget *jackpotv1.Budget) string {
 	if budget.GetStallSeconds() > 0 {
 		limits = append(limits, Duration(budget.GetStallSeconds())+" without improvement")
 	}
-	return cmp.Or(strings.Join(limits, " or "), unlimited)
+	return strings.Join(limits, " or ")
 }
 
 // Gap spells a relative distance as a percentage.

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 
+	"google.golang.org/protobuf/proto"
+
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -16,17 +18,43 @@ func Title(study *jackpotv1.Study) string {
 	return study.GetName()
 }
 
-// Limits is Budget with a set's limits for each instance.
+// Limits is a clause on a study's budget, with a set's limits for each instance.
 func Limits(status *jackpotv1.StudyStatus) string {
-	whole, each := Budget(status.GetBudget()), Budget(status.GetSet().GetEach())
-	switch {
-	case each == unlimited:
-		return whole
-	case whole == unlimited:
-		return each + " for each instance"
+	switch whole, each := Budget(status.GetBudget()), Budget(status.GetSet().GetEach()); {
+	case whole+each == "":
+		return "no limit of its own"
+	case each == "":
+		return "budget " + whole
+	case whole == "":
+		return "budget " + each + " for each instance"
 	default:
-		return whole + ", and " + each + " for each instance"
+		return "budget " + whole + ", and " + each + " for each instance"
 	}
+}
+
+// WithinSet returns an instance's study as its set sees it. Its own status describes only its last
+// turn, which is no limit that a user has set.
+func WithinSet(instance, set *jackpotv1.Study) *jackpotv1.Study {
+	instance = proto.CloneOf(instance)
+	status := instance.GetStatus()
+	status.Budget, status.Progress = set.GetStatus().GetSet().GetEach(), nil
+	for _, row := range set.GetStatus().GetInstances() {
+		if row.GetName() != instance.GetInstance() || row.GetRunning() {
+			continue
+		}
+		status.EndReason, status.Message = row.GetEndReason(), row.GetMessage()
+		switch row.GetEndReason() {
+		case jackpotv1.EndReason_END_REASON_UNSPECIFIED:
+			status.State, status.Message = set.GetStatus().GetState(), "waiting for its next turn"
+		case jackpotv1.EndReason_END_REASON_STOPPED:
+			status.State = jackpotv1.State_STATE_STOPPED
+		case jackpotv1.EndReason_END_REASON_FAILED:
+			status.State = jackpotv1.State_STATE_FAILED
+		default:
+			status.State = jackpotv1.State_STATE_FINISHED
+		}
+	}
+	return instance
 }
 
 // SetProgress is a clause on how many of a set's instances are answered, proved, failed and yet to start.

@@ -19,6 +19,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/jackpot-search/jackpot/internal/present/page"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -107,6 +108,13 @@ func (d *dashboard) fetch(ctx context.Context, name string) (*jackpotv1.Study, *
 	study, err := d.Source.GetStudy(ctx, &jackpotv1.GetStudyRequest{Name: name})
 	if err != nil || study.GetStatus().GetSet() != nil {
 		return study, nil, err
+	}
+	if study.GetSet() != "" {
+		set, err := d.Source.GetStudy(ctx, &jackpotv1.GetStudyRequest{Name: study.GetSet()})
+		if err != nil {
+			return nil, nil, err
+		}
+		study = wording.WithinSet(study, set)
 	}
 	charts, err := d.Source.GetCharts(ctx, &jackpotv1.GetChartsRequest{Name: name})
 	return study, charts, err

@@ -8,8 +8,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackpot-search/jackpot/internal/harness"
 	"github.com/jackpot-search/jackpot/internal/must"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/server"
 )
 
 func TestDownloadsAreAttachments(t *testing.T) {
@@ -82,4 +84,19 @@ func TestMetrics(t *testing.T) {
 	if after := s.view("metrics").expect(t, http.StatusOK, `jackpot_pulls_total{outcome="ok"} 2`); strings.Contains(after.body, `"cut"`) {
 		t.Error("a deleted study keeps its series")
 	}
+}
+
+func TestAnInstanceHasAPageOfItsOwn(t *testing.T) {
+	box := harness.New(t)
+	box.Write("data/<é> 1.txt", "11\n")
+	box.Write("p.yaml", "goal: minimize\ninstances: data\nbudget: {pulls: 2}\narms: [{name: a, command: 'cat {instance}'}]\n")
+	box.Expect(0, "run", "p.yaml")
+	s := startSite(t, server.Config{Dir: box.Path(".jackpot"), Dashboard: "127.0.0.1:0"})
+	s.view("").expect(t, http.StatusOK, "1 of 1 answered")
+	set := s.view("study?name=p").expect(t, http.StatusOK, "1 of 1 instance answered", "&lt;é&gt; 1.txt")
+	_, link, _ := strings.Cut(set.body, `<td class="name"><a href="study?name=`)
+	name, _, _ := strings.Cut(link, `"`)
+	s.view("study?name="+name).expect(t, http.StatusOK, "pill finished", "jackpot best p --instance")
+	s.view("solution?study="+name).expect(t, http.StatusOK, "11")
+	s.view("history?study=p").expect(t, http.StatusOK, "instance,arm,")
 }

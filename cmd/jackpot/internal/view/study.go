@@ -79,7 +79,7 @@ func sentences(style terminal.Style, lines ...string) string {
 
 func heading(style terminal.Style, study *jackpotv1.Study) string {
 	status := study.GetStatus()
-	facts := []string{wording.Goal(status.GetGoal()), status.GetPolicy(), "budget " + wording.Limits(status)}
+	facts := []string{wording.Goal(status.GetGoal()), status.GetPolicy(), wording.Limits(status)}
 	if status.GetState() == jackpotv1.State_STATE_RUNNING && status.GetWorkers() > 1 {
 		facts = append(facts, wording.Plural(int64(status.GetWorkers()), "worker"))
 	}
