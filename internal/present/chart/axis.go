@@ -19,9 +19,11 @@ type Tick struct {
 
 // Anchor is the class that keeps a label at an end of a horizontal axis from sticking out.
 func (t Tick) Anchor() string {
-	const edge = 7
+	const edge, fitsMargin = 7, 6
 	switch {
-	case t.At < edge && len(t.Label) > 2:
+	case len(t.Label) <= fitsMargin:
+		return ""
+	case t.At < edge:
 		return "start"
 	case t.At > 100-edge:
 		return "end"
@@ -94,7 +96,7 @@ func amountAxis(largest float64) *axis {
 
 // markValues gives all labels the digits that tell them apart, and fewer ticks where those are many.
 func (a *axis) markValues(ticks float64) {
-	const longLabel = 8
+	const longLabel = 5
 	size := max(math.Abs(a.low), math.Abs(a.high))
 	step := roundStep((a.high - a.low) / ticks)
 	if len(tickLabel(a.high, step, size)) > longLabel {

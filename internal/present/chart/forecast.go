@@ -18,7 +18,7 @@ func Forecast(status *jackpotv1.StudyStatus, curve []*jackpotv1.Forecast) []*Plo
 	x := &axis{low: curve[0].GetCost(), high: curve[len(curve)-1].GetCost(), logarithmic: true}
 	same := len(curve) / 2
 	x.mark(x.low, unit.label(x.low))
-	x.mark(curve[same].GetCost(), unit.label(curve[same].GetCost())+", the same again")
+	x.mark(curve[same].GetCost(), unit.label(curve[same].GetCost()))
 	x.mark(x.high, unit.label(x.high))
 
 	var chances, gains, lows, highs []point
@@ -29,7 +29,7 @@ func Forecast(status *jackpotv1.StudyStatus, curve []*jackpotv1.Forecast) []*Plo
 		lows, highs = append(lows, point{cost, forecast.GetGainLow()}), append(highs, point{cost, forecast.GetGainHigh()})
 		largest = max(largest, forecast.GetGainHigh())
 	}
-	xTitle, hint := "further "+unit.name+", log scale", wording.Forecast(status, curve[same])
+	xTitle, hint := "further "+unit.name+", log scale; the dot is the same again", wording.Forecast(status, curve[same])
 
 	chance := newPlot("chance of a better value", xTitle, x, shareAxis())
 	chance.draw("wash", "", append(chances, point{x.high, 0}, point{x.low, 0}))

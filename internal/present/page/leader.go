@@ -96,7 +96,7 @@ func merit(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, arm *jackpot
 func rankTail(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, name string) (tail float64, ahead, behind int) {
 	tails := map[string]float64{}
 	for _, arm := range charts.GetDistributions() {
-		if len(arm.GetQuantiles()) > 0 {
+		if points := arm.GetQuantiles(); len(points) > 0 && points[0].GetShare() <= chart.TailShare { // It has ten values or more.
 			tails[arm.GetArm()] = chart.Quantile(arm, chart.TailShare)
 		}
 	}

@@ -91,12 +91,20 @@ func TestBrowsersFollowAStudyOverHTTPS(t *testing.T) {
 
 func TestAxisLabelsFitAPhone(t *testing.T) {
 	b, s := newBrowser(t), newSite(t)
-	s.create("cut", 999, "a", "b")
-	for i := range 60 {
-		s.pull("cut", solved(-1234567890.25-float64(i*i%47*1000), ""))
+	for _, level := range []float64{1e4, 1e6, -1234567890.25} {
+		name := fmt.Sprint(level)
+		s.create(name, 999, "a", "b")
+		for i := range 30 {
+			s.pull(name, solved(level+float64(i*i%47*1000), ""))
+		}
+		b.open(web.Link(strings.TrimSuffix(s.DashboardURL(), "/"), name, s.viewer.Token))
+		b.await("#arms", "better")
+		expectLabelsFit(b)
 	}
-	b.open(web.Link(strings.TrimSuffix(s.DashboardURL(), "/"), "cut", s.viewer.Token))
-	b.await("#arms", "better")
+}
+
+func expectLabelsFit(b *browser) {
+	b.t.Helper()
 	// Headless Chromium has no narrower window, but the narrowest layout already holds at this one.
 	b.eval(`document.body.style.width = "320px"`)
 	b.expect(`[...document.querySelectorAll("svg text")].filter((label) => {

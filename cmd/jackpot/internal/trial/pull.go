@@ -84,7 +84,7 @@ func (t *trial) try(ctx context.Context, arm spec.Arm, given *pull.Incumbent, le
 	budget := t.Spec.GetBudget().GetTimeSeconds()
 	p.outOfTime = p.cut && budget > 0 && (t.Limits.Silent == 0 || budget <= t.Limits.Silent.Seconds())
 	// Built-in solvers use their seed, and an improver may well hand back what it was given.
-	if t.CompareSeeds && kind != spec.Solver && !arm.Improver && !p.cut && p.HasValue && p.Proof == jackpotv1.Proof_PROOF_UNSPECIFIED {
+	if t.CompareSeeds && kind != spec.Solver && !arm.Improver && !arm.Told && !p.cut && p.HasValue && p.Proof == jackpotv1.Proof_PROOF_UNSPECIFIED {
 		p.SameValues = t.countSameValues(ctx, p)
 	}
 	return p

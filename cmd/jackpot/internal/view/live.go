@@ -19,6 +19,8 @@ const (
 	briefWait = 400 * time.Millisecond
 	// runningInterval is the least time between two plain lines about running pulls.
 	runningInterval = 2 * time.Second
+	// longestSilence is how long a study that runs pulls may go without news before that is said.
+	longestSilence = 5 * time.Second
 	// fewestArmRows is the size to which the table shrinks on a low terminal before the curve goes.
 	fewestArmRows = 4
 )
@@ -32,6 +34,7 @@ type Live struct {
 
 	mu      sync.Mutex
 	study   *jackpotv1.Study
+	updated time.Time
 	notices Notices
 	// told is the last best that plain lines have given.
 	told *float64
@@ -65,7 +68,7 @@ func StartLive(region *terminal.Region, study *jackpotv1.Study) *Live {
 func (l *Live) Update(study *jackpotv1.Study) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.study = study
+	l.study, l.updated = study, time.Now()
 	status, style := wording.Shown(study.GetStatus()), l.region.Style()
 	news := l.notices.Unseen(style, status)
 	if !style.IsTerminal() {
@@ -157,6 +160,9 @@ func (l *Live) drawFrames() {
 func (l *Live) draw() {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if l.wait == "" && time.Since(l.updated) > longestSilence {
+		l.setWait("the coordinator does not answer; this is the last known state")
+	}
 	if style := l.region.Style(); style.IsTerminal() {
 		l.region.Draw(frame(style, l.study, l.wait))
 	} else if l.wait != "" && !l.waitTold && time.Since(l.waitSince) > briefWait {

@@ -151,6 +151,18 @@ waiting for a worker
 	})
 }
 
+func TestASilentCoordinatorIsPointedOut(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var out bytes.Buffer
+		live := StartLive(terminal.NewRegion(&out), longRuns())
+		time.Sleep(time.Minute)
+		live.Close()
+		if got := out.String(); strings.Count(got, "does not answer") != 1 || !strings.Contains(got, "highs is running, and has reached 995") {
+			t.Errorf("got\n%s", got)
+		}
+	})
+}
+
 func TestJSONHasNullsForWhatIsMissing(t *testing.T) {
 	study := &jackpotv1.Study{Status: &jackpotv1.StudyStatus{
 		Pulls: 1 << 40, Recommendation: &jackpotv1.Recommendation{Arm: "a", Mean: 2, Low: math.Inf(-1)},
