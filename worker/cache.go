@@ -21,13 +21,13 @@ type cache struct {
 	files map[string]*cachedFile
 }
 
-// cachedFile is a claim on a file, which may not have been downloaded yet.
+// cachedFile is a file that somebody needs. It may not have been downloaded yet.
 type cachedFile struct {
 	cache *cache
 	hash  string
 	users int // needs cache.mu
 
-	turn    chan struct{} // holds a token while somebody fetches
+	turn    chan struct{} // a lock on downloading that a context can give up waiting for
 	present atomic.Bool
 }
 

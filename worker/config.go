@@ -50,7 +50,7 @@ type timing struct {
 	heartbeat time.Duration // between heartbeats
 	silence   time.Duration // for any message, before redialing
 	retry     time.Duration // at most, between attempts to connect or to move a file
-	rebrief   time.Duration // for a known study to be named on a new stream, before it is forgotten
+	rebrief   time.Duration // for a known study to be sent again on a new stream, before it is forgotten
 	stop      time.Duration // for interrupted pulls to end
 	handIn    time.Duration // for the last acknowledgements
 	goodbye   time.Duration // for the coordinator to end the stream

@@ -65,7 +65,7 @@ func (w *worker) stayConnected(ctx context.Context, access client.Access) error 
 		if !pauses.wait(ctx, w.held.settled) {
 			return nil
 		}
-		// A file that is being replaced, or a file system that stumbles, is no reason to stop.
+		// Keep the old access after an error: the file may be in the middle of being replaced.
 		if latest, err := w.Access(); err == nil {
 			access = latest
 		}
@@ -105,7 +105,8 @@ type backoff struct {
 	limit, next time.Duration
 }
 
-// wait reports false where ctx or stop cut it short. It varies, so that a fleet does not call in step.
+// wait reports false where ctx or stop cut it short. The pause is random, so that a fleet's
+// workers do not all call at once.
 func (b *backoff) wait(ctx context.Context, stop <-chan struct{}) bool {
 	pause := max(b.next, b.limit/16)
 	b.next = min(2*pause, b.limit)

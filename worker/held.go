@@ -8,7 +8,7 @@ import (
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
-// maxRoundTrip keeps one stall of the coordinator from passing for a slow network.
+// maxRoundTrip caps a sample, so that one stall of the coordinator is not taken for a slow network.
 const maxRoundTrip = 2 * time.Second
 
 type leaseKey struct {
@@ -102,7 +102,7 @@ func (l *heldLeases) acknowledge(id *jackpotv1.LeaseID) {
 	}
 }
 
-// sampleRoundTrip follows a rise faster than a fall, since a lease too few idles a slot.
+// sampleRoundTrip follows a rise faster than a fall, since too low an estimate leaves slots idle.
 func (l *heldLeases) sampleRoundTrip(sample time.Duration) {
 	step := min(sample, maxRoundTrip) - l.roundTrip
 	switch {
@@ -115,7 +115,8 @@ func (l *heldLeases) sampleRoundTrip(sample time.Duration) {
 	}
 }
 
-// leave is called once, before pulls are interrupted: their reports must not draw new leases.
+// leave is called once, before pulls are interrupted, so that the coordinator does not answer their
+// reports with new leases.
 func (l *heldLeases) leave() {
 	l.mu.Lock()
 	defer l.mu.Unlock()

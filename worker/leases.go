@@ -54,7 +54,7 @@ func (w *worker) accept(lease *jackpotv1.Lease) error {
 	return nil
 }
 
-// work takes a job from its start to its report. What may be slow comes after vacate.
+// work takes a job from its start to its report. It frees the slots before it cleans up.
 func (w *worker) work(ctx context.Context, job *job, vacate func()) {
 	inTime := w.fitIntoTimeLeft(job)
 	results := pull.NewResults(job.arm.study.brief.GetGoal(), job.lease)

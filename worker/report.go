@@ -51,7 +51,7 @@ func newReport(id *jackpotv1.LeaseID, results *pull.Results, err error) *report 
 		r.withdraw()
 		err = errors.Join(err, attachErr)
 	}
-	r.blame(err)
+	r.setFault(err)
 
 	r.message.Notices = r.message.GetNotices()[:min(len(r.message.GetNotices()), maxNotices)]
 	for _, notice := range r.message.GetNotices() {
@@ -129,7 +129,8 @@ func (r *report) withdraw() {
 	r.message, r.progress = &jackpotv1.Report{Lease: r.message.GetLease()}, nil
 }
 
-func (r *report) blame(err error) {
+// setFault tells the coordinator of an error of this worker.
+func (r *report) setFault(err error) {
 	if _, refused := errors.AsType[*pull.Refusal](err); refused {
 		r.message.Refusal = protocol.Clip(err.Error())
 	} else if err != nil {

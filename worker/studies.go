@@ -29,14 +29,14 @@ type studies struct {
 	serials uint64
 }
 
-// study holds a study's files and idle runners until it is forgotten and its last lease has ended.
+// study holds a study's files until it is forgotten and its last lease has ended.
 type study struct {
 	brief     *jackpotv1.StudyBrief
 	briefedAt time.Time
 	// serial differs for each brief of a study, since its inputs may have changed.
 	serial uint64
 	arms   map[int32]*arm
-	// unsafe is why the brief's files cannot be used.
+	// unsafe is the error of a file's path or hash that could lead out of the scratch directory.
 	unsafe error
 	inputs []*cachedFile
 	// fetched is set once all inputs are in the cache.
@@ -52,7 +52,8 @@ type arm struct {
 	definition *jackpotv1.Arm
 }
 
-// learn keeps a study that is briefed again unchanged, so its residents outlive a reconnect.
+// learn takes in a study. One that is sent again unchanged is kept, so that its residents outlive a
+// reconnect.
 func (s *studies) learn(brief *jackpotv1.StudyBrief) {
 	if known := s.known[brief.GetId()]; known != nil && proto.Equal(known.brief, brief) {
 		known.briefedAt = time.Now()

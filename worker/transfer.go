@@ -35,7 +35,7 @@ func (s *stream) upload(ctx context.Context, report *report) {
 	case <-ctx.Done():
 		return
 	}
-	err := s.retry(ctx, mayPass, func() error { return report.uploadSolutions(ctx, s.coordinator) })
+	err := s.retry(ctx, isWorthRetrying, func() error { return report.uploadSolutions(ctx, s.coordinator) })
 	if ctx.Err() != nil {
 		return
 	}
@@ -43,7 +43,7 @@ func (s *stream) upload(ctx context.Context, report *report) {
 		report.withdraw()
 		if !errors.Is(err, errLeaseGone) {
 			s.Log.Warn("cannot hand in a solution; its pulls will run again", "cause", err)
-			report.blame(fmt.Errorf("cannot hand in a solution: %w", err))
+			report.setFault(fmt.Errorf("cannot hand in a solution: %w", err))
 		}
 	}
 	select {
@@ -52,8 +52,8 @@ func (s *stream) upload(ctx context.Context, report *report) {
 	}
 }
 
-// retry repeats a transfer for as long as it fails with a passing status.
-func (w *worker) retry(ctx context.Context, passing func(codes.Code) bool, transfer func() error) error {
+// retry repeats a transfer for as long as it fails with a status that is temporary.
+func (w *worker) retry(ctx context.Context, isTemporary func(codes.Code) bool, transfer func() error) error {
 	pauses := backoff{limit: w.timing.retry}
 	for first := true; ; first = false {
 		err := transfer()
@@ -63,7 +63,7 @@ func (w *worker) retry(ctx context.Context, passing func(codes.Code) bool, trans
 			return err
 		case code == codes.NotFound || code == codes.PermissionDenied:
 			return errLeaseGone
-		case !passing(code):
+		case !isTemporary(code):
 			return err
 		case first && !isOutage(code):
 			w.Log.Warn("the coordinator cannot take a solution; trying again", "cause", remote.Message())
@@ -74,9 +74,10 @@ func (w *worker) retry(ctx context.Context, passing func(codes.Code) bool, trans
 	}
 }
 
-// isOutage holds for what a new connection mends. Closing the old one cancels its calls.
+// isOutage reports an error that a new connection fixes. That includes Canceled, since closing the old
+// connection cancels its calls.
 func isOutage(code codes.Code) bool {
 	return code == codes.Unavailable || code == codes.Canceled || code == codes.Aborted || code == codes.Unauthenticated
 }
 
-func mayPass(code codes.Code) bool { return code != codes.InvalidArgument }
+func isWorthRetrying(code codes.Code) bool { return code != codes.InvalidArgument }

@@ -126,7 +126,7 @@ func (w *worker) awaitEnd(ctx context.Context, disconnected <-chan struct{}) {
 	}
 }
 
-// leave interrupts the pulls and hands in their results. No step waits without a limit.
+// leave interrupts the pulls and hands in their results. Every wait has a limit.
 func (w *worker) leave(disconnected <-chan struct{}) {
 	w.held.leave()
 	w.stopPulls()

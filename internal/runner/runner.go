@@ -48,7 +48,7 @@ func (s *Set) Run(ctx context.Context, task pull.Task, batch pull.Batch, results
 	if err = runner.Run(ctx, batch, results); err == nil {
 		s.pool.Put(task.Study, runner)
 	}
-	results.Abandon()
+	results.End()
 	return hideEnv(task.Arm, results, err)
 }
 

@@ -1,10 +1,9 @@
 package command
 
 import (
+	"fmt"
 	"os/exec"
 	"path/filepath"
-	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/jackpot-search/jackpot/internal/must"
@@ -49,23 +48,26 @@ start = time.perf_counter()
 for i in range(100_000, 0, -1):
     sum(range(500))
     os.write(1, b"cost %d\n" % i)
-print(time.perf_counter() - start, file=open(sys.argv[1], "w"))`
+print(time.perf_counter() - start, time.process_time(), file=open(sys.argv[1], "w"))`
 	bench := newBench(b)
 	took := filepath.Join(b.TempDir(), "took")
 	command := spec.Quote("python3", "-c", solver, took)
 	runner := bench.runner(&jackpotv1.Arm{Command: command, Objective: cost, Bound: "bound {value}", Complete: "^cost"})
-	seconds := func() float64 {
-		value, err := strconv.ParseFloat(strings.TrimSpace(bench.read(took)), 64)
+	type seconds struct{ wall, cpu float64 }
+	add := func(sum *seconds) {
+		var wall, cpu float64
+		_, err := fmt.Sscan(bench.read(took), &wall, &cpu)
 		must.Succeed(b, err)
-		return value
+		sum.wall, sum.cpu = sum.wall+wall, sum.cpu+cpu
 	}
-	var watched, piped float64
+	var watched, piped seconds
 	for b.Loop() {
 		bench.want(bench.run(runner, 1), 0, ok, 1)
-		watched += seconds()
+		add(&watched)
 		must.Succeed(b, exec.Command("sh", "-c", command+" | cat > /dev/null").Run())
-		piped += seconds()
+		add(&piped)
 	}
-	b.ReportMetric(1e5*float64(b.N)/watched, "lines/s")
-	b.ReportMetric(watched/piped, "times-piped")
+	b.ReportMetric(1e5*float64(b.N)/watched.wall, "lines/s")
+	b.ReportMetric(watched.wall/piped.wall, "wall-ratio")
+	b.ReportMetric(watched.cpu/piped.cpu, "cpu-ratio")
 }

@@ -160,7 +160,8 @@ func (l *launcher) find(program string, environment []string) (string, error) {
 	return "", fmt.Errorf("the program %q is not in PATH: install it on the worker, or list it in files and write ./%s", program, path.Base(program))
 }
 
-// explainStart tells a program that can never start here from a machine that is short of something.
+// explainStart makes a refusal of an error that will recur, such as a missing program. Others, such
+// as a lack of memory, are worth another try.
 func explainStart(launch process.Spec, err error) error {
 	file := launch.Path
 	if !filepath.IsAbs(file) {

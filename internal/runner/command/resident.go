@@ -17,7 +17,8 @@ const maxAnswerBytes = 64 << 20
 type resident struct {
 	*process.Process
 	invocation Invocation
-	// identity covers all that went into its start, and family the same but for the best.
+	// identity is its command, environment, templates and memory cap. family is the same without the
+	// best and the incumbent, and finds the residents that a new best has made useless.
 	identity, family string
 	dir              *workdir.Dir
 

@@ -58,7 +58,7 @@ func (r *residentRunner) Run(ctx context.Context, batch pull.Batch, results *pul
 	return nil
 }
 
-// identify differs for two starts unless one process can serve both.
+// identify returns a text that is equal for two arms only if one process can serve both.
 func (r *residentRunner) identify(given *pull.Incumbent) string {
 	values := r.recipe.values(0, bestOf(given))
 	if given != nil {
@@ -67,7 +67,7 @@ func (r *residentRunner) identify(given *pull.Incumbent) string {
 	return fmt.Sprintf("%q %d", r.recipe.invoke(values), r.task.Arm.GetMemoryBytes())
 }
 
-// acquireResident finds or starts a resident, with its inputs and the incumbent in order.
+// acquireResident finds or starts a resident, with fresh inputs and the incumbent in its directory.
 func (r *residentRunner) acquireResident(given *pull.Incumbent) (*resident, error) {
 	identity := r.family
 	if given != nil {

@@ -76,6 +76,7 @@ func (r *runner) Run(ctx context.Context, batch pull.Batch, results *pull.Result
 		return err
 	}
 	watch := stopwatch{start: time.Now()}
+	results.BeginAll(watch.start)
 	defer func() {
 		if cause := recover(); cause != nil {
 			r.engine = nil
@@ -90,7 +91,6 @@ func (r *runner) Run(ctx context.Context, batch pull.Batch, results *pull.Result
 		if !hasBest {
 			best = r.worst
 		}
-		results.Begin(watch.start.Add(watch.elapsed), time.Now)
 		finding, err := r.search(ctx, request{seed: seed, best: best, given: batch.Given, results: results})
 		interrupted := ctx.Err() != nil
 		if err != nil && !interrupted {

@@ -30,10 +30,18 @@ func (c *Confirmed) remove() {
 type runningPull struct {
 	running bool
 	offset  int
+	// The pull began when the clock showed start plus earlier.
 	start   time.Time
+	earlier time.Duration
 	clock   func() time.Time
+	// backToBack says that the next pull begins as this one ends.
+	backToBack bool
 
-	// eventful is set with any of the fields below, so that a quick pull's end costs one test.
+	news
+}
+
+type news struct {
+	// eventful is set with any of the other fields, so that a quick pull's end costs one test.
 	eventful  bool
 	curve     *jackpotv1.Curve
 	bound     *float64
@@ -43,7 +51,7 @@ type runningPull struct {
 	seen, stopped bool
 }
 
-func (p *runningPull) age() time.Duration { return p.clock().Sub(p.start) }
+func (p *runningPull) age() time.Duration { return p.clock().Sub(p.start) - p.earlier }
 
 // Begin says that the next pull has run since a time on a clock. Until Add, further calls do nothing.
 func (r *Results) Begin(start time.Time, clock func() time.Time) {
@@ -51,6 +59,19 @@ func (r *Results) Begin(start time.Time, clock func() time.Time) {
 	defer r.mutex.Unlock()
 	if p := &r.current; !p.running {
 		p.running, p.offset, p.start, p.clock = true, r.Count(), start, clock
+	}
+}
+
+// BeginAll is Begin for each pull of a batch, where they follow each other without a pause.
+func (r *Results) BeginAll(start time.Time) {
+	r.mutex.Lock()
+	defer r.mutex.Unlock()
+	r.current = runningPull{running: true, offset: r.Count(), start: start, clock: time.Now, backToBack: true}
+}
+
+func (p *runningPull) end(duration time.Duration) {
+	if p.running = p.backToBack; p.running {
+		p.offset, p.earlier = p.offset+1, p.earlier+duration
 	}
 }
 
@@ -184,8 +205,8 @@ func (r *Results) Stop(offset int) (runs bool) {
 	return runs
 }
 
-// Abandon forgets a running pull that will not be added.
-func (r *Results) Abandon() {
+// End follows the batch. It forgets a pull that has begun and was not added, but keeps what that confirmed.
+func (r *Results) End() {
 	r.update(func(p *runningPull) {
 		if p.confirmed != nil {
 			r.Early = p.confirmed
@@ -228,6 +249,6 @@ func (r *Results) endRunning(result Result, solution *Solution) (Result, *Soluti
 		}
 		r.Report.Curve, r.closed = p.curve, true
 	}
-	*p = runningPull{}
+	p.news = news{}
 	return result, solution
 }

@@ -88,7 +88,7 @@ func (r *Results) Add(result Result, solution *Solution) {
 	if r.current.eventful {
 		result, solution = r.endRunning(result, solution)
 	}
-	r.current.running = false
+	r.current.end(result.Duration)
 
 	value := math.NaN()
 	if result.HasValue {
