@@ -22,7 +22,7 @@ type attempt struct {
 	given   *pull.Incumbent
 	results *pull.Results
 	dir     *workdir.Dir
-	start   time.Time
+	began   time.Time
 
 	stdout, stderr *output.Scanner
 	// valueFile is the objective_from file as it was last read, or nil.
@@ -153,7 +153,7 @@ func (a *attempt) turnDown(why string) {
 }
 
 func (a *attempt) result(now time.Time) pull.Result {
-	result := resultOf(a.reading, a.interrupted, a.failed, now.Sub(a.start))
+	result := resultOf(a.reading, a.interrupted, a.failed, now.Sub(a.began))
 	result.Doubt = a.doubt
 	return result
 }

@@ -91,14 +91,15 @@ func (r *commandRunner) read(a *attempt) (err error) {
 			return err
 		}
 	}
-	if announced || a.completeInFile() && !(a.finished && a.valueFile.Overtaken()) {
-		if a.reading, a.byComplete, err = a.readCompleted(r.rules); a.byComplete && !(r.rules.Satisfies() && a.finished) {
+	answersByExit := a.finished && r.rules.Satisfies()
+	wholeInFile := a.completeInFile() && (!a.finished || !a.valueFile.Overtaken())
+	if !answersByExit && (announced || wholeInFile) {
+		if a.reading, a.byComplete, err = a.readCompleted(r.rules); a.byComplete {
 			return err
 		}
 	}
 	switch {
-	case a.finished && r.rules.Satisfies():
-		a.byComplete = false
+	case answersByExit:
 		a.reading, err = r.rules.ReadAnswer(a.exit.Status.ExitStatus(), a.streams()...)
 	case a.finished:
 		a.reading, err = r.rules.Read(a.streams()...)

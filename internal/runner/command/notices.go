@@ -54,6 +54,9 @@ func (a *attempt) advice() string {
 	}
 }
 
+// gaveUp is what SAT and CP solvers print at a limit of their own.
+var gaveUp = regexp.MustCompile(`UNKNOWN|INDETERMINATE`)
+
 var missingFile = regexp.MustCompile(`(?i)no such file|does not exist|file.{0,40} not found|(?:can.?not|can't|could ?n.t|unable to|failed to) (?:open|read)`)
 
 // diagnose looks for the likely cause of a pull without a value. An arm that has had one is set up
@@ -75,7 +78,7 @@ func (r *commandRunner) diagnose(a *attempt) {
 		hint = hintOnStderr
 	case a.given != nil: // Finding nothing below a cut-off is the usual case.
 		return
-	case a.cut && r.rules.Satisfies(): // A restart is the usual case.
+	case r.rules.Satisfies() && (a.cut || gaveUp.Match(a.stdout.Tail.Bytes())): // A restart is the usual case.
 		return
 	case a.cut:
 		hint = hintUnflushed

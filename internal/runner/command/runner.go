@@ -70,8 +70,8 @@ func (r *commandRunner) pull(ctx context.Context, a *attempt) (err error) {
 		return err
 	}
 
-	a.start = r.guard.Now()
-	a.results.Begin(a.start, r.guard.Now)
+	a.began = r.guard.Now()
+	a.results.Begin(a.began, r.guard.Now)
 	w := &watcher{commandRunner: r, attempt: a}
 	if err = w.solve(ctx); err == nil {
 		err = r.judge(ctx, a)

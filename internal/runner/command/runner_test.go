@@ -210,9 +210,10 @@ func TestAnswersUnderSatisfy(t *testing.T) {
 			if results.Report.GetProof() != c.proof || c.proof != neither && b.solution(results) != c.solution {
 				t.Fatalf("got %v with the solution %v", results.Report, results.Solution)
 			}
-			if c.proof == sat {
+			switch c.proof {
+			case sat:
 				b.want(results, 0, ok, 0)
-			} else if c.proof == unsat {
+			case unsat:
 				b.want(results, 0, noSolution, none)
 			}
 		})

@@ -52,7 +52,7 @@ type candidate struct {
 
 // solve runs the command to its end.
 func (w *watcher) solve(ctx context.Context) (err error) {
-	if w.child, err = w.launcher.start(w.dir, w.launch(w.attempt)); err != nil {
+	if w.child, err = w.start(w.dir, w.launch(w.attempt)); err != nil {
 		return err
 	}
 	w.child.CapMemory(w.task.Arm.GetMemoryBytes())
@@ -117,9 +117,9 @@ func (w *watcher) look(ctx context.Context, now time.Time) {
 		w.keepConfirmed(ctx, now, stamps)
 		w.nextCopy = now.Add(copyShare * w.guard.Now().Sub(now))
 	}
-	if now.After(w.nextFragile) && now.Sub(w.attempt.start) > pull.LongPull/2 {
+	if now.After(w.nextFragile) && now.Sub(w.began) > pull.LongPull/2 {
 		w.results.SetFragile(w.isFragile(hasValue, stamps))
-		w.nextFragile = now.Add(min(now.Sub(w.attempt.start)/2, time.Second))
+		w.nextFragile = now.Add(min(now.Sub(w.began)/2, time.Second))
 	}
 }
 
@@ -169,7 +169,7 @@ func (w *watcher) isChecking(now time.Time) bool {
 			return true
 		}
 	}
-	return w.checkTime > checkAllowance+now.Sub(w.attempt.start)/checkShare
+	return w.checkTime > checkAllowance+now.Sub(w.began)/checkShare
 }
 
 // readCandidate returns the value that the pull could confirm now, if there is one.
@@ -201,7 +201,7 @@ func (w *watcher) keepConfirmed(ctx context.Context, now time.Time, stamps fileS
 	switch {
 	case !w.byComplete && (!settled || w.checked.Load().isStale(stamps.solution, reading.Value)):
 		return
-	case w.Solution == "" && (!w.failed && now.Sub(w.attempt.start) < pull.LongPull/2 || !w.capture.Holds(w.stdoutEnd())):
+	case w.Solution == "" && (!w.failed && now.Sub(w.began) < pull.LongPull/2 || !w.capture.Holds(w.stdoutEnd())):
 		return // Stdout stays at hand, so a quick pull need not copy it twice.
 	}
 	solution, err := w.copySolution(w.task.Scratch)

@@ -156,7 +156,7 @@ func BenchmarkPullOverhead(b *testing.B) {
 func TestAFuncReportsProgressAndMayBeStopped(t *testing.T) {
 	ctx, stop := context.WithCancel(t.Context())
 	results := pull.NewResults(jackpotv1.Goal_GOAL_MINIMIZE, &jackpotv1.Lease{AllowanceSeconds: 1e6})
-	runner := funcRunner(t, pull.Task{}, func(ctx context.Context, p solver.Pull) (solver.Answer, error) {
+	runner := funcRunner(t, pull.Task{}, func(_ context.Context, p solver.Pull) (solver.Answer, error) {
 		reused := []byte("nine")
 		p.Progress(9, reused)
 		copy(reused, "lost")

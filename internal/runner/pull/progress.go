@@ -76,14 +76,13 @@ func (p *runningPull) end(duration time.Duration) {
 }
 
 // update changes the running pull, if there is one.
-func (r *Results) update(change func(*runningPull)) (running bool) {
+func (r *Results) update(change func(*runningPull)) {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if r.current.running {
 		r.current.eventful = true
 		change(&r.current)
 	}
-	return r.current.running
 }
 
 // Improve notes a value of the running pull, confirmed or not. One that is no improvement is ignored.
