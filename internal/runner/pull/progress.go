@@ -246,7 +246,7 @@ func (r *Results) endRunning(result Result, solution *Solution) (Result, *Soluti
 		if result.HasValue {
 			r.extendCurve(result.Duration, result.Value)
 		}
-		r.Report.Curve, r.closed = p.curve, true
+		r.Report.Curve, r.closed = p.curve, r.closed || p.seen || p.stopped
 	}
 	p.news = news{}
 	return result, solution

@@ -85,7 +85,7 @@ func (r *Results) Add(result Result, solution *Solution) {
 	if r.satisfies() {
 		result = asAnswer(result)
 	}
-	if r.current.eventful {
+	if r.Report.Curve = nil; r.current.eventful {
 		result, solution = r.endRunning(result, solution)
 	}
 	r.current.end(result.Duration)
