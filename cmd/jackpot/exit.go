@@ -29,7 +29,7 @@ const (
 // exitInterrupted after a signal.
 type exitError struct {
 	status int
-	// cause is nil where the command has already said all that there is to say.
+	// cause is nil where there is no error message to print.
 	cause error
 }
 
@@ -66,7 +66,7 @@ func execute(ctx context.Context, root *cobra.Command) int {
 	return exit.status
 }
 
-// giveStatuses makes each error of a command an exitError, which sets it apart from cobra's own.
+// giveStatuses wraps each command's errors in an exitError. Any other error is then cobra's, about usage.
 func giveStatuses(command *cobra.Command) {
 	for _, child := range command.Commands() {
 		giveStatuses(child)
@@ -107,7 +107,7 @@ const signalEcho = 200 * time.Millisecond
 func interruptContext() context.Context {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	if !signal.Ignored(syscall.SIGHUP) { // Asking for it would undo nohup.
+	if !signal.Ignored(syscall.SIGHUP) { // Catching it would undo nohup.
 		signal.Notify(signals, syscall.SIGHUP)
 	}
 	ctx, cancel := context.WithCancel(context.Background())

@@ -70,20 +70,11 @@ func valueAxis(one, other float64) *axis {
 	room := max(math.Abs(one-other)*margin, max(math.Abs(one), math.Abs(other))*finestRelative, finest)
 	a := &axis{low: min(one, other) - room, high: max(one, other) + room}
 	if one == other {
-		a.mark(one, Value(one))
+		a.mark(one, spec.FormatValue(one))
 	} else {
 		a.markValues(mostTicks)
 	}
 	return a
-}
-
-// Value spells a value exactly. Where its last digits would be mere padding, it gets an exponent.
-func Value(value float64) string {
-	const largestExactInteger = 1 << 53
-	if math.Abs(value) > largestExactInteger {
-		return strconv.FormatFloat(value, 'e', -1, 64)
-	}
-	return spec.FormatValue(value)
 }
 
 // amountAxis runs from zero to a positive amount.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/jackpot-search/jackpot/internal/present/wording"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -53,11 +54,11 @@ func Progress(status *jackpotv1.StudyStatus, palette Palette) *Plot {
 	plot.draw("wash", "", append(stairs, point{end, plot.y.low}, point{points[first].x, plot.y.low}))
 	plot.draw("line", "", stairs)
 	for i := max(first, len(steps)-mostDots); i < len(steps); i++ {
-		hint := fmt.Sprintf("%s after %s, by %s", Value(points[i].y), wording.Cost(status, points[i].x), steps[i].GetArm())
+		hint := fmt.Sprintf("%s after %s, by %s", spec.FormatValue(points[i].y), wording.Cost(status, points[i].x), steps[i].GetArm())
 		plot.dot(palette(steps[i].GetArm()), hint, points[i])
 	}
 	if first > 0 {
-		plot.Title += fmt.Sprintf(" (from %s, off the scale)", Value(points[0].y))
+		plot.Title += fmt.Sprintf(" (from %s, off the scale)", spec.FormatValue(points[0].y))
 	}
 	return plot
 }

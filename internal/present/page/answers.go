@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"math"
 
-	"github.com/jackpot-search/jackpot/internal/present/chart"
 	"github.com/jackpot-search/jackpot/internal/present/wording"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -20,7 +20,7 @@ type answer struct {
 	Caveat string
 }
 
-// Size is the class that lets a long headline fit.
+// Size is the CSS class for the headline's font, which is smaller for a longer one.
 func (a answer) Size() string {
 	switch length := len([]rune(a.Headline)); {
 	case length > 20:
@@ -45,7 +45,7 @@ func bestAnswer(status *jackpotv1.StudyStatus) answer {
 		a.Question = "Best"
 	}
 	best := status.GetBest()
-	a.Headline, a.Tone = result(status.GetGoal(), best.GetValue()), "accent"
+	a.Headline, a.Tone = wording.Result(status.GetGoal(), best.GetValue()), "accent"
 	switch {
 	case best == nil:
 		a.Headline, a.Tone = "None", "faint"
@@ -57,7 +57,7 @@ func bestAnswer(status *jackpotv1.StudyStatus) answer {
 	}
 	if steps := status.GetImprovements(); len(steps) > 1 {
 		before := steps[len(steps)-2].GetValue()
-		a.say("It beat %s by %s.", chart.Value(before), wording.Rounded(math.Abs(before-best.GetValue()), 3))
+		a.say("It beat %s by %s.", spec.FormatValue(before), wording.Rounded(math.Abs(before-best.GetValue()), 3))
 	}
 	if steps := status.GetImprovements(); len(steps) > 0 {
 		if since := status.GetPulls() - steps[len(steps)-1].GetPulls(); since > 0 {

@@ -29,13 +29,13 @@ type armTable struct {
 
 type armRow struct {
 	*jackpotv1.ArmStatus
-	Colour        string
-	Holds, Folded bool
-	Spread        *chart.Spread
+	Colour            string
+	FoundBest, Folded bool
+	Spread            *chart.Spread
 }
 
 func newArmTable(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, palette chart.Palette) armTable {
-	holder := status.GetBest().GetArm()
+	winner := status.GetBest().GetArm()
 	arms := wording.RankArms(status)
 
 	table := armTable{Spreads: chart.Distributions(status, charts.GetDistributions()), LowerIsBetter: spec.Better(status.GetGoal(), 0, 1)}
@@ -43,7 +43,7 @@ func newArmTable(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, palett
 	_, table.Folded = head(arms, openArms)
 	arms, table.Omitted = head(arms, mostArms)
 	for i, arm := range arms {
-		row := armRow{ArmStatus: arm, Colour: palette(arm.GetName()), Holds: arm.GetName() == holder, Folded: i >= openArms}
+		row := armRow{ArmStatus: arm, Colour: palette(arm.GetName()), FoundBest: arm.GetName() == winner, Folded: i >= openArms}
 		table.Expected = table.Expected || arm.GetExpectedBest() != nil
 		if table.Spreads != nil {
 			row.Spread = table.Spreads.ByArm[arm.GetName()]

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -11,8 +12,8 @@ import (
 type axisView struct {
 	*jackpotv1.AxisChart
 	Grid string
-	// Placed is set where the grid has some of the study's best pulls.
-	Placed bool
+	// HasTopPulls is set where the grid has some of the study's best pulls.
+	HasTopPulls bool
 	// Winner has the best value or, among equals, the best median. It is nil after a tie.
 	Winner *jackpotv1.OptionStanding
 }
@@ -26,7 +27,7 @@ func axesOf(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts) []axisView 
 				continue
 			}
 			view := axisView{AxisChart: axis, Grid: grid.GetName()}
-			view.Placed = slices.ContainsFunc(ranked, func(option *jackpotv1.OptionStanding) bool { return option.GetTopShare() > 0 })
+			view.HasTopPulls = slices.ContainsFunc(ranked, func(option *jackpotv1.OptionStanding) bool { return option.GetTopShare() > 0 })
 			if len(ranked) == 1 || compareOptions(status, ranked[0], ranked[1]) != 0 {
 				view.Winner = ranked[0]
 			}
@@ -44,9 +45,6 @@ func rankOptions(status *jackpotv1.StudyStatus, options []*jackpotv1.OptionStand
 }
 
 func compareOptions(status *jackpotv1.StudyStatus, a, b *jackpotv1.OptionStanding) int {
-	order := cmp.Or(cmp.Compare(a.GetBest(), b.GetBest()), cmp.Compare(a.GetMedian(), b.GetMedian()))
-	if status.GetGoal() == jackpotv1.Goal_GOAL_MAXIMIZE {
-		return -order
-	}
-	return order
+	sign := -spec.Sign(status.GetGoal())
+	return cmp.Or(cmp.Compare(sign*a.GetBest(), sign*b.GetBest()), cmp.Compare(sign*a.GetMedian(), sign*b.GetMedian()))
 }

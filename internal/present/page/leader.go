@@ -7,8 +7,8 @@ import (
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
-// leaderAnswer names the arm that holds the best value, and the one that gets the budget. A policy
-// does not tell its reasons, so the card gives the evidence in the history that speaks for that arm.
+// leaderAnswer names the arm that found the best value, and the one that now gets most of the budget.
+// A policy gives no reasons, so the card says what sets that arm apart in the history.
 func leaderAnswer(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts) answer {
 	a := answer{Question: "Which arm is winning?"}
 	if advice := status.GetRecommendation(); advice != nil {
@@ -16,8 +16,8 @@ func leaderAnswer(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts) answe
 		a.say("It is the best on average, with %s.", wording.Mean(advice))
 		return a
 	}
-	holder := wording.ArmNamed(status, status.GetBest().GetArm())
-	if holder == nil {
+	winner := wording.ArmNamed(status, status.GetBest().GetArm())
+	if winner == nil {
 		a.Headline, a.Tone = "None", "faint"
 		if wording.IsStart(status.GetBest()) {
 			a.say("No arm has beaten the start solution.")
@@ -26,7 +26,7 @@ func leaderAnswer(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts) answe
 		}
 		return a
 	}
-	a.Headline = clip(nameLength, holder.GetName())
+	a.Headline = clip(nameLength, winner.GetName())
 	if len(status.GetArms()) == 1 {
 		a.say("It is the only arm.")
 		return a
@@ -35,21 +35,21 @@ func leaderAnswer(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts) answe
 	if !wording.HasValues(status.GetGoal()) {
 		found = "It found the answer"
 	}
-	if holder.GetShare() == 0 { // Its pull is still running.
+	if winner.GetShare() == 0 { // Its pull is still running.
 		a.say("%s.", found)
 		return a
 	}
-	a.say("%s, and has had %s of the budget.", found, wording.Percent(holder.GetShare()))
+	a.say("%s, and has had %s of the budget.", found, wording.Percent(winner.GetShare()))
 
 	favourite, share := favouriteOf(status, charts.GetSplit())
 	if favourite == nil {
 		return a
 	}
 	who := "it"
-	if favourite != holder {
+	if favourite != winner {
 		who = clip(nameLength, favourite.GetName())
 	}
-	a.say("Lately %s gets %s%s.", who, wording.Percent(share), merit(status, charts, favourite))
+	a.say("Lately %s gets %s%s.", who, wording.Percent(share), whyFavoured(status, charts, favourite))
 	return a
 }
 
@@ -68,8 +68,8 @@ func favouriteOf(status *jackpotv1.StudyStatus, split *jackpotv1.BudgetSplit) (f
 	return favourite, share
 }
 
-// merit is a clause on why an arm may be getting the budget, or empty.
-func merit(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, arm *jackpotv1.ArmStatus) string {
+// whyFavoured is a clause on why an arm may be getting the budget, or empty.
+func whyFavoured(status *jackpotv1.StudyStatus, charts *jackpotv1.Charts, arm *jackpotv1.ArmStatus) string {
 	const quick = 2
 	speed := float64(arm.GetPulls()) / arm.GetShare() / (float64(status.GetPulls()-arm.GetPulls()) / (1 - arm.GetShare()))
 	tail, ahead, behind := rankTail(status, charts, arm.GetName())

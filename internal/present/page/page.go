@@ -15,6 +15,7 @@ import (
 
 	"github.com/jackpot-search/jackpot/internal/present/chart"
 	"github.com/jackpot-search/jackpot/internal/present/wording"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -48,10 +49,10 @@ var templates = sync.OnceValue(func() *template.Template {
 		"expected":     wording.ExpectedBest,
 		"excerpt":      wording.Excerpt,
 		"long":         longOutput,
-		"result":       result,
+		"headline":     wording.Headline,
 		"curve":        chart.Run,
 		"hasValues":    wording.HasValues,
-		"value":        chart.Value,
+		"value":        spec.FormatValue,
 		"width":        func(share float64) string { return fmt.Sprintf("%.1f%%", 100*share) },
 		"clip":         clip,
 		"printable":    wording.Printable,

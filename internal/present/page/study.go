@@ -71,7 +71,7 @@ func newStudyView(study *jackpotv1.Study, charts *jackpotv1.Charts, at time.Time
 		Axes:     axesOf(status, charts),
 	}
 	if best := status.GetBest(); best != nil {
-		view.Title = result(status.GetGoal(), best.GetValue()) + " · " + view.Title
+		view.Title = wording.Headline(status) + " · " + view.Title
 		view.Commands, _ = repeat.Commands(study, best) // A command that has run is valid.
 	}
 	if running(status) {

@@ -4,9 +4,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/jackpot-search/jackpot/internal/present/chart"
 	"github.com/jackpot-search/jackpot/internal/present/wording"
-	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 // clip takes the middle out of a text of more than a number of characters. The arms of a grid
@@ -17,14 +15,6 @@ func clip(most int, text string) string {
 	}
 	runes, head := []rune(text), most/3
 	return string(runes[:head]) + "…" + string(runes[len(runes)-(most-head-1):])
-}
-
-// result is wording.Result with the pages' spelling of large values.
-func result(goal jackpotv1.Goal, value float64) string {
-	if wording.HasValues(goal) {
-		return chart.Value(value)
-	}
-	return wording.Result(goal, value)
 }
 
 // longOutput is an output that its excerpt does not show whole, or empty.

@@ -46,6 +46,17 @@ func Result(goal jackpotv1.Goal, value float64) string {
 	return spec.FormatValue(value)
 }
 
+// Headline is a study's result in a list of studies, or empty without one.
+func Headline(status *jackpotv1.StudyStatus) string {
+	if set := status.GetSet(); set != nil {
+		return fmt.Sprintf("%d of %d answered", set.GetAnswered(), set.GetInstances())
+	}
+	if status.GetBest() == nil {
+		return ""
+	}
+	return Result(status.GetGoal(), status.GetBest().GetValue())
+}
+
 // Unconfirmed describes a value that would be the best if it were confirmed, or is empty without
 // one. It holds an arm's name.
 func Unconfirmed(status *jackpotv1.StudyStatus) string {

@@ -2,7 +2,7 @@
 // metrics, all behind a token.
 //
 // A handler gets whole messages from its Source before it writes a byte, so a slow browser holds
-// nothing that a study needs. Package page renders, chart lays out plots, and metrics counts.
+// no lock of the coordinator. Package page renders, chart lays out plots, and metrics counts.
 package web
 
 import (
@@ -90,8 +90,8 @@ func pageNumber(r *http.Request) int {
 	return number
 }
 
-// hold waits as long as a page's script asks, or until the coordinator closes: the page of a run
-// thus gets the final state.
+// hold delays an update for as long as the page's script asks. It returns early when the coordinator
+// closes, so that the page of a run gets the final state.
 func (d *dashboard) hold(r *http.Request) {
 	var seconds uint8
 	if _, err := fmt.Sscanf(r.Header.Get("Prefer"), "wait=%d", &seconds); err != nil {

@@ -29,7 +29,7 @@ type Printer struct {
 	best      *Pull
 }
 
-// NewPrinter starts a trial's account.
+// NewPrinter returns a printer that has shown no pull.
 func NewPrinter(out io.Writer, goal jackpotv1.Goal) *Printer {
 	return &Printer{out: out, style: terminal.StyleOf(out), goal: goal, shown: map[string]bool{}}
 }
@@ -209,7 +209,7 @@ func adviceOn(p *Pull, goal jackpotv1.Goal) (hints []string) {
 	return hints
 }
 
-// Conclude prints the sum. It reports whether any arm needs fixing, and whether any found something.
+// Conclude prints the summary. It reports whether any arm needs fixing, and whether any found something.
 func (pr *Printer) Conclude() (faulty, found bool) {
 	text := "Tried " + wording.Plural(pr.tried, "arm")
 	if pr.faulty > 0 {

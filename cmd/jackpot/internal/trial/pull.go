@@ -16,9 +16,9 @@ import (
 // Pull is one arm's try.
 type Pull struct {
 	Arm spec.Arm
-	// Leads is set for the first arm of a family.
-	Leads bool
-	Given *pull.Incumbent
+	// firstOfFamily is set for an arm without a grid, and for the first arm of one.
+	firstOfFamily bool
+	Given         *pull.Incumbent
 
 	// Skipped says why the arm was not run, and Err why it could not be.
 	Skipped string
@@ -53,8 +53,8 @@ func (p *Pull) outranks(other *Pull, goal jackpotv1.Goal) bool {
 	return p.HasValue && spec.Better(goal, p.Value, other.Value)
 }
 
-func (t *trial) try(ctx context.Context, arm spec.Arm, given *pull.Incumbent, leads bool) *Pull {
-	p := &Pull{Arm: arm, Leads: leads, Given: given, Chosen: t.choose(arm)}
+func (t *trial) try(ctx context.Context, arm spec.Arm, given *pull.Incumbent, firstOfFamily bool) *Pull {
+	p := &Pull{Arm: arm, firstOfFamily: firstOfFamily, Given: given, Chosen: t.choose(arm)}
 	p.override(t.Params)
 	kind := spec.KindOf(arm.Def)
 	switch {
@@ -126,7 +126,7 @@ func resultOf(report *jackpotv1.Report) pull.Result {
 func (t *trial) countSameValues(ctx context.Context, p *Pull) int {
 	const mostSeeds, stride = 4, 104_729
 	allowance := 300 * time.Millisecond
-	if p.Leads {
+	if p.firstOfFamily {
 		allowance = 5 * time.Second
 	}
 	seeds := min(mostSeeds, 1+int(allowance/max(p.Duration, 1)))

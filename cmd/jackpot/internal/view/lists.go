@@ -1,6 +1,7 @@
 package view
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -14,19 +15,9 @@ func Studies(style terminal.Style, studies []*jackpotv1.Study) string {
 	rows := make([][]string, len(studies))
 	for i, study := range studies {
 		status := study.GetStatus()
-		used, best := "-", "-"
-		if status.Progress != nil {
-			used = wording.Percent(status.GetProgress())
-		}
-		if status.GetBest() != nil {
-			best = wording.Result(status.GetGoal(), status.GetBest().GetValue())
-		}
-		if set := status.GetSet(); set != nil {
-			best = fmt.Sprintf("%d/%d answered", set.GetAnswered(), set.GetInstances())
-		}
 		rows[i] = []string{
-			terminal.Line(study.GetName()), paintState(style, status.GetState()), used,
-			wording.Count(status.GetPulls()), best, terminal.Line(status.GetBest().GetArm()),
+			terminal.Line(study.GetName()), paintState(style, status.GetState()), cmp.Or(spell(status.Progress, wording.Percent), "-"),
+			wording.Count(status.GetPulls()), cmp.Or(wording.Headline(status), "-"), terminal.Line(status.GetBest().GetArm()),
 		}
 	}
 	return style.Table([]terminal.Column{
@@ -40,10 +31,7 @@ func Workers(style terminal.Style, workers []*jackpotv1.WorkerStatus) string {
 	rows := make([][]string, len(workers))
 	var failures []string
 	for i, worker := range workers {
-		name, left := terminal.Line(worker.GetName()), "-"
-		if worker.SecondsLeft != nil {
-			left = wording.Duration(worker.GetSecondsLeft())
-		}
+		name, left := terminal.Line(worker.GetName()), cmp.Or(spell(worker.SecondsLeft, wording.Duration), "-")
 		rows[i] = []string{
 			name, fmt.Sprintf("%d/%d", worker.GetBusySlots(), worker.GetSlots()),
 			wording.Count(worker.GetPulls()), wording.Count(worker.GetErrors()), wording.Duration(worker.GetComputeSeconds()),

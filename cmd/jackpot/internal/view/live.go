@@ -14,8 +14,8 @@ import (
 
 const (
 	frameInterval = 125 * time.Millisecond
-	// briefWait is how long a wait goes unmentioned in plain lines: every study waits a moment for
-	// its first worker.
+	// briefWait is how long a study must wait before a plain line says so. Every study waits a moment
+	// for its first worker.
 	briefWait = 400 * time.Millisecond
 	// runningInterval is the least time between two plain lines about running pulls.
 	runningInterval = 2 * time.Second
@@ -36,17 +36,17 @@ type Live struct {
 	study   *jackpotv1.Study
 	updated time.Time
 	notices Notices
-	// told is the last best that plain lines have given.
-	told *float64
-	// toldRunning is the last value of a running pull that they have given, at toldRunningAt.
-	toldRunning   *float64
-	toldRunningAt time.Time
-	// toldSet is their last line on a set.
-	toldSet string
-	// wait is why nothing happens just now, and waitTold whether plain lines have said so.
-	wait      string
-	waitSince time.Time
-	waitTold  bool
+	// printedBest is the last best that plain lines have given.
+	printedBest *float64
+	// printedRunning is the last value of a running pull that they have given, at progressPrinted.
+	printedRunning  *float64
+	progressPrinted time.Time
+	// printedSet is their last line on a set.
+	printedSet string
+	// wait is why nothing happens just now, and waitPrinted whether plain lines have said so.
+	wait        string
+	waitSince   time.Time
+	waitPrinted bool
 }
 
 // StartLive shows a study from the given state on, until Close.
@@ -56,8 +56,8 @@ func StartLive(region *terminal.Region, study *jackpotv1.Study) *Live {
 		fmt.Fprint(region, heading(terminal.Style{}, study))
 	}
 	if steps := study.GetStatus().GetImprovements(); len(steps) > 1 {
-		// Of what happened before, only the best is news.
-		live.told = &steps[len(steps)-2].Value
+		// Of the improvements before this moment, print only the last.
+		live.printedBest = &steps[len(steps)-2].Value
 	}
 	live.Update(study)
 	live.frames.Go(live.drawFrames)
@@ -72,7 +72,7 @@ func (l *Live) Update(study *jackpotv1.Study) {
 	status, style := wording.Shown(study.GetStatus()), l.region.Style()
 	news := l.notices.Unseen(style, status)
 	if !style.IsTerminal() {
-		news += l.improvements(status) + l.runningNews(status)
+		news += l.improvements(status) + l.progressLine(status)
 	}
 	if news != "" {
 		fmt.Fprint(l.region, news)
@@ -100,15 +100,15 @@ func (l *Live) Close() {
 
 func (l *Live) setWait(reason string) {
 	if reason != l.wait {
-		l.wait, l.waitSince, l.waitTold = reason, time.Now(), false
+		l.wait, l.waitSince, l.waitPrinted = reason, time.Now(), false
 	}
 }
 
 func (l *Live) improvements(status *jackpotv1.StudyStatus) string {
 	var lines strings.Builder
 	for _, step := range status.GetImprovements() {
-		if l.told == nil || spec.Better(status.GetGoal(), step.GetValue(), *l.told) {
-			l.told = &step.Value
+		if l.printedBest == nil || spec.Better(status.GetGoal(), step.GetValue(), *l.printedBest) {
+			l.printedBest = &step.Value
 			fmt.Fprintf(&lines, "%7s  best %s by %s", wording.Duration(step.GetElapsedSeconds()), spec.FormatValue(step.GetValue()), terminal.Line(step.GetArm()))
 			if step.GetPulls() > 0 {
 				lines.WriteString(" at pull " + wording.Count(step.GetPulls()))
@@ -119,14 +119,14 @@ func (l *Live) improvements(status *jackpotv1.StudyStatus) string {
 	return lines.String()
 }
 
-// runningNews tells of a set's progress, or of a running pull that is ahead of all that has been told.
-func (l *Live) runningNews(status *jackpotv1.StudyStatus) string {
-	if time.Since(l.toldRunningAt) < runningInterval {
+// progressLine tells of a set's progress, or of a running pull that is ahead of every value printed so far.
+func (l *Live) progressLine(status *jackpotv1.StudyStatus) string {
+	if time.Since(l.progressPrinted) < runningInterval {
 		return ""
 	}
-	if set := status.GetSet(); set.GetStarted() > 0 && wording.SetProgress(set) != l.toldSet {
-		l.toldSet, l.toldRunningAt = wording.SetProgress(set), time.Now()
-		return fmt.Sprintf("%7s  %s\n", wording.Duration(status.GetElapsedSeconds()), l.toldSet)
+	if set := status.GetSet(); set.GetStarted() > 0 && wording.SetProgress(set) != l.printedSet {
+		l.printedSet, l.progressPrinted = wording.SetProgress(set), time.Now()
+		return fmt.Sprintf("%7s  %s\n", wording.Duration(status.GetElapsedSeconds()), l.printedSet)
 	}
 	if len(status.GetRunning()) == 0 || status.GetSet() != nil {
 		return ""
@@ -135,10 +135,10 @@ func (l *Live) runningNews(status *jackpotv1.StudyStatus) string {
 	beats := func(told *float64) bool {
 		return told == nil || spec.Better(status.GetGoal(), leader.GetValue(), *told)
 	}
-	if leader.Value == nil || !beats(l.told) || !beats(l.toldRunning) {
+	if leader.Value == nil || !beats(l.printedBest) || !beats(l.printedRunning) {
 		return ""
 	}
-	l.toldRunning, l.toldRunningAt = leader.Value, time.Now()
+	l.printedRunning, l.progressPrinted = leader.Value, time.Now()
 	return fmt.Sprintf("%7s  %s is running, and has reached %s\n",
 		wording.Duration(status.GetElapsedSeconds()), terminal.Line(leader.GetArm()), spec.FormatValue(leader.GetValue()))
 }
@@ -165,8 +165,8 @@ func (l *Live) draw() {
 	}
 	if style := l.region.Style(); style.IsTerminal() {
 		l.region.Draw(frame(style, l.study, l.wait))
-	} else if l.wait != "" && !l.waitTold && time.Since(l.waitSince) > briefWait {
-		l.waitTold = true
+	} else if l.wait != "" && !l.waitPrinted && time.Since(l.waitSince) > briefWait {
+		l.waitPrinted = true
 		fmt.Fprintln(l.region, terminal.Text(l.wait))
 	}
 }
