@@ -41,7 +41,7 @@ func shapeAt(i int) float64 { return lowestShape + shapeStep*(float64(i)+0.5) }
 // priorOf is fitted. Most tails thin out, some toward an end, which is a negative shape. The others
 // stop short, like the uniform distribution, whose shape is -1.
 func priorOf(shape float64) float64 {
-	return 0.78*distuv.Normal{Mu: -0.1, Sigma: 0.3}.Prob(shape) + 0.22*distuv.Normal{Mu: -1, Sigma: 0.1}.Prob(shape)
+	return 0.78*distuv.Normal{Mu: 0, Sigma: 0.3}.Prob(shape) + 0.22*distuv.Normal{Mu: -1, Sigma: 0.1}.Prob(shape)
 }
 
 // fitTail uses the better half of sorted pulls.

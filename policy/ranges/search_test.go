@@ -23,7 +23,7 @@ type solver func(x []float64, r *rand.Rand) (payoff, cost float64)
 // search runs a budget of pulls on some slots, and returns their points.
 func search(spans []ranges.Range, seed uint64, pulls, slots int, solve solver) (points [][]float64) {
 	s, r := ranges.New(spans, seed), rand.New(rand.NewPCG(seed, 1))
-	for done := 0; done < pulls; done++ {
+	for done := range pulls {
 		for len(points) < min(pulls, done+slots) {
 			points = append(points, s.Next(nil))
 			s.Issue()
