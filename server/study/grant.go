@@ -167,7 +167,7 @@ func (s *Study) grant(offer Offer, granted *storev1.Granted, point []float64) *L
 
 	lease := s.leases[granted.GetNumber()]
 	lease.Seconds = cmp.Or(lease.chosen.GetSeconds(), a.meanSeconds()) * float64(lease.Count)
-	lease.Urgent = lease.tries > 0 || a.Told || a.stopped > 0 || a.Improver && a.pulls-a.pullsAtImprovement < pullsOnAStreak
+	lease.Urgent = lease.tries > 0 || s.pointsAreScarce(a) || a.Told || a.stopped > 0 || a.Improver && a.pulls-a.pullsAtImprovement < pullsOnAStreak
 	s.pending.expected += lease.Seconds * float64(lease.Slots)
 	return lease
 }

@@ -91,6 +91,12 @@ func (s *stored) pullsPerPoint() float64 {
 	return float64(s.pulls) / s.likelyUsedShare() / pointsPerBudget
 }
 
+// pointsAreScarce holds for an arm with ranges under a small budget of pulls. Waiting costs such a
+// budget nothing, so no lease should be queued before the search knows this one's result.
+func (s *stored) pointsAreScarce(a *arm) bool {
+	return len(a.Def.GetRanges()) > 0 && s.costIsPulls && s.budget.GetPulls() < 2*pointsPerBudget
+}
+
 // likelyUsedShare takes a budget with no known end to be half spent.
 func (s *stored) likelyUsedShare() float64 {
 	if used, _ := s.usedShare(); used > 0 {

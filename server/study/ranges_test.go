@@ -84,7 +84,10 @@ func TestQuickPullsShareAPointOnlyWhereTheBudgetIsLarge(t *testing.T) {
 	for pulls, most := range map[int64]int{400: 400, 200_000: 2000} {
 		s, leases := start(t, func(s *pb.StudySpec) { withRanges(pulls)(s); s.Policy = nil }), 0
 		for ; s.Open(); leases++ {
-			s.answer(s.Grant(0, study.Offer{Worker: worker, FleetSlots: 1}))
+			lease := s.Grant(0, study.Offer{Worker: worker, FleetSlots: 1})
+			if s.answer(lease); lease.Urgent != (pulls == 400) {
+				t.Fatalf("under a budget of %d pulls, a lease is urgent: %v", pulls, lease.Urgent)
+			}
 		}
 		if leases > most || leases < most/2 || pulls == 400 && leases != 400 {
 			t.Errorf("%d pulls took %d leases", pulls, leases)
