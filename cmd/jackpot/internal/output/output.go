@@ -96,8 +96,8 @@ func Same(a, b string) bool {
 
 // resolve makes a path absolute, and follows its links as far as it exists.
 func resolve(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		path = real
+	if linked, err := filepath.EvalSymlinks(path); err == nil {
+		path = linked
 	} else if dir, name := filepath.Split(strings.TrimRight(path, "/")); dir != "" {
 		path = filepath.Join(resolve(dir), name)
 	}
