@@ -122,6 +122,13 @@ func (g *Guard) tell(dir string, state int) error {
 	return nil
 }
 
+func (g *Guard) isStarting(dir string) bool {
+	g.mutex.Lock()
+	defer g.mutex.Unlock()
+	state, known := g.groups[dir]
+	return known && state == starting
+}
+
 func (g *Guard) write(dir string, state int) error {
 	_, err := g.orders.WriteString(strconv.Itoa(state) + " " + dir + "\x00")
 	return err
@@ -138,7 +145,7 @@ func note(groups map[string]int, dir string, state int) {
 // runGuard follows the worker's orders until their pipe closes, as it does however the worker ends.
 func runGuard(orders io.Reader) {
 	signal.Ignore(syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM)
-	ancestors() // They can be listed only while the worker lives.
+	adopters() // They can be listed only while the worker lives.
 	groups := map[string]int{}
 	reader := bufio.NewReaderSize(orders, chunkBytes)
 	for {

@@ -24,6 +24,11 @@ int main(void) {
 	return read(0, &c, 1);
 }`
 
+// counter prints as many lines as its argument says.
+const counter = `#include <stdio.h>
+#include <stdlib.h>
+int main(int n, char **words) { for (int i = atoi(words[1]); i > 0; i--) printf("o %d\n", i); }`
+
 func compile(t testing.TB, source string, flags ...string) string {
 	must.Have(t, "cc")
 	program := filepath.Join(t.TempDir(), "program")
@@ -62,11 +67,16 @@ func TestLiveOutputComesAtOnceAndUnchanged(t *testing.T) {
 	}
 }
 
+func TestATerminalIsReadToTheEnd(t *testing.T) {
+	r := start(t, startGuard(t), Spec{Args: []string{compile(t, counter, "-static"), "20000"}, Live: true})
+	if exit := r.end(); exit != (Exit{}) || strings.Count(r.stdout.String(), "\n") != 20000 {
+		t.Errorf("%#v, and %d bytes", exit, r.stdout.Len())
+	}
+}
+
 func BenchmarkLive(b *testing.B) {
-	const source = "#include <stdio.h>\n#include <stdlib.h>\n" +
-		`int main(int n, char **v) { for (int i = atoi(v[1]); i > 0; i--) printf("o %d\n", i); }`
 	guard, dir := startGuard(b), b.TempDir()
-	for kind, program := range map[string]string{"dynamic": compile(b, source), "static": compile(b, source, "-static")} {
+	for kind, program := range map[string]string{"dynamic": compile(b, counter), "static": compile(b, counter, "-static")} {
 		for _, count := range []string{"1", "100000"} {
 			for name, live := range map[string]bool{"buffered": false, "live": true} {
 				b.Run(kind+"/"+count+" lines/"+name, func(b *testing.B) {

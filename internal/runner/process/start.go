@@ -46,7 +46,7 @@ func (g *Guard) Start(spec Spec) (_ *Process, err error) {
 	if p.pid, err = forkExec(spec, childFiles); err != nil {
 		return nil, err
 	}
-	p.tree = tree{dirs: []string{spec.Dir}, groups: []int{p.pid}, oldest: p.pid, outputs: p.outputs}
+	p.tree = tree{dirs: []string{spec.Dir}, groups: []int{p.pid}, oldest: p.pid, owner: p}
 	if err = g.tell(spec.Dir, p.pid); err == nil {
 		err = p.watchExit()
 	}

@@ -30,11 +30,13 @@ var hasProc = sync.OnceValue(func() bool {
 	return err == nil && self == strconv.Itoa(os.Getpid())
 })
 
-// ancestors are the processes that may adopt an orphan of ours.
-var ancestors = sync.OnceValue(func() []int {
+// adopters are the ancestors that may adopt an orphan of ours, which a user's shell does not.
+var adopters = sync.OnceValue(func() []int {
 	found := []int{1}
-	for m, ok := readMember(os.Getpid()); ok && m.PPID > 1; m, ok = readMember(m.PPID) {
-		found = append(found, m.PPID)
+	for m, ok := readMember(os.Getppid()); ok && m.PID > 1; m, ok = readMember(m.PPID) {
+		if m.TTY == 0 {
+			found = append(found, m.PID)
+		}
 	}
 	return found
 })
@@ -46,8 +48,8 @@ type tree struct {
 	groups []int
 	// oldest is a process that started before all others in the tree, or zero.
 	oldest int
-	// outputs gives the pipes that only the tree writes to. It may be nil.
-	outputs func() []string
+	// owner is the one pull that the tree is of. In the guard process it is nil.
+	owner *Process
 	// known has the start time of each member that was seen, since a member may shed its marks.
 	known map[int]uint64
 }
@@ -89,14 +91,21 @@ func (t *tree) members(newerThan int) []member {
 	return found
 }
 
-// mayHold rules out threads, other users, the kernel, this program and other pulls, without reading a file.
+// mayHold rules out threads, other users, the kernel, this program and other pulls, at little cost.
 func (t *tree) mayHold(pid int) bool {
 	if !canSignal(pid) {
 		return false
 	}
 	group, err := unix.Getpgid(pid)
-	_, ofAPull := leaders.Load(group)
-	return err == nil && (slices.Contains(t.groups, group) || !ofAPull && group != 0 && group != unix.Getpgrp())
+	if err != nil || slices.Contains(t.groups, group) {
+		return err == nil
+	}
+	if _, ofAPull := leaders.Load(group); ofAPull || group == 0 || group == unix.Getpgrp() {
+		return false
+	}
+	// Among quick pulls, another's leader is often caught before its fork has returned.
+	workingDir, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/cwd")
+	return t.owner == nil || !t.owner.guard.isStarting(workingDir)
 }
 
 // marks reports whether a process shows by itself that it belongs to the tree.
@@ -110,13 +119,13 @@ func (t *tree) marks(m member) bool {
 		}
 	}
 	// Its environment may have been cleared.
-	if t.outputs != nil && slices.ContainsFunc(t.outputs(), m.writesTo) {
+	if t.owner != nil && slices.ContainsFunc(t.owner.outputs(), m.writesTo) {
 		return true
 	}
 	// A user's shell may look into the directory too, but that is no orphan, or has another terminal.
 	workingDir, _ := m.proc.Cwd()
 	session, _ := unix.Getsid(0)
-	return slices.Contains(ancestors(), m.PPID) && (m.TTY == 0 || m.Session == session) &&
+	return slices.Contains(adopters(), m.PPID) && (m.TTY == 0 || m.Session == session) &&
 		slices.ContainsFunc(t.dirs, func(dir string) bool { return strings.HasPrefix(workingDir+"/", dir+"/") })
 }
 

@@ -24,8 +24,9 @@ type Dir struct {
 	Temp string
 
 	// copies has each input by its name, and folders each folder that leads to one.
-	copies  map[string]*inputCopy
-	folders map[string]bool
+	copies    map[string]*inputCopy
+	folders   map[string]bool
+	emptyTemp stamp
 }
 
 // New makes an empty directory under scratch. Stock puts the inputs there.
@@ -42,8 +43,8 @@ func New(scratch string, inputs []pull.Input) (*Dir, error) {
 		return nil, err
 	}
 	d := &Dir{Path: made, Temp: made + "t", copies: map[string]*inputCopy{}, folders: map[string]bool{}}
-	if err := os.Mkdir(d.Temp, folderMode); err != nil {
-		return nil, errors.Join(err, os.Remove(made))
+	if err := d.sweepTemp(); err != nil {
+		return nil, errors.Join(err, d.Remove())
 	}
 	for _, input := range inputs {
 		d.copies[input.Name] = &inputCopy{input: input}
@@ -95,16 +96,29 @@ func (d *Dir) Write(name, text string) error {
 }
 
 // Sweep removes all that a pull has added. After an error the directory is only fit to be removed.
-func (d *Dir) Sweep() error {
-	temporary, err := listFolder(d.Temp)
-	for _, entry := range temporary {
-		err = errors.Join(err, RemoveAll(filepath.Join(d.Temp, entry.Name())))
+func (d *Dir) Sweep() error { return errors.Join(d.sweep("."), d.sweepTemp()) }
+
+// sweepTemp costs one system call where the pull has not touched the folder, as most do not.
+func (d *Dir) sweepTemp() (err error) {
+	if now, err := stampOf(d.Temp); err == nil && now == d.emptyTemp {
+		return nil
 	}
-	return errors.Join(err, d.sweep("."))
+	if err := errors.Join(RemoveAll(d.Temp), os.Mkdir(d.Temp, folderMode)); err != nil {
+		return err
+	}
+	d.emptyTemp, err = backdate(d.Temp)
+	return err
 }
 
 func (d *Dir) sweep(folder string) error {
-	entries, err := listFolder(d.at(folder))
+	info, err := os.Lstat(d.at(folder))
+	if err != nil {
+		return err
+	}
+	if info.Mode() & ^fs.ModeSetgid != fs.ModeDir|folderMode {
+		return errors.New("a pull has replaced a folder or changed its mode")
+	}
+	entries, err := os.ReadDir(d.at(folder))
 	if err != nil {
 		return err
 	}
@@ -120,18 +134,6 @@ func (d *Dir) sweep(folder string) error {
 		}
 	}
 	return nil
-}
-
-// listFolder refuses a link in the folder's place, since sweeping would delete what it points to.
-func listFolder(folder string) ([]fs.DirEntry, error) {
-	info, err := os.Lstat(folder)
-	if err != nil {
-		return nil, err
-	}
-	if info.Mode() & ^fs.ModeSetgid != fs.ModeDir|folderMode {
-		return nil, errors.New("a pull has replaced a folder or changed its mode")
-	}
-	return os.ReadDir(folder)
 }
 
 // Remove deletes the directory.

@@ -31,6 +31,15 @@ func stampOf(file string) (stamp, error) {
 	return stamp{inode: stat.Ino, size: stat.Size, modified: stat.Mtim.Nano(), changed: stat.Ctim.Nano()}, err
 }
 
+// backdate gives a file a date in the past, so that a write shows however coarse the file system's clock is.
+func backdate(file string) (stamp, error) {
+	past := time.Now().Add(-time.Hour)
+	if err := os.Chtimes(file, past, past); err != nil {
+		return stamp{}, err
+	}
+	return stampOf(file)
+}
+
 func (c *inputCopy) isIntact(file string) bool {
 	now, err := stampOf(file)
 	return err == nil && now == c.stamp
@@ -53,12 +62,10 @@ func (c *inputCopy) renew(file string) (err error) {
 		return err
 	}
 	_, err = io.Copy(target, source) // The kernel shares the blocks where the file system can.
-	// With a date in the past, a write shows however coarse the file system's clock is.
-	past := time.Now().Add(-time.Hour)
-	if err := errors.Join(err, target.Close(), os.Chtimes(file, past, past)); err != nil {
+	if err := errors.Join(err, target.Close()); err != nil {
 		return err
 	}
-	c.stamp, err = stampOf(file)
+	c.stamp, err = backdate(file)
 	return err
 }
 
