@@ -74,7 +74,9 @@ type Setup struct {
 	Minimize bool
 	// Satisfy says that pulls have no values, and that the first one with a payoff ends the study.
 	Satisfy bool
-	Rand    *rand.Rand
+	// Prior is what earlier instances taught, from memory.Memory.Prior, or nil. Only the ladder reads it.
+	Prior []float32
+	Rand  *rand.Rand
 }
 
 // Arm describes an arm. Its number is its position in Setup.Arms.

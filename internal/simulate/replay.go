@@ -6,6 +6,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/jackpot-search/jackpot/policy"
+	"github.com/jackpot-search/jackpot/policy/memory"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/server/study"
@@ -24,6 +25,8 @@ type replay struct {
 	running jobs
 	idle    []*job
 	regret  float64
+	// recorder is nil where no other instance learns from this one.
+	recorder *memory.Recorder
 }
 
 // job is a lease that a slot is working on.
@@ -33,8 +36,8 @@ type job struct {
 	end    float64
 }
 
-func newReplay(trace *Trace, plan *storev1.Study, slots int, random *rand.Rand) (*replay, error) {
-	core, err := study.New(study.Config{Record: &storev1.Study{Spec: plan.GetSpec(), Arms: plan.GetArms(), Seed: random.Uint64()}})
+func newReplay(trace *Trace, plan *storev1.Study, prior []float32, slots int, random *rand.Rand) (*replay, error) {
+	core, err := study.New(study.Config{Record: &storev1.Study{Spec: plan.GetSpec(), Arms: plan.GetArms(), Prior: prior, Seed: random.Uint64()}})
 	if err != nil {
 		return nil, err
 	}
@@ -103,6 +106,9 @@ func (r *replay) start(lease *study.Lease) *job {
 		report.Outcomes = append(report.Outcomes, pull.outcome())
 		report.Values = append(report.Values, r.trace.Value(pull.Payoff))
 		report.Seconds = append(report.Seconds, pull.Seconds)
+		if r.recorder != nil {
+			r.recorder.Observe(r.trace.Arms[lease.Arm].Name, []float64{pull.Payoff}, []float64{float64(pull.Seconds)})
+		}
 		r.regret += r.trace.bestMean - r.trace.Arms[lease.Arm].meanPayoff
 	}
 	return j

@@ -13,6 +13,7 @@ import (
 
 	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/catalog"
+	"github.com/jackpot-search/jackpot/policy/memory"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/server/study"
@@ -186,13 +187,24 @@ func (s Set) replay(ctx context.Context, records []*storev1.Study, slots int, ra
 	if len(s) > 1 {
 		order = random.Perm(len(s))
 	}
+	var learned memory.Memory
 	for _, i := range order {
-		r, err := newReplay(s[i], records[i], slots, random)
+		names := make([]string, len(s[i].Arms))
+		for arm := range names {
+			names[arm] = s[i].Arms[arm].Name
+		}
+		r, err := newReplay(s[i], records[i], learned.Prior(names), slots, random)
 		if err != nil {
 			return err
 		}
+		if len(s) > 1 {
+			r.recorder = &memory.Recorder{}
+		}
 		if err := r.run(ctx); err != nil {
 			return err
+		}
+		if len(s) > 1 {
+			learned.Add(names, r.recorder.Evidence())
 		}
 		r.addTo(&totals[i])
 	}

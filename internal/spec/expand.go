@@ -20,6 +20,8 @@ type Arm struct {
 	Options []Option
 	// Improver is set where it builds on the best so far.
 	Improver bool
+	// Dropped is set where a study once had it, and its spec no longer does.
+	Dropped bool
 	// Told is set where it uses {seconds}.
 	Told bool
 	// Timed is set where a policy may decide how long its pulls last: it has "timeout: auto" under a

@@ -6,31 +6,30 @@ import (
 	"github.com/jackpot-search/jackpot/policy"
 )
 
+// The weights of a grid's index, on the scale of the samplers' index.
 const (
-	gridWeight = 15
-	// The bonus for little data, in standard errors.
-	gridOptimism = 1.3
+	modelWeight, gridHeightShare, gridCostWeight = 4.5, 0.5, 0.4
+	// The bonus for little data, in standard errors of the model.
+	modelOptimism = 1.1
 	// Arms with like options may still differ, so each pull of one makes the others look better.
-	spreadWeight = 1.8
-	// The grid's model and an arm's own tail weigh the same after this many pulls per spare arm.
+	repeatPenalty = 0.63
+	// The model and an arm's own index weigh the same after this many pulls per spare arm.
 	handoverPulls = 30
-	// An option that often fails may still give the best solutions, so failures count for little.
-	gridFailureWeight = 0.05
 )
 
 // grid lets arms share evidence, so that most of a large grid need never be pulled. It models an
-// arm's nearness per solution, and its cost, as a product of one effect for each of its groups.
+// arm's credit per trial, and its cost, as a product of one effect for each of its groups.
 type grid struct {
 	// A group is the samplers of a family, or those of a family that share an option's value.
 	groups [][]int
 	// Spare counts the samplers beyond the number of effects that are free to differ.
 	samplers, spare int
 	// alone is set for an arm without options, of which no other says anything.
-	alone          []bool
-	nearness, cost product
+	alone         []bool
+	quality, cost product
 
-	// As of the last survey.
-	trust    float64 // in the model over the arms' own tails, from 1 down to 0
+	// As of the last refit.
+	trust    float64 // in the model over the arms' own index, from 1 down to 0
 	meanCost float64
 	promises []float64
 }
@@ -47,7 +46,7 @@ func newGrid(arms []policy.Arm) *grid {
 		g.groups[numbers[l]] = append(g.groups[numbers[l]], arm)
 	}
 	for number, arm := range arms {
-		if arm.Improver {
+		if arm.Improver || arm.Dropped {
 			continue
 		}
 		g.samplers++
@@ -62,30 +61,34 @@ func newGrid(arms []policy.Arm) *grid {
 	if g.spare = g.samplers - (len(g.groups) - len(keys)); g.spare <= 0 || len(keys) == 0 {
 		return nil
 	}
-	g.nearness, g.cost = newProduct(len(arms), len(g.groups)), newProduct(len(arms), len(g.groups))
+	g.quality, g.cost = newProduct(len(arms), len(g.groups)), newProduct(len(arms), len(g.groups))
 	return g
 }
 
 func (g *grid) likelyCost(arm int) float64 { return g.meanCost * g.cost.rates[arm] }
 
-// promise is what an arm's options say for it, on the scale of the index.
-func (g *grid) promise(arm int, a *account) float64 {
-	return g.promises[arm] - spreadWeight*math.Log1p(a.pulls+a.pending)
+// index judges an arm mostly by its options. Cost counts for little, as quality is not yet known.
+func (g *grid) index(arm int, a *account, height, cost float64) float64 {
+	index := g.promises[arm] + gridHeightShare*height - gridCostWeight*math.Log(cost)
+	if g.alone[arm] {
+		return index
+	}
+	return index - repeatPenalty*math.Log1p(a.issued())
 }
 
-func (g *grid) survey(arms []account, total *account, rungs *rungs, left float64) {
+func (g *grid) refit(arms []account, total *account, credits []float64, totalCredit, left float64) {
 	if total.pulls == 0 {
 		return
 	}
 	g.trust, g.meanCost = 1/(1+total.pulls/float64(handoverPulls*g.spare)), total.meanCost()
 	// Even before any solution, a pull must count as evidence against its options.
-	rate := max(rungs.nearness.total(), effectPrior) / total.chances(gridFailureWeight)
+	rate := max(totalCredit, effectPrior) / total.trials()
 	for i := range arms {
 		a := &arms[i]
-		g.nearness.seen[i], g.nearness.expected[i] = rungs.nearness.of(i), rate*a.chances(gridFailureWeight)
+		g.quality.seen[i], g.quality.expected[i] = credits[i], rate*a.trials()
 		g.cost.seen[i], g.cost.expected[i] = a.cost/g.meanCost, a.pulls
 	}
-	g.nearness.refit(g.groups)
+	g.quality.refit(g.groups)
 	g.cost.refit(g.groups)
 
 	doubts := g.promises
@@ -99,7 +102,7 @@ func (g *grid) survey(arms []account, total *account, rungs *rungs, left float64
 		}
 	}
 	for i, doubt := range doubts {
-		g.promises[i] = gridWeight * (math.Log(g.nearness.rates[i]) + gridOptimism*math.Sqrt(doubt))
+		g.promises[i] = modelWeight * (math.Log(g.quality.rates[i]) + modelOptimism*math.Sqrt(doubt))
 	}
 }
 
@@ -110,5 +113,5 @@ func (g *grid) doubt(group int, arms []account, leftPerSpent float64) float64 {
 	for _, arm := range g.groups[group] {
 		pulls, pending, cost = pulls+arms[arm].pulls, pending+arms[arm].pending, cost+arms[arm].cost
 	}
-	return math.Log1p(leftPerSpent*g.meanCost*pulls/cost) / (g.nearness.evidence[group] * (1 + pending/pulls))
+	return math.Log1p(leftPerSpent*math.Sqrt(g.meanCost*pulls/cost)) / (g.quality.evidence[group] * (1 + pending/pulls))
 }

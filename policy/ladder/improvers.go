@@ -13,6 +13,9 @@ const (
 	basePatience = 0.1
 	// The samplers' chance to catch up falls by e for each such part of a span that they trail.
 	spanPerFold = 0.1
+	// However far ahead it is, a drought may cost at most stuckPatience of what all else has, plus
+	// winsPatience times the arm's cost up to its last win, as a share of the drought.
+	stuckPatience, winsPatience = 0.5, 10
 	// An improver that has never won counts as if it had this much of a win.
 	benefitOfDoubt = 0.05
 )
@@ -29,7 +32,11 @@ type improvers struct {
 func newImprovers(setup policy.Setup, arms []account) *improvers {
 	m := &improvers{droughts: make([]float64, len(arms)), best: policy.NoSolution}
 	m.team = newTeam(setup, arms, true, m.score)
-	m.count = float64(m.board.ActiveArms())
+	for _, arm := range setup.Arms {
+		if arm.Improver && !arm.Dropped {
+			m.count++
+		}
+	}
 	return m
 }
 
@@ -56,14 +63,14 @@ func (m *improvers) score(arm int) float64 {
 }
 
 // chooseDue finds the best arm whose drought is still short beside the total cost. Sampled is the
-// samplers' part of that, and lead is how many spans they trail the improvers' best.
-func (m *improvers) chooseDue(ready func(arm int) bool, sampled, lead float64) (arm int, found bool) {
-	if m.count == 0 {
-		return 0, false
-	}
+// samplers' part of that, and best and span describe their payoffs.
+func (m *improvers) chooseDue(ready func(arm int) bool, sampled, best, span float64) (arm int, found bool) {
 	total := sampled + m.total.committed()
 	patience := basePatience / m.count
-	winnersPatience := patience * math.Exp(lead/spanPerFold)
+	leadPatience := patience
+	if m.best > best {
+		leadPatience *= math.Exp((m.best - best) / span / spanPerFold)
+	}
 	return m.top(func(arm int) bool {
 		a, drought := &m.arms[arm], m.drought(arm)
 		switch {
@@ -71,8 +78,9 @@ func (m *improvers) chooseDue(ready func(arm int) bool, sampled, lead float64) (
 			return a.pending == 0 && ready(arm)
 		case sampled < samplersFloor*total:
 			return false
-		case a.solved > 0:
-			return drought/winnersPatience <= total-drought && ready(arm)
+		case a.solved > 0 && drought > 0:
+			limit := stuckPatience + winsPatience*(a.cost-m.droughts[arm])/drought
+			return drought/min(leadPatience, limit) <= total-drought && ready(arm)
 		}
 		return drought/patience <= total-drought && ready(arm)
 	})

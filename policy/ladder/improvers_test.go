@@ -32,7 +32,6 @@ func TestAnImproverThatNeverImprovesGetsLittle(t *testing.T) {
 		for _, cost := range []float64{0.01, 1, 3} {
 			idle := improver("idle", cost, 1, always(0))
 			wantShare(t, []solver{plain, idle}, budget, named("idle"), 0.02, 0.2)
-			wantShare(t, []solver{sampler("", policytest.Constant(1), 1), idle}, budget, named("idle"), 0.02, 0.2)
 			wantShare(t, []solver{plain, idle, improver("good", 1, 1, below(10))}, budget, named("idle"), 0, 0.2)
 		}
 	}
@@ -50,9 +49,36 @@ func TestAnImproverThatKeepsImprovingGetsMost(t *testing.T) {
 	}
 }
 
-func TestAStalledImproverKeepsItsShareWhileFarAhead(t *testing.T) {
+func TestAStuckImproverLosesMostOfItsShareEvenWhileFarAhead(t *testing.T) {
 	idle := improver("idle", 1, 1, always(0))
-	wantShare(t, []solver{plain, plain, idle, idle, improver("lns", 1, 1, below(8))}, 20_000, named("lns"), 0.7, 0.92)
+	arms := []solver{plain, plain, idle, idle, improver("lns", 1, 1, below(8))}
+	wantShare(t, arms, 100, named("lns"), 0.5, 0.92)
+	wantShare(t, arms, 20_000, named("lns"), 0.2, 0.4)
+}
+
+func TestEveryArmRunsOnceBeforeAnImproverTakesTheBudget(t *testing.T) {
+	creep := improver("creep", 1, 1, always(1))
+	for seed := range uint64(10) {
+		if spent := spend(append(slices.Repeat([]solver{plain}, 12), creep), 13, seed); slices.Min(spent) == 0 {
+			t.Errorf("plain arms: spent %v", spent)
+		}
+		if spent := spend(append(gridOf(3, 3, nil), creep), 120, seed); slices.Min(spent) == 0 {
+			t.Errorf("a grid: spent %v", spent)
+		}
+	}
+	wantShare(t, append(gridOf(5, 4, nil), creep), 200, named("creep"), 0.4, 0.55)
+}
+
+func TestAConstantArmRunsAFewTimes(t *testing.T) {
+	for name, other := range map[string]solver{"a sampler": plain, "an improver": improver("idle", 1, 1, always(0))} {
+		for _, cost := range []float64{0.001, 1} {
+			for _, payoff := range []float64{-5, 50} {
+				if pulls := spend([]solver{sampler("", policytest.Constant(payoff), cost), other}, 5000, 1)[0] / cost; pulls > 25 {
+					t.Errorf("beside %s, an arm that pays %v and costs %v had %.0f pulls", name, payoff, cost, pulls)
+				}
+			}
+		}
+	}
 }
 
 func TestAnImproverThatTheSamplersOvertakeLosesItsShare(t *testing.T) {

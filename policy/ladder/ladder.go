@@ -2,12 +2,15 @@
 // per unit of cost. It needs no bounds, and a shift or a change of scale of the payoffs changes
 // nothing. docs/ladder.md gives the rule with its figures.
 //
-// Samplers, whose pulls are independent, are judged by how high their pulls stand among all
-// (rungs.go), by how far their own spread reaches (tail.go), and by what their options have done
+// Samplers, whose pulls are independent, are judged by how near their pulls come to the best
+// (samplers.go), by how far their own spread reaches (tail.go), and by what their options have done
 // elsewhere in a grid (grid.go). Improvers are judged by when they last improved (improvers.go).
 package ladder
 
-import "github.com/jackpot-search/jackpot/policy"
+import (
+	"github.com/jackpot-search/jackpot/policy"
+	"github.com/jackpot-search/jackpot/policy/internal/credit"
+)
 
 // One choice spends at most this share of the cost so far.
 const batchShare = 0.02
@@ -43,9 +46,17 @@ func (a *account) meanCost() float64 { return a.cost / max(a.pulls, 1) }
 // committed is the cost once the pending pulls are in.
 func (a *account) committed() float64 { return a.cost + a.pending*a.meanCost() }
 
-// chances counts the pulls that could have earned credit, with a weight for those that failed.
-func (a *account) chances(failureWeight float64) float64 {
-	return a.solved + failureWeight*(a.pulls-a.solved)
+func (a *account) issued() float64 { return a.pulls + a.pending }
+
+func (a *account) trials() float64 { return credit.Trials(a.pulls, a.solved) }
+
+// beforeResults ranks an arm with no finished pull: first if it has none running either, and else
+// last, so that a slow arm neither holds up the others nor fills the slots.
+func beforeResults(a *account) float64 {
+	if a.pending == 0 {
+		return first
+	}
+	return last - a.pending
 }
 
 // record adds finished pulls.
@@ -90,19 +101,39 @@ func (l *ladder) teamOf(arm int) *team {
 
 func (l *ladder) spent() float64 { return l.samplers.total.cost + l.improvers.total.cost }
 
-// Choose implements policy.Policy. It tries an improver that is due, then a sampler, then any improver.
+// Choose implements policy.Policy.
 func (l *ladder) Choose(ready func(arm int) bool) (policy.Choice, bool) {
-	arm, found := l.improvers.chooseDue(ready, l.samplers.total.committed(), l.samplers.rungs.lead(l.improvers.best))
-	if !found {
-		arm, found = l.samplers.choose(ready, l.left())
-	}
-	if !found {
-		arm, found = l.improvers.top(ready)
+	arm, found := l.samplers.top(ready)
+	if l.improvers.count > 0 {
+		arm, found = l.weighImprovers(arm, found, ready)
 	}
 	if !found {
 		return policy.Choice{}, false
 	}
 	return l.batchOf(arm), true
+}
+
+// weighImprovers takes the best sampler, if one was found, and decides between it and the improvers.
+func (l *ladder) weighImprovers(sampler int, found bool, ready func(arm int) bool) (int, bool) {
+	s := l.samplers
+	if found && s.board.Score(sampler) >= first {
+		return sampler, true
+	}
+	if improver, due := l.improvers.chooseDue(ready, s.total.committed(), s.leaders.Best(), s.leaders.Span()); due {
+		// A grid may be too large to try whole, so its untried arms only hold the improvers to half.
+		if s.grid != nil && l.improvers.total.committed() > s.total.committed() {
+			if untried, ok := s.top(func(arm int) bool { return l.arms[arm].issued() == 0 && !s.putOff(arm) && ready(arm) }); ok {
+				return untried, true
+			}
+		}
+		return improver, true
+	}
+	if !found || s.resting(sampler) {
+		if improver, ok := l.improvers.top(ready); ok {
+			return improver, true
+		}
+	}
+	return sampler, found
 }
 
 // left takes a budget with no known end, or one that has been passed, to be half spent.
@@ -133,6 +164,14 @@ func (l *ladder) addPending(arm int, pulls float64) {
 	l.arms[arm].pending += pulls
 	team.total.pending += pulls
 	team.board.Rescore(arm)
+	l.refreshIfDue()
+}
+
+// refreshIfDue is never called from Choose, which a restart does not replay.
+func (l *ladder) refreshIfDue() {
+	if l.samplers.outgrown() {
+		l.samplers.refresh(l.left())
+	}
 }
 
 // Observe implements policy.Policy.
@@ -152,6 +191,7 @@ func (l *ladder) Observe(pulls policy.Span, payoffs, costs []float64) {
 		l.improvers.observe(pulls.Arm, payoffs, costs)
 	} else {
 		l.samplers.observe(pulls.Arm, payoffs)
+		l.refreshIfDue()
 	}
 }
 
@@ -159,4 +199,7 @@ func (l *ladder) Observe(pulls policy.Span, payoffs, costs []float64) {
 func (l *ladder) SetAside(arm int, aside bool) { l.teamOf(arm).board.SetAside(arm, aside) }
 
 // SetHorizon implements policy.Policy.
-func (l *ladder) SetHorizon(horizon policy.Horizon) { l.horizon = horizon.Cost }
+func (l *ladder) SetHorizon(horizon policy.Horizon) {
+	l.horizon = horizon.Cost
+	l.samplers.refresh(l.left())
+}

@@ -3,7 +3,7 @@ package ladder
 import "slices"
 
 // An effect starts with this many events' worth of evidence that it is 1.
-const effectPrior = 0.25
+const effectPrior = 0.3
 
 // product is a Poisson regression with a log link: what an arm has seen is about what an average
 // arm would expect, times its rate, which is the product of its groups' effects.
@@ -21,7 +21,7 @@ func newProduct(arms, groups int) product {
 	}
 }
 
-// refit is one sweep of iterative proportional fitting. The data change little between surveys,
+// refit is one sweep of iterative proportional fitting. The data change little between calls,
 // so going on from the last fit keeps it close to convergence.
 func (p *product) refit(groups [][]int) {
 	for group, arms := range groups {

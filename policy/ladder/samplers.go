@@ -5,128 +5,161 @@ import (
 	"math/rand/v2"
 
 	"github.com/jackpot-search/jackpot/policy"
+	"github.com/jackpot-search/jackpot/policy/internal/credit"
+	"github.com/jackpot-search/jackpot/policy/memory"
 )
 
-// The weights of the index. They were fitted by replay, and it is flat around them.
+// The weights of the index, where the logarithm of a pull's cost has the weight 1. They were fitted
+// by replay, and the score is flat around them.
 const (
-	tailWeight   = 1.2
-	heightWeight = 3
-	// An arm starts with this much height, both earned and expected.
-	heightPrior = 2
-	// A pull without a solution counts as this much of one that was expected to earn height.
-	failureWeight = 0.75
-	// A pending pull counts as this much of one that earned none, which spreads many slots over near-equals.
-	pendingWeight = 0.5
-	// Optimism fades once an arm has had this share of what is left of the budget.
-	explorationShare = 0.015
+	heightWeight, tailWeight, solvedWeight = 3.2, 0.8, 0.9
+	// An arm starts with this much credit, both earned and expected.
+	startingCredit = 1.7
+	// The bonus for little data, in standard errors of the height.
+	heightOptimism = 1.7
+	// The tail's optimism fades once an arm has had this share of what is left of the budget.
+	explorationShare = 0.008
+	// What earlier instances say of an arm has this weight, and half of it after this many pulls.
+	memoryWeight, memoryPulls = 3.5, 11
 )
 
-// What all arms share is worked out anew once the pulls, or the cost, have grown by this factor.
-const surveyGrowth = 1.03
+const (
+	// A pending pull counts as this much of one that earned nothing, which spreads many slots over
+	// arms that are nearly equal.
+	pendingWeight = 0.5
+	// An arm that has given one value this often, and nothing else, is taken to be constant. It is
+	// checked again while it has had under checksPerFold·ln(all pulls), and under this share of the cost.
+	constantAfter, checksPerFold, checkShare = 4, 2, 0.05
+	// What all arms share is worked out anew once the pulls, or the cost, have grown by this factor.
+	refreshGrowth = 1.03
+)
 
 // samplers are the arms whose pulls are independent.
 type samplers struct {
 	team
-	rungs rungs
-	tails []tail
-	grid  *grid // nil where no arms share evidence
-	// Luck breaks ties, so that the order of the arms means nothing.
-	luck []float64
+	leaders credit.Leaders
+	tails   []tail
+	tallies []policy.Tally
+	grid    *grid          // nil where no arms share evidence
+	belief  *memory.Belief // nil without a prior
+	// tieBreaks are tiny and random, so that the order of the arms means nothing.
+	tieBreaks []float64
 
-	// As of the last survey.
-	surveyed account
-	left     float64
-	// heightRate is the height that a pull earns on average.
-	heightRate float64
+	// A score depends on the arm's own pulls and on these alone, which are as of the last refresh.
+	// So it is the same whenever it is asked for, and after a restart.
+	refreshed        account
+	best, span, left float64
+	credits          []float64 // by arm
+	creditPerTrial   float64
 }
 
 func newSamplers(setup policy.Setup, arms []account) *samplers {
 	s := &samplers{
-		rungs: newRungs(len(arms)), tails: make([]tail, len(arms)), grid: newGrid(setup.Arms),
-		luck: drawLuck(len(arms), setup.Rand),
+		tails: make([]tail, len(arms)), tallies: make([]policy.Tally, len(arms)), credits: make([]float64, len(arms)),
+		grid: newGrid(setup.Arms), belief: memory.NewBelief(setup.Prior, len(arms)), tieBreaks: drawTieBreaks(len(arms), setup.Rand),
 	}
 	s.team = newTeam(setup, arms, false, s.score)
 	return s
 }
 
-func drawLuck(arms int, random *rand.Rand) []float64 {
+func drawTieBreaks(arms int, random *rand.Rand) []float64 {
 	const slight = 1e-2
-	luck := make([]float64, arms)
-	for i := range luck {
-		luck[i] = slight * random.Float64()
+	tieBreaks := make([]float64, arms)
+	for i := range tieBreaks {
+		tieBreaks[i] = slight * random.Float64()
 	}
-	return luck
+	return tieBreaks
 }
 
 func (s *samplers) observe(arm int, payoffs []float64) {
-	s.tails[arm].add(payoffs)
-	s.rungs.add(arm, payoffs)
+	s.tails[arm].add(payoffs, s.arms[arm].solved)
+	s.tallies[arm] = s.tallies[arm].Plus(policy.TallyOf(payoffs))
+	s.leaders.Add(arm, payoffs)
 }
 
-// choose takes the cost that is left of the budget.
-func (s *samplers) choose(ready func(arm int) bool, left float64) (arm int, found bool) {
-	now, then := &s.total, &s.surveyed
-	if now.pulls > surveyGrowth*then.pulls || now.cost > surveyGrowth*then.cost || now.pulls+now.pending > surveyGrowth*(then.pulls+then.pending) {
-		s.survey(left)
-	}
-	return s.top(ready)
+func (s *samplers) outgrown() bool {
+	now, then := &s.total, &s.refreshed
+	return now.pulls > refreshGrowth*then.pulls || now.cost > refreshGrowth*then.cost || now.issued() > refreshGrowth*then.issued()
 }
 
-func (s *samplers) survey(left float64) {
-	s.surveyed, s.left = s.total, left
-	s.rungs.survey(s.total.pulls)
-	s.heightRate = s.rungs.height.total() / max(s.total.chances(failureWeight), 1)
-	if s.grid != nil {
-		s.grid.survey(s.arms, &s.total, &s.rungs, left)
+// refresh takes the cost that is left of the budget.
+func (s *samplers) refresh(left float64) {
+	s.refreshed, s.best, s.span, s.left = s.total, s.leaders.Best(), s.leaders.Span(), left
+	if s.grid != nil || s.belief != nil {
+		s.shareEvidence(s.leaders.Award(credit.Gentle, s.credits))
 	}
+	s.creditPerTrial = s.leaders.Award(credit.Steep, s.credits) / max(s.total.trials(), 1)
 	s.board.RescoreAll()
 }
 
-// beforeResults ranks an arm with no finished pull: first if it has none running either, and else
-// last, so that a slow arm neither holds up the others nor fills the slots.
-func beforeResults(a *account) float64 {
-	if a.pending == 0 {
-		return first
+func (s *samplers) shareEvidence(totalCredit float64) {
+	if s.grid != nil {
+		s.grid.refit(s.arms, &s.total, s.credits, totalCredit, s.left)
 	}
-	return last - a.pending
+	if s.belief != nil {
+		results := make([]memory.Result, len(s.arms))
+		for i, a := range s.arms {
+			if !a.improver {
+				results[i] = memory.Result{Pulls: a.pulls, Solved: a.solved, Cost: a.cost, Credit: s.credits[i]}
+			}
+		}
+		s.belief.Update(results, s.total.cost+s.left, func(arm int) bool { return !s.board.Aside(arm) })
+	}
+}
+
+// putOff reports that earlier instances make an arm not worth its first pull, for now.
+func (s *samplers) putOff(arm int) bool { return s.belief != nil && !s.belief.WorthTrying(arm) }
+
+// resting reports that an arm seems constant, and has been checked often enough for now.
+func (s *samplers) resting(arm int) bool {
+	a, tally := &s.arms[arm], &s.tallies[arm]
+	return a.pulls >= constantAfter && a.solved == a.pulls && tally.Lowest == tally.Best &&
+		(a.issued() >= checksPerFold*math.Log(s.refreshed.pulls) || a.committed() > checkShare*s.refreshed.cost)
 }
 
 func (s *samplers) score(arm int) float64 {
-	a := &s.arms[arm]
-	if a.pulls == 0 && (a.pending > 0 || s.grid == nil || s.grid.alone[arm]) {
-		return beforeResults(a) + s.luck[arm]
+	// An arm that is put off gets a slot once the others have this many pulls running without a result.
+	const putOffBehind = 2.5
+	switch a := &s.arms[arm]; {
+	case s.resting(arm):
+		return 2*last - math.Log(a.committed())
+	case a.pulls > 0, a.pending == 0 && s.grid != nil && !s.grid.alone[arm]:
+		return max(s.index(arm), last/2) + s.tieBreaks[arm]
+	case a.pending == 0 && s.putOff(arm):
+		return last - putOffBehind + s.tieBreaks[arm]
+	default:
+		return beforeResults(a) + s.tieBreaks[arm]
 	}
-	return max(s.index(arm), last/2) + s.luck[arm]
 }
 
 // index is on the scale of ln(chance to beat the best / cost).
 func (s *samplers) index(arm int) float64 {
 	a := &s.arms[arm]
-	expected := s.heightRate * (a.chances(failureWeight) + pendingWeight*a.pending)
-	index := heightWeight*math.Log((s.rungs.height.of(arm)+heightPrior)/(expected+heightPrior)) - math.Log(max(1, (s.rungs.ties[arm]+1)/2))
-	if s.grid == nil {
-		return index + s.reach(arm, a.meanCost()) - math.Log(a.meanCost())
-	}
-	cost := a.meanCost()
+	height := heightWeight * s.height(arm)
+	index, cost := height, a.meanCost()
 	if a.pulls == 0 {
 		cost = s.grid.likelyCost(arm)
+	} else {
+		optimism := math.Log1p(explorationShare * s.left / a.committed())
+		index += tailWeight*s.tails[arm].logChance(s.best, s.span, optimism) + solvedWeight*math.Log((a.solved+1)/(a.pulls+1))
 	}
-	trust := s.grid.trust
-	return index + (1-trust)*s.reach(arm, cost) + trust*s.grid.promise(arm, a) - math.Log(cost)
+	index -= math.Log(cost)
+	if s.grid != nil {
+		index += s.grid.trust * (s.grid.index(arm, a, height, cost) - index)
+	}
+	if s.belief != nil {
+		index += memoryWeight * s.belief.LogRate(arm) / (1 + a.pulls/memoryPulls)
+	}
+	return index
 }
 
-// reach is the logarithm of an optimistic chance that a pull passes the target, per unit of cost.
-// Height and reach each say how good a pull is, so each is charged for it: charged only once, a slow
-// arm with few pulls and hence a generous tail would keep up with a quick one of the same values.
-func (s *samplers) reach(arm int, cost float64) float64 {
+// height is the logarithm of an arm's credit over that of as many average pulls, plus a bonus for
+// little data that fades as the budget runs out.
+func (s *samplers) height(arm int) float64 {
+	if s.refreshed.pulls == 0 {
+		return 0
+	}
 	a := &s.arms[arm]
-	if a.pulls == 0 {
-		return -math.Log(cost)
-	}
-	z := 0.0
-	if a.solved > 0 {
-		optimism := math.Log1p(explorationShare * s.left / a.committed())
-		z = s.tails[arm].distance(a.solved, s.rungs.best, s.rungs.span(), optimism)
-	}
-	return tailWeight*logNormalTail(z) + math.Log((a.solved+1)/(a.pulls+1)/cost)
+	expected := s.creditPerTrial*(a.trials()+pendingWeight*a.pending) + startingCredit
+	return math.Log((s.credits[arm]+startingCredit)/expected) + heightOptimism*math.Sqrt(math.Log1p(s.left/s.refreshed.cost)/expected)
 }

@@ -7,17 +7,21 @@ import (
 )
 
 const (
-	tailSize = 64
+	tailSize = 48
 	// The target is this many spans above the best, so that repeating the best is no success.
-	margin = 0.1
+	margin = 0.08
 
 	// Before an arm shows its own spread, that is taken to be this many spans plus this share of
-	// its gap to the target: generous, since a poor arm with a wide spread may be the best.
-	priorSpans, priorGapShare = 1.5, 0.15
+	// its gap to the target. So no gap is too wide for a second try.
+	guessedSpans, guessedGapShare = 5, 0.14
 	// That guess weighs as much as this many pulls.
-	priorPulls = 0.35
+	guessPulls = 0.15
 	// The spread is widened by this many of its relative errors, times the root of the optimism.
-	widening = 1.2
+	widening = 0.7
+	// Far from its centre, the fitted tail falls as a power with this exponent, like Student's t.
+	tailPower = 45
+	// Distances are cut to this many spans, so that their squares stay finite.
+	farthest = 1e100
 )
 
 // tail fits a normal distribution to an arm's best payoffs alone, since its poor ones say little
@@ -25,44 +29,47 @@ const (
 type tail struct {
 	top sample.Top
 
-	// The line through them on a normal probability plot: its centre and its slope.
+	// The line through the payoffs on a normal probability plot: its centre and its slope.
 	mean, meanScore, spread float64
-	// fitted is the number of solutions at the time.
+	// evidence is the number of pulls that the spread rests on. Equal payoffs alone are none.
+	evidence float64
+	// fitted is the number of solutions at the time of the fit.
 	fitted float64
 }
 
-func (t *tail) add(payoffs []float64) {
+// add takes the arm's number of solutions, these included.
+func (t *tail) add(payoffs []float64, solved float64) {
 	for _, payoff := range payoffs {
 		t.top.Add(tailSize, 0, payoff)
+	}
+	if solved > refreshGrowth*t.fitted {
+		t.fit(solved)
 	}
 }
 
 // fit regresses the payoffs on Blom's normal scores of their ranks among all the arm's solutions.
 func (t *tail) fit(solved float64) {
 	var sumX, sumZ, sumXZ, sumZZ float64
+	best, count := t.top.Pulls[0].Payoff, float64(len(t.top.Pulls))
 	for rank, pull := range t.top.Pulls {
-		x, z := pull.Payoff-t.top.Pulls[0].Payoff, math.Sqrt2*math.Erfcinv(2*(float64(rank)+0.625)/(solved+0.25))
+		x, z := pull.Payoff-best, math.Sqrt2*math.Erfcinv(2*(float64(rank)+0.625)/(solved+0.25))
 		sumX, sumZ, sumXZ, sumZZ = sumX+x, sumZ+z, sumXZ+x*z, sumZZ+z*z
 	}
-	count := float64(len(t.top.Pulls))
-	t.mean, t.meanScore, t.spread, t.fitted = t.top.Pulls[0].Payoff+sumX/count, sumZ/count, 0, solved
-	if count > 1 {
-		t.spread = max(0, (sumXZ-sumX*sumZ/count)/(sumZZ-sumZ*sumZ/count))
+	t.mean, t.meanScore, t.spread, t.evidence, t.fitted = best+sumX/count, sumZ/count, 0, 0, solved
+	if sumX < 0 || solved > count {
+		t.spread, t.evidence = max(0, (sumXZ-sumX*sumZ/count)/(sumZZ-sumZ*sumZ/count)), count-1
 	}
 }
 
-// distance is the normal score of the target, on an optimistic view of the spread.
-func (t *tail) distance(solved, best, span, optimism float64) float64 {
-	if solved > surveyGrowth*t.fitted {
-		t.fit(solved)
+// logChance is the logarithm of the chance that a solution beats the best, on an optimistic view of
+// the spread. It is 0 before the first solution.
+func (t *tail) logChance(best, span, optimism float64) float64 {
+	if t.fitted == 0 {
+		return 0
 	}
 	// In spans, so that nothing underflows however small the payoffs' scale is.
-	gap, own := max(0, best-t.mean)/span+margin, float64(len(t.top.Pulls)-1)
-	spread := (own*t.spread/span + priorPulls*(priorSpans+priorGapShare*gap)) / (own + priorPulls)
-	return t.meanScore + gap/(spread*math.Exp(widening*math.Sqrt(optimism/(own+priorPulls))))
-}
-
-// logNormalTail is ln P(Z > z) for z >= 0, within 0.06 and without underflow (Boyd's bound).
-func logNormalTail(z float64) float64 {
-	return -z*z/2 - math.Log(math.Sqrt(math.Pi/2)*(z+math.Sqrt(z*z+8/math.Pi)))
+	gap, weight := min(max(0, best-t.mean)/span, farthest)+margin, t.evidence+guessPulls
+	spread := (t.evidence*min(t.spread/span, farthest) + guessPulls*(guessedSpans+guessedGapShare*gap)) / weight
+	z := t.meanScore + gap/(spread*math.Exp(widening*math.Sqrt(optimism/weight)))
+	return -tailPower * math.Log1p(z*z/2/tailPower)
 }

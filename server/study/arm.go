@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/jackpot-search/jackpot/internal/spec"
-	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -15,7 +14,6 @@ type arm struct {
 	tally
 	number  int
 	family  int  // the number of the first arm of its grid
-	dropped bool // the spec no longer has it
 	slots   int
 	need    *need
 	search  *rangeSearch // set in the first arm of a grid only; see searchOf
@@ -38,7 +36,7 @@ type arm struct {
 	aside    bool   // what the policy was last told
 }
 
-func newArms(described []spec.Arm, record *storev1.Study) ([]arm, []*need) {
+func newArms(described []spec.Arm) ([]arm, []*need) {
 	arms := make([]arm, len(described))
 	var needs []*need
 	shared, families := map[string]*need{}, map[string]int{}
@@ -51,8 +49,8 @@ func newArms(described []spec.Arm, record *storev1.Study) ([]arm, []*need) {
 		if _, known := families[one.Family]; !known {
 			families[one.Family] = i
 		}
-		arms[i] = arm{Arm: one, number: i, family: families[one.Family], dropped: record.GetArms()[i].GetDropped() != nil, slots: spec.Slots(one.Def), need: shared[key], top: math.Inf(-1), bottom: math.Inf(1)}
-		if !arms[i].dropped && !shared[key].live {
+		arms[i] = arm{Arm: one, number: i, family: families[one.Family], slots: spec.Slots(one.Def), need: shared[key], top: math.Inf(-1), bottom: math.Inf(1)}
+		if !arms[i].Dropped && !shared[key].live {
 			shared[key].live = true
 			needs = append(needs, shared[key])
 		}
@@ -106,7 +104,7 @@ func (s *stored) armsOfSameProgram(a *arm) (numbers []int) {
 // whyAside is empty for an arm that may get pulls.
 func (s *stored) whyAside(a *arm) string {
 	switch {
-	case a.dropped:
+	case a.Dropped:
 		return "dropped from the portfolio"
 	case a.deadly:
 		return "its pulls take their worker down"

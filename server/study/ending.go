@@ -219,7 +219,7 @@ func (s *Study) whyHopeless() (cause string, refused bool) {
 		a := &s.arms[i]
 		fault := s.workers.refusalByAll(a)
 		switch {
-		case a.dropped, a.Improver && s.Best() == nil:
+		case a.Dropped, a.Improver && s.Best() == nil:
 			continue
 		case fault != "":
 			refused = true
@@ -235,6 +235,27 @@ func (s *Study) whyHopeless() (cause string, refused bool) {
 		}
 	}
 	return cause, refused
+}
+
+// endIfWaitingInVain ends a study whose policy awaits only arms that will never run: their pulls
+// take workers down, or the study has only its own workers and they refuse them.
+func (s *Study) endIfWaitingInVain() {
+	if s.recommender == nil || !s.Open() || s.Best() == nil {
+		return
+	}
+	onlyLocal := !slices.ContainsFunc(s.workers.list, func(w *Worker) bool { return !w.Local })
+	message := ""
+	for i := range s.arms {
+		if a := &s.arms[i]; s.recommender.Awaits(i) {
+			if !a.deadly && (!onlyLocal || s.workers.refusalByAll(a) == "") {
+				return
+			}
+			message = fmt.Sprintf("the answer leaves out arm %q, and is not certified: %s", a.Def.GetName(), s.whyAside(a))
+		}
+	}
+	if message != "" {
+		s.beginEnd(jackpotv1.EndReason_END_REASON_DECIDED, message)
+	}
 }
 
 // keepsFailing reports whether an arm has had enough errors, on enough workers, to be given up. An

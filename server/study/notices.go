@@ -50,7 +50,7 @@ func (n *notices) dropKind(kind jackpotv1.NoticeKind) {
 func (s *stored) applyNotice(event *storev1.Event) error {
 	notice, n := event.GetNotice(), &s.notices
 	if event.NoticeArm != nil {
-		if err := s.checkArm(event.GetNoticeArm()); err != nil || s.arms[event.GetNoticeArm()].dropped {
+		if err := s.checkArm(event.GetNoticeArm()); err != nil || s.arms[event.GetNoticeArm()].Dropped {
 			return err
 		}
 	}
@@ -65,7 +65,7 @@ func (s *stored) applyNotice(event *storev1.Event) error {
 
 // notify tells the user, unless a notice of that kind and topic already has.
 func (s *Study) notify(arm int, topic string, notice *jackpotv1.Notice) {
-	if !s.notices.wants(noticeKey{notice.GetKind(), topic}) || arm != noArm && s.arms[arm].dropped {
+	if !s.notices.wants(noticeKey{notice.GetKind(), topic}) || arm != noArm && s.arms[arm].Dropped {
 		return
 	}
 	protocol.ClipNotice(notice)

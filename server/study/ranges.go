@@ -26,7 +26,7 @@ type rangeSearch struct {
 // searchOf returns the search of an arm's ranges, which the arms of a grid share. It is nil for an
 // arm that has no ranges, or gets no more pulls.
 func (s *stored) searchOf(a *arm) *rangeSearch {
-	if len(a.Def.GetRanges()) == 0 || a.dropped {
+	if len(a.Def.GetRanges()) == 0 || a.Dropped {
 		return nil
 	}
 	first := &s.arms[a.family]

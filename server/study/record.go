@@ -71,7 +71,7 @@ func armsOf(record *storev1.Study) ([]spec.Arm, error) {
 	for i, stored := range record.GetArms() {
 		if definition := proto.CloneOf(stored.GetDropped()); definition != nil {
 			definition.Name = stored.GetName()
-			arms[i] = spec.Arm{Family: stored.GetName(), Improver: spec.BuildsOnBest(definition), Def: definition}
+			arms[i] = spec.Arm{Family: stored.GetName(), Improver: spec.BuildsOnBest(definition), Dropped: true, Def: definition}
 		} else if arms[i] = byName[stored.GetName()]; arms[i].Def == nil {
 			return nil, fmt.Errorf("its spec has no arm %q", stored.GetName())
 		}

@@ -158,7 +158,7 @@ func (s *Study) waitingFor() string {
 	}
 	for i := range s.arms {
 		a := &s.arms[i]
-		if a.dropped || a.Improver && s.Best() == nil {
+		if a.Dropped || a.Improver && s.Best() == nil {
 			continue
 		}
 		if len(s.workers.list) == 0 {

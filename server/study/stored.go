@@ -74,8 +74,8 @@ func newStored(config Config) (*stored, error) {
 	if err != nil {
 		return nil, err
 	}
-	s.arms, s.needs = newArms(described, record)
-	if s.policy, err = policyspec.New(record.GetSpec(), described, rand.New(rand.NewPCG(record.GetSeed(), record.GetId()))); err != nil {
+	s.arms, s.needs = newArms(described)
+	if s.policy, err = policyspec.New(record.GetSpec(), described, record.GetPrior(), rand.New(rand.NewPCG(record.GetSeed(), record.GetId()))); err != nil {
 		return nil, err
 	}
 	s.recommender, _ = s.policy.(policy.Recommender)
@@ -136,7 +136,7 @@ func (s *stored) TakesAsks() bool {
 }
 
 // Wanted reports whether a lease should run on: the study is open and still has its arm.
-func (s *stored) Wanted(lease *Lease) bool { return s.Open() && !s.arms[lease.Arm].dropped }
+func (s *stored) Wanted(lease *Lease) bool { return s.Open() && !s.arms[lease.Arm].Dropped }
 
 // Solutions lists the hashes of the solutions that the study still needs.
 func (s *stored) Solutions() []string {

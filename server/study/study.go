@@ -149,6 +149,7 @@ func (s *Study) Review(now float64, workers []*Worker) {
 		s.stopAtTurnsEnd()
 		s.reviewRuns()
 		s.failIfHopeless()
+		s.endIfWaitingInVain()
 	}
 	if s.workers.now-s.silenceCheckedAt >= silenceSeconds/2 {
 		s.silenceCheckedAt = s.workers.now
@@ -172,7 +173,7 @@ func (s *Study) setArmsAside() {
 	s.workers.attached = len(s.workers.list) > 0 && s.pending.slots > 0
 	for i := range s.arms {
 		a := &s.arms[i]
-		if a.dropped {
+		if a.Dropped {
 			continue
 		}
 		reason := a.need.unmet

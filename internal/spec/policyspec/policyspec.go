@@ -22,14 +22,14 @@ func Validate(study *jackpotv1.Study) error {
 	if err != nil {
 		return err
 	}
-	_, err = New(study.GetSpec(), arms, rand.New(rand.NewPCG(0, 0)))
+	_, err = New(study.GetSpec(), arms, nil, rand.New(rand.NewPCG(0, 0)))
 	return err
 }
 
 // New builds a spec's policy for the given arms. An error is a *spec.FieldError.
-func New(studySpec *jackpotv1.StudySpec, arms []spec.Arm, random *rand.Rand) (policy.Policy, error) {
+func New(studySpec *jackpotv1.StudySpec, arms []spec.Arm, prior []float32, random *rand.Rand) (policy.Policy, error) {
 	goal := studySpec.GetGoal()
-	setup := policy.Setup{Minimize: goal == jackpotv1.Goal_GOAL_MINIMIZE, Satisfy: goal == jackpotv1.Goal_GOAL_SATISFY, Rand: random}
+	setup := policy.Setup{Minimize: goal == jackpotv1.Goal_GOAL_MINIMIZE, Satisfy: goal == jackpotv1.Goal_GOAL_SATISFY, Prior: prior, Rand: random}
 	for _, arm := range arms {
 		setup.Arms = append(setup.Arms, Describe(arm))
 	}
@@ -65,7 +65,7 @@ func checkSuits(studySpec *jackpotv1.StudySpec, built policy.Policy) error {
 
 // Describe gives what a policy knows of an arm.
 func Describe(arm spec.Arm) policy.Arm {
-	described := policy.Arm{Family: arm.Family, Improver: arm.Improver, Timed: arm.Timed, Told: arm.Told, Slots: spec.Slots(arm.Def)}
+	described := policy.Arm{Family: arm.Family, Improver: arm.Improver, Dropped: arm.Dropped, Timed: arm.Timed, Told: arm.Told, Slots: spec.Slots(arm.Def)}
 	for _, option := range arm.Options {
 		described.Options = append(described.Options, policy.Option(option))
 	}

@@ -57,7 +57,9 @@ type Study struct {
 	// With set: the set's budget, which tells whether pulls or seconds count.
 	SetBudget *v1.Budget `protobuf:"bytes,24,opt,name=set_budget,json=setBudget,proto3" json:"set_budget,omitempty"`
 	// With set: the instance as of its last turn.
-	Instance      *v1.Instance `protobuf:"bytes,25,opt,name=instance,proto3" json:"instance,omitempty"`
+	Instance *v1.Instance `protobuf:"bytes,25,opt,name=instance,proto3" json:"instance,omitempty"`
+	// With set: what earlier instances had taught when it began, as policy.Setup.Prior.
+	Prior         []float32 `protobuf:"fixed32,40,rep,packed,name=prior,proto3" json:"prior,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -193,6 +195,13 @@ func (x *Study) GetSetBudget() *v1.Budget {
 func (x *Study) GetInstance() *v1.Instance {
 	if x != nil {
 		return x.Instance
+	}
+	return nil
+}
+
+func (x *Study) GetPrior() []float32 {
+	if x != nil {
+		return x.Prior
 	}
 	return nil
 }
@@ -2113,7 +2122,7 @@ var File_jackpot_store_v1_store_proto protoreflect.FileDescriptor
 
 const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\n" +
-	"\x1cjackpot/store/v1/store.proto\x12\x10jackpot.store.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\x1a\x15jackpot/v1/work.proto\"\xbc\x04\n" +
+	"\x1cjackpot/store/v1/store.proto\x12\x10jackpot.store.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\x1a\x15jackpot/v1/work.proto\"\xd2\x04\n" +
 	"\x05Study\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12)\n" +
@@ -2132,7 +2141,8 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\bposition\x18\x17 \x01(\x05R\bposition\x121\n" +
 	"\n" +
 	"set_budget\x18\x18 \x01(\v2\x12.jackpot.v1.BudgetR\tsetBudget\x120\n" +
-	"\binstance\x18\x19 \x01(\v2\x14.jackpot.v1.InstanceR\binstance\"F\n" +
+	"\binstance\x18\x19 \x01(\v2\x14.jackpot.v1.InstanceR\binstance\x12\x14\n" +
+	"\x05prior\x18( \x03(\x02R\x05prior\"F\n" +
 	"\bInstance\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x16\n" +
