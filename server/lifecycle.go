@@ -127,6 +127,9 @@ func (c *coordinator) create(ctx context.Context, next submission, freeName func
 		return nil, err
 	}
 	record.RequestId = next.requestID
+	if err := c.learn(ctx, record, next); err != nil {
+		return nil, err
+	}
 	created, err := c.newReplay(record)
 	if err != nil {
 		return nil, err

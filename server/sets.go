@@ -33,9 +33,9 @@ func (c *coordinator) openInstances(openings []fleet.Opening) {
 				return
 			}
 			_ = c.change(func() error {
-				if set := c.byID[opening.Set.Record().GetId()]; set != nil && set.running() {
+				if set := c.byID[opening.Record.GetSet()]; set != nil && set.running() {
 					c.log.Error("a set stops, as one of its instances cannot be read", "study", set.record.GetName(), "error", err)
-					set.study.CancelTurn(opening.Position)
+					set.study.CancelTurn(int(opening.Record.GetPosition()))
 					c.fleet.Stop(set.id, false)
 				}
 				return nil
@@ -45,7 +45,7 @@ func (c *coordinator) openInstances(openings []fleet.Opening) {
 }
 
 func (c *coordinator) openInstance(ctx context.Context, opening fleet.Opening) error {
-	record := opening.Set.InstanceRecord(opening.Position)
+	record := opening.Record
 	// Its last turn must be on disk, whole, before its log is read.
 	var e *entry
 	for loaded := true; loaded; {
@@ -71,7 +71,7 @@ func (c *coordinator) openInstance(ctx context.Context, opening fleet.Opening) e
 		switch {
 		case set == nil || set.study == nil:
 		case set.study != opening.Set: // Its spec has changed since.
-			set.study.CancelTurn(opening.Position)
+			set.study.CancelTurn(int(opening.Record.GetPosition()))
 		case set.study.BeginTurn(c.now, r.Study):
 			isNew := e == nil
 			if isNew {
@@ -80,7 +80,7 @@ func (c *coordinator) openInstance(ctx context.Context, opening fleet.Opening) e
 			if c.install(e, r); isNew {
 				c.register(e)
 			}
-			set.instances = max(set.instances, opening.Position+1)
+			set.instances = max(set.instances, int(opening.Record.GetPosition())+1)
 			c.save(e)
 		}
 		return nil

@@ -46,6 +46,9 @@ func (s *stored) Apply(event *storev1.Event) error {
 		}
 		s.instance.proof = change.Proved
 	case *storev1.Event_Turn:
+		if s.record.GetSet() == 0 {
+			return errors.New("only an instance of a set has turns")
+		}
 		s.applyTurn(change.Turn)
 	case *storev1.Event_TurnBegan:
 		return s.applyTurnBegan(change.TurnBegan.GetInstance())
@@ -142,11 +145,6 @@ func (s *stored) observe(lease *Lease, closed *storev1.Closed, finished int) {
 		}
 		s.payoffs, s.costs = append(s.payoffs, payoff), append(s.costs, cost)
 	}
-	if s.turn.Turn != nil {
-		for _, payoff := range s.payoffs {
-			s.turn.top.Add(topPulls, lease.Arm, payoff)
-		}
-	}
 	// An arm that fails at once must not look cheap to the policy.
 	leastErrorCost := s.meanProperCost()
 	arm.merge(&batch)
@@ -165,6 +163,7 @@ func (s *stored) observe(lease *Lease, closed *storev1.Closed, finished int) {
 			s.costs[i] = max(s.costs[i], leastErrorCost)
 		}
 	}
+	s.notePulls(lease.Arm)
 	s.showRun(arm, closed, finished)
 	s.policy.Observe(policy.Span{Arm: lease.Arm, First: lease.First, Count: finished}, s.payoffs, s.costs)
 	s.observePoint(lease)

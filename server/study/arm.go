@@ -12,11 +12,11 @@ import (
 type arm struct {
 	spec.Arm
 	tally
-	number  int
-	family  int  // the number of the first arm of its grid
-	slots   int
-	need    *need
-	search  *rangeSearch // set in the first arm of a grid only; see searchOf
+	number int
+	family int // the number of the first arm of its grid
+	slots  int
+	need   *need
+	search *rangeSearch // set in the first arm of a grid only; see searchOf
 
 	// The extremes of its values, as payoffs.
 	top, bottom float64

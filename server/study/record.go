@@ -107,6 +107,7 @@ func (s *stored) Revise(revision *Revision) (*storev1.Study, error) {
 	return &storev1.Study{
 		Id: s.record.GetId(), Name: s.record.GetName(), Seed: s.record.GetSeed(), RequestId: s.record.GetRequestId(),
 		WideSeeds: s.record.GetWideSeeds(), Spec: next, Arms: revision.arms, Instances: revision.instances,
+		Lessons: s.record.GetLessons(),
 	}, nil
 }
 

@@ -9,6 +9,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/jackpot-search/jackpot/internal/spec"
+	"github.com/jackpot-search/jackpot/policy/memory"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
@@ -27,6 +28,7 @@ type setState struct {
 	changes   int
 	extended  *storev1.Extended
 	standings []standing // by arm
+	memory    *memory.Memory
 	// refusal is why the latest instances failed without a pull, and refusals how many in a row did.
 	refusal  string
 	refusals int
@@ -123,6 +125,7 @@ func (s *stored) InstanceRecord(position int) *storev1.Study {
 		Spec: spec.ForInstance(set.GetSpec(), s.set.rows[position].spec), Arms: set.GetArms(),
 		Seed: rand.NewPCG(set.GetSeed(), uint64(position)).Uint64() >> 11, // As for any seed, a float must hold it.
 		Set:  set.GetId(), Position: int32(position), SetBudget: set.GetSpec().GetBudget(), Instance: s.set.rows[position].spec,
+		Prior: s.set.memory.Prior(s.memoryKeys),
 	}
 }
 
@@ -169,6 +172,9 @@ func (s *stored) applyTurnEnded(ended *storev1.TurnEnded) error {
 		}
 	}
 	set.countStandings(r, s.sign, +1)
+	if evidence := ended.GetEvidence(); evidence != nil {
+		set.memory.Add(s.memoryKeys, decodeEvidence(evidence, s.memoryKeys))
+	}
 
 	switch status.GetEndReason() {
 	case jackpotv1.EndReason_END_REASON_STOPPED:

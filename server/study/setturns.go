@@ -154,7 +154,11 @@ func (s *Study) ReviewTurns(now float64) (changed []*Study) {
 		if spent := instance.since(&instance.turn.start); spent.pulls+spent.interrupted == 0 && instance.phase.GetReason() == jackpotv1.EndReason_END_REASON_TURN {
 			t.idle[position] = true
 		}
-		s.emit(&storev1.Event{Change: &storev1.Event_TurnEnded{TurnEnded: instance.turnResult()}})
+		result := instance.turnResult()
+		if !s.set.rows[position].started && instance.State() == jackpotv1.State_STATE_FINISHED {
+			result.Evidence = encodeEvidence(instance.turn.recorder.Evidence())
+		}
+		s.emit(&storev1.Event{Change: &storev1.Event_TurnEnded{TurnEnded: result}})
 		t.forget(instance)
 		changed = append(changed, instance)
 		return true

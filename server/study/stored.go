@@ -44,6 +44,8 @@ type stored struct {
 	instanceLimits *jackpotv1.Budget
 	turn           turnState
 
+	memoryKeys []string // by arm, where the study learns or teaches
+
 	refundedCompute float64
 	refundedLeases  []int64
 
@@ -75,7 +77,16 @@ func newStored(config Config) (*stored, error) {
 		return nil, err
 	}
 	s.arms, s.needs = newArms(described)
-	if s.policy, err = policyspec.New(record.GetSpec(), described, record.GetPrior(), rand.New(rand.NewPCG(record.GetSeed(), record.GetId()))); err != nil {
+	prior := record.GetPrior()
+	if s.IsSet() || record.GetSet() != 0 || len(record.GetLessons()) > 0 {
+		s.memoryKeys = memoryKeys(described)
+	}
+	if s.IsSet() {
+		s.set.memory = recall(record.GetLessons(), s.memoryKeys)
+	} else if len(record.GetLessons()) > 0 {
+		prior = recall(record.GetLessons(), s.memoryKeys).Prior(s.memoryKeys)
+	}
+	if s.policy, err = policyspec.New(record.GetSpec(), described, prior, rand.New(rand.NewPCG(record.GetSeed(), record.GetId()))); err != nil {
 		return nil, err
 	}
 	s.recommender, _ = s.policy.(policy.Recommender)

@@ -91,6 +91,7 @@ func (s *Study) InheritFrom(old *Study) error {
 func (s *Study) Begin(now float64) {
 	s.workers.now, s.workers.servedAt = now, now
 	s.takeStart()
+	s.hint(noArm, s.noLessonsHint())
 	s.hint(noArm, s.shortBudgetHint())
 	s.settle()
 }

@@ -3,6 +3,7 @@ package study
 import (
 	"math"
 
+	"github.com/jackpot-search/jackpot/policy/memory"
 	"github.com/jackpot-search/jackpot/policy/sample"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -29,6 +30,7 @@ type turnState struct {
 	start       tally
 	armsAtStart []tally
 	top         sample.Top
+	recorder    memory.Recorder
 }
 
 func (s *stored) applyTurn(turn *storev1.Turn) {
@@ -37,6 +39,19 @@ func (s *stored) applyTurn(turn *storev1.Turn) {
 		s.turn.armsAtStart = append(s.turn.armsAtStart, s.arms[i].tally)
 	}
 	s.updateHorizon()
+}
+
+// notePulls keeps what the set wants to know of an instance's latest payoffs and costs.
+func (s *stored) notePulls(arm int) {
+	if s.turn.Turn == nil {
+		return
+	}
+	for _, payoff := range s.payoffs {
+		s.turn.top.Add(topPulls, arm, payoff)
+	}
+	if key := s.memoryKeys[arm]; key != "" {
+		s.turn.recorder.Observe(key, s.payoffs, s.costs)
+	}
 }
 
 // lower is the lower of two limits, where zero is none.

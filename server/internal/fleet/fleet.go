@@ -65,8 +65,8 @@ type Output struct {
 
 // Opening is an instance that should get a turn, once the caller has built its study.
 type Opening struct {
-	Set      *study.Study
-	Position int
+	Set    *study.Study
+	Record *storev1.Study
 }
 
 // Change is the new events of one study.
@@ -268,7 +268,7 @@ func (f *Fleet) reviewSets() (openings []Opening) {
 			if !wanted {
 				break
 			}
-			openings = append(openings, Opening{Set: m.Study, Position: position})
+			openings = append(openings, Opening{Set: m.Study, Record: m.InstanceRecord(position)})
 		}
 	}
 	return openings

@@ -160,10 +160,10 @@ func (w *world) openInstances() {
 	for _, opening := range w.openings {
 		set := w.byID[opening.Set.Record().GetId()]
 		if set.Study != opening.Set {
-			set.CancelTurn(opening.Position)
+			set.CancelTurn(int(opening.Record.GetPosition()))
 			continue
 		}
-		record := set.InstanceRecord(opening.Position)
+		record := opening.Record
 		instance := cmp.Or(w.byID[record.GetId()], &tracked{id: record.GetId()})
 		if rebuilt := w.replay(instance, record); set.BeginTurn(w.now-w.booted, rebuilt) {
 			w.fleet.Remove(instance.id)

@@ -58,8 +58,10 @@ type Study struct {
 	SetBudget *v1.Budget `protobuf:"bytes,24,opt,name=set_budget,json=setBudget,proto3" json:"set_budget,omitempty"`
 	// With set: the instance as of its last turn.
 	Instance *v1.Instance `protobuf:"bytes,25,opt,name=instance,proto3" json:"instance,omitempty"`
-	// With set: what earlier instances had taught when it began, as policy.Setup.Prior.
-	Prior         []float32 `protobuf:"fixed32,40,rep,packed,name=prior,proto3" json:"prior,omitempty"`
+	// With set: what other instances had taught when its last turn began, as policy.Setup.Prior.
+	Prior []float32 `protobuf:"fixed32,26,rep,packed,name=prior,proto3" json:"prior,omitempty"`
+	// What the spec's learn_from had shown when the study was created, one for each instance.
+	Lessons       []*Evidence `protobuf:"bytes,27,rep,name=lessons,proto3" json:"lessons,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -202,6 +204,13 @@ func (x *Study) GetInstance() *v1.Instance {
 func (x *Study) GetPrior() []float32 {
 	if x != nil {
 		return x.Prior
+	}
+	return nil
+}
+
+func (x *Study) GetLessons() []*Evidence {
+	if x != nil {
+		return x.Lessons
 	}
 	return nil
 }
@@ -1906,7 +1915,9 @@ type TurnEnded struct {
 	// The arms that ran in this turn, or have ever given a value.
 	Arms []*ArmTurn `protobuf:"bytes,6,rep,name=arms,proto3" json:"arms,omitempty"`
 	// How many arms the set had, so that a new one can give a failed instance another turn.
-	ArmCount      int32 `protobuf:"varint,7,opt,name=arm_count,json=armCount,proto3" json:"arm_count,omitempty"`
+	ArmCount int32 `protobuf:"varint,7,opt,name=arm_count,json=armCount,proto3" json:"arm_count,omitempty"`
+	// Set for its first whole turn.
+	Evidence      *Evidence `protobuf:"bytes,8,opt,name=evidence,proto3" json:"evidence,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1990,6 +2001,141 @@ func (x *TurnEnded) GetArmCount() int32 {
 	return 0
 }
 
+func (x *TurnEnded) GetEvidence() *Evidence {
+	if x != nil {
+		return x.Evidence
+	}
+	return nil
+}
+
+// What one instance showed of the arms.
+type Evidence struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// Those that it pulled.
+	Arms          []*ArmEvidence `protobuf:"bytes,1,rep,name=arms,proto3" json:"arms,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Evidence) Reset() {
+	*x = Evidence{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[22]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Evidence) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Evidence) ProtoMessage() {}
+
+func (x *Evidence) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[22]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Evidence.ProtoReflect.Descriptor instead.
+func (*Evidence) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{22}
+}
+
+func (x *Evidence) GetArms() []*ArmEvidence {
+	if x != nil {
+		return x.Arms
+	}
+	return nil
+}
+
+// As memory.Result.
+type ArmEvidence struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The arm's position.
+	Arm int32 `protobuf:"varint,1,opt,name=arm,proto3" json:"arm,omitempty"`
+	// Its pulls.
+	Pulls float64 `protobuf:"fixed64,2,opt,name=pulls,proto3" json:"pulls,omitempty"`
+	// Those with a solution.
+	Solved float64 `protobuf:"fixed64,3,opt,name=solved,proto3" json:"solved,omitempty"`
+	// Their cost.
+	Cost float64 `protobuf:"fixed64,4,opt,name=cost,proto3" json:"cost,omitempty"`
+	// Its credit for the best pulls.
+	Credit        float64 `protobuf:"fixed64,5,opt,name=credit,proto3" json:"credit,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *ArmEvidence) Reset() {
+	*x = ArmEvidence{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[23]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *ArmEvidence) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*ArmEvidence) ProtoMessage() {}
+
+func (x *ArmEvidence) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[23]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use ArmEvidence.ProtoReflect.Descriptor instead.
+func (*ArmEvidence) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{23}
+}
+
+func (x *ArmEvidence) GetArm() int32 {
+	if x != nil {
+		return x.Arm
+	}
+	return 0
+}
+
+func (x *ArmEvidence) GetPulls() float64 {
+	if x != nil {
+		return x.Pulls
+	}
+	return 0
+}
+
+func (x *ArmEvidence) GetSolved() float64 {
+	if x != nil {
+		return x.Solved
+	}
+	return 0
+}
+
+func (x *ArmEvidence) GetCost() float64 {
+	if x != nil {
+		return x.Cost
+	}
+	return 0
+}
+
+func (x *ArmEvidence) GetCredit() float64 {
+	if x != nil {
+		return x.Credit
+	}
+	return 0
+}
+
 // What one arm did on an instance.
 type ArmTurn struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -2007,7 +2153,7 @@ type ArmTurn struct {
 
 func (x *ArmTurn) Reset() {
 	*x = ArmTurn{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[22]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2019,7 +2165,7 @@ func (x *ArmTurn) String() string {
 func (*ArmTurn) ProtoMessage() {}
 
 func (x *ArmTurn) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[22]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2032,7 +2178,7 @@ func (x *ArmTurn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArmTurn.ProtoReflect.Descriptor instead.
 func (*ArmTurn) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{22}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ArmTurn) GetArm() int32 {
@@ -2076,7 +2222,7 @@ type Extended struct {
 
 func (x *Extended) Reset() {
 	*x = Extended{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[23]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2088,7 +2234,7 @@ func (x *Extended) String() string {
 func (*Extended) ProtoMessage() {}
 
 func (x *Extended) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[23]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2101,7 +2247,7 @@ func (x *Extended) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Extended.ProtoReflect.Descriptor instead.
 func (*Extended) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{23}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *Extended) GetFirst() int32 {
@@ -2122,7 +2268,7 @@ var File_jackpot_store_v1_store_proto protoreflect.FileDescriptor
 
 const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\n" +
-	"\x1cjackpot/store/v1/store.proto\x12\x10jackpot.store.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\x1a\x15jackpot/v1/work.proto\"\xd2\x04\n" +
+	"\x1cjackpot/store/v1/store.proto\x12\x10jackpot.store.v1\x1a\x17jackpot/v1/charts.proto\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\x1a\x15jackpot/v1/work.proto\"\x88\x05\n" +
 	"\x05Study\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12)\n" +
@@ -2142,7 +2288,8 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\n" +
 	"set_budget\x18\x18 \x01(\v2\x12.jackpot.v1.BudgetR\tsetBudget\x120\n" +
 	"\binstance\x18\x19 \x01(\v2\x14.jackpot.v1.InstanceR\binstance\x12\x14\n" +
-	"\x05prior\x18( \x03(\x02R\x05prior\"F\n" +
+	"\x05prior\x18\x1a \x03(\x02R\x05prior\x124\n" +
+	"\alessons\x18\x1b \x03(\v2\x1a.jackpot.store.v1.EvidenceR\alessons\"F\n" +
 	"\bInstance\x12\x0e\n" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04path\x18\x02 \x01(\tR\x04path\x12\x16\n" +
@@ -2262,7 +2409,7 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\vearly_share\x18\x03 \x01(\x01R\n" +
 	"earlyShare\"'\n" +
 	"\tTurnBegan\x12\x1a\n" +
-	"\binstance\x18\x01 \x01(\x05R\binstance\"\x8c\x02\n" +
+	"\binstance\x18\x01 \x01(\x05R\binstance\"\xc4\x02\n" +
 	"\tTurnEnded\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x05R\binstance\x122\n" +
 	"\x06status\x18\x02 \x01(\v2\x1a.jackpot.v1.InstanceStatusR\x06status\x12*\n" +
@@ -2271,7 +2418,16 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\n" +
 	"long_pulls\x18\x05 \x01(\bR\tlongPulls\x12-\n" +
 	"\x04arms\x18\x06 \x03(\v2\x19.jackpot.store.v1.ArmTurnR\x04arms\x12\x1b\n" +
-	"\tarm_count\x18\a \x01(\x05R\barmCount\"\x92\x01\n" +
+	"\tarm_count\x18\a \x01(\x05R\barmCount\x126\n" +
+	"\bevidence\x18\b \x01(\v2\x1a.jackpot.store.v1.EvidenceR\bevidence\"=\n" +
+	"\bEvidence\x121\n" +
+	"\x04arms\x18\x01 \x03(\v2\x1d.jackpot.store.v1.ArmEvidenceR\x04arms\"y\n" +
+	"\vArmEvidence\x12\x10\n" +
+	"\x03arm\x18\x01 \x01(\x05R\x03arm\x12\x14\n" +
+	"\x05pulls\x18\x02 \x01(\x01R\x05pulls\x12\x16\n" +
+	"\x06solved\x18\x03 \x01(\x01R\x06solved\x12\x12\n" +
+	"\x04cost\x18\x04 \x01(\x01R\x04cost\x12\x16\n" +
+	"\x06credit\x18\x05 \x01(\x01R\x06credit\"\x92\x01\n" +
 	"\aArmTurn\x12\x10\n" +
 	"\x03arm\x18\x01 \x01(\x05R\x03arm\x12*\n" +
 	"\x06counts\x18\x02 \x01(\v2\x12.jackpot.v1.CountsR\x06counts\x12'\n" +
@@ -2294,7 +2450,7 @@ func file_jackpot_store_v1_store_proto_rawDescGZIP() []byte {
 	return file_jackpot_store_v1_store_proto_rawDescData
 }
 
-var file_jackpot_store_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 24)
+var file_jackpot_store_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
 var file_jackpot_store_v1_store_proto_goTypes = []any{
 	(*Study)(nil),             // 0: jackpot.store.v1.Study
 	(*Instance)(nil),          // 1: jackpot.store.v1.Instance
@@ -2318,73 +2474,78 @@ var file_jackpot_store_v1_store_proto_goTypes = []any{
 	(*Turn)(nil),              // 19: jackpot.store.v1.Turn
 	(*TurnBegan)(nil),         // 20: jackpot.store.v1.TurnBegan
 	(*TurnEnded)(nil),         // 21: jackpot.store.v1.TurnEnded
-	(*ArmTurn)(nil),           // 22: jackpot.store.v1.ArmTurn
-	(*Extended)(nil),          // 23: jackpot.store.v1.Extended
-	(*v1.StudySpec)(nil),      // 24: jackpot.v1.StudySpec
-	(*v1.StudyStatus)(nil),    // 25: jackpot.v1.StudyStatus
-	(*v1.Charts)(nil),         // 26: jackpot.v1.Charts
-	(*v1.Budget)(nil),         // 27: jackpot.v1.Budget
-	(*v1.Instance)(nil),       // 28: jackpot.v1.Instance
-	(*v1.Arm)(nil),            // 29: jackpot.v1.Arm
-	(*v1.Notice)(nil),         // 30: jackpot.v1.Notice
-	(*v1.Incumbent)(nil),      // 31: jackpot.v1.Incumbent
-	(v1.Outcome)(0),           // 32: jackpot.v1.Outcome
-	(*v1.Curve)(nil),          // 33: jackpot.v1.Curve
-	(*v1.Best)(nil),           // 34: jackpot.v1.Best
-	(v1.Proof)(0),             // 35: jackpot.v1.Proof
-	(v1.State)(0),             // 36: jackpot.v1.State
-	(v1.EndReason)(0),         // 37: jackpot.v1.EndReason
-	(*v1.InstanceStatus)(nil), // 38: jackpot.v1.InstanceStatus
-	(*v1.Counts)(nil),         // 39: jackpot.v1.Counts
+	(*Evidence)(nil),          // 22: jackpot.store.v1.Evidence
+	(*ArmEvidence)(nil),       // 23: jackpot.store.v1.ArmEvidence
+	(*ArmTurn)(nil),           // 24: jackpot.store.v1.ArmTurn
+	(*Extended)(nil),          // 25: jackpot.store.v1.Extended
+	(*v1.StudySpec)(nil),      // 26: jackpot.v1.StudySpec
+	(*v1.StudyStatus)(nil),    // 27: jackpot.v1.StudyStatus
+	(*v1.Charts)(nil),         // 28: jackpot.v1.Charts
+	(*v1.Budget)(nil),         // 29: jackpot.v1.Budget
+	(*v1.Instance)(nil),       // 30: jackpot.v1.Instance
+	(*v1.Arm)(nil),            // 31: jackpot.v1.Arm
+	(*v1.Notice)(nil),         // 32: jackpot.v1.Notice
+	(*v1.Incumbent)(nil),      // 33: jackpot.v1.Incumbent
+	(v1.Outcome)(0),           // 34: jackpot.v1.Outcome
+	(*v1.Curve)(nil),          // 35: jackpot.v1.Curve
+	(*v1.Best)(nil),           // 36: jackpot.v1.Best
+	(v1.Proof)(0),             // 37: jackpot.v1.Proof
+	(v1.State)(0),             // 38: jackpot.v1.State
+	(v1.EndReason)(0),         // 39: jackpot.v1.EndReason
+	(*v1.InstanceStatus)(nil), // 40: jackpot.v1.InstanceStatus
+	(*v1.Counts)(nil),         // 41: jackpot.v1.Counts
 }
 var file_jackpot_store_v1_store_proto_depIdxs = []int32{
-	24, // 0: jackpot.store.v1.Study.spec:type_name -> jackpot.v1.StudySpec
+	26, // 0: jackpot.store.v1.Study.spec:type_name -> jackpot.v1.StudySpec
 	3,  // 1: jackpot.store.v1.Study.arms:type_name -> jackpot.store.v1.Arm
-	25, // 2: jackpot.store.v1.Study.final_status:type_name -> jackpot.v1.StudyStatus
-	26, // 3: jackpot.store.v1.Study.final_charts:type_name -> jackpot.v1.Charts
+	27, // 2: jackpot.store.v1.Study.final_status:type_name -> jackpot.v1.StudyStatus
+	28, // 3: jackpot.store.v1.Study.final_charts:type_name -> jackpot.v1.Charts
 	1,  // 4: jackpot.store.v1.Study.instances:type_name -> jackpot.store.v1.Instance
-	27, // 5: jackpot.store.v1.Study.set_budget:type_name -> jackpot.v1.Budget
-	28, // 6: jackpot.store.v1.Study.instance:type_name -> jackpot.v1.Instance
-	25, // 7: jackpot.store.v1.Outline.final_status:type_name -> jackpot.v1.StudyStatus
-	29, // 8: jackpot.store.v1.Arm.dropped:type_name -> jackpot.v1.Arm
-	5,  // 9: jackpot.store.v1.Block.events:type_name -> jackpot.store.v1.Event
-	6,  // 10: jackpot.store.v1.Event.granted:type_name -> jackpot.store.v1.Granted
-	8,  // 11: jackpot.store.v1.Event.closed:type_name -> jackpot.store.v1.Closed
-	9,  // 12: jackpot.store.v1.Event.lost:type_name -> jackpot.store.v1.Lost
-	10, // 13: jackpot.store.v1.Event.improved:type_name -> jackpot.store.v1.Improved
-	16, // 14: jackpot.store.v1.Event.proved:type_name -> jackpot.store.v1.Proved
-	17, // 15: jackpot.store.v1.Event.aside:type_name -> jackpot.store.v1.Aside
-	30, // 16: jackpot.store.v1.Event.notice:type_name -> jackpot.v1.Notice
-	18, // 17: jackpot.store.v1.Event.phase:type_name -> jackpot.store.v1.Phase
-	11, // 18: jackpot.store.v1.Event.doubted:type_name -> jackpot.store.v1.Doubted
-	12, // 19: jackpot.store.v1.Event.stopped:type_name -> jackpot.store.v1.Stopped
-	13, // 20: jackpot.store.v1.Event.bounded:type_name -> jackpot.store.v1.Bounded
-	14, // 21: jackpot.store.v1.Event.refuted:type_name -> jackpot.store.v1.Refuted
-	15, // 22: jackpot.store.v1.Event.refunded:type_name -> jackpot.store.v1.Refunded
-	19, // 23: jackpot.store.v1.Event.turn:type_name -> jackpot.store.v1.Turn
-	20, // 24: jackpot.store.v1.Event.turn_began:type_name -> jackpot.store.v1.TurnBegan
-	21, // 25: jackpot.store.v1.Event.turn_ended:type_name -> jackpot.store.v1.TurnEnded
-	23, // 26: jackpot.store.v1.Event.extended:type_name -> jackpot.store.v1.Extended
-	31, // 27: jackpot.store.v1.Granted.given:type_name -> jackpot.v1.Incumbent
-	7,  // 28: jackpot.store.v1.Granted.chosen:type_name -> jackpot.store.v1.Chosen
-	32, // 29: jackpot.store.v1.Closed.outcomes:type_name -> jackpot.v1.Outcome
-	7,  // 30: jackpot.store.v1.Closed.chosen:type_name -> jackpot.store.v1.Chosen
-	33, // 31: jackpot.store.v1.Closed.curve:type_name -> jackpot.v1.Curve
-	34, // 32: jackpot.store.v1.Improved.best:type_name -> jackpot.v1.Best
-	10, // 33: jackpot.store.v1.Doubted.improved:type_name -> jackpot.store.v1.Improved
-	35, // 34: jackpot.store.v1.Proved.proof:type_name -> jackpot.v1.Proof
-	36, // 35: jackpot.store.v1.Phase.state:type_name -> jackpot.v1.State
-	37, // 36: jackpot.store.v1.Phase.reason:type_name -> jackpot.v1.EndReason
-	38, // 37: jackpot.store.v1.TurnEnded.status:type_name -> jackpot.v1.InstanceStatus
-	27, // 38: jackpot.store.v1.TurnEnded.limits:type_name -> jackpot.v1.Budget
-	22, // 39: jackpot.store.v1.TurnEnded.arms:type_name -> jackpot.store.v1.ArmTurn
-	39, // 40: jackpot.store.v1.ArmTurn.counts:type_name -> jackpot.v1.Counts
-	27, // 41: jackpot.store.v1.Extended.budget:type_name -> jackpot.v1.Budget
-	42, // [42:42] is the sub-list for method output_type
-	42, // [42:42] is the sub-list for method input_type
-	42, // [42:42] is the sub-list for extension type_name
-	42, // [42:42] is the sub-list for extension extendee
-	0,  // [0:42] is the sub-list for field type_name
+	29, // 5: jackpot.store.v1.Study.set_budget:type_name -> jackpot.v1.Budget
+	30, // 6: jackpot.store.v1.Study.instance:type_name -> jackpot.v1.Instance
+	22, // 7: jackpot.store.v1.Study.lessons:type_name -> jackpot.store.v1.Evidence
+	27, // 8: jackpot.store.v1.Outline.final_status:type_name -> jackpot.v1.StudyStatus
+	31, // 9: jackpot.store.v1.Arm.dropped:type_name -> jackpot.v1.Arm
+	5,  // 10: jackpot.store.v1.Block.events:type_name -> jackpot.store.v1.Event
+	6,  // 11: jackpot.store.v1.Event.granted:type_name -> jackpot.store.v1.Granted
+	8,  // 12: jackpot.store.v1.Event.closed:type_name -> jackpot.store.v1.Closed
+	9,  // 13: jackpot.store.v1.Event.lost:type_name -> jackpot.store.v1.Lost
+	10, // 14: jackpot.store.v1.Event.improved:type_name -> jackpot.store.v1.Improved
+	16, // 15: jackpot.store.v1.Event.proved:type_name -> jackpot.store.v1.Proved
+	17, // 16: jackpot.store.v1.Event.aside:type_name -> jackpot.store.v1.Aside
+	32, // 17: jackpot.store.v1.Event.notice:type_name -> jackpot.v1.Notice
+	18, // 18: jackpot.store.v1.Event.phase:type_name -> jackpot.store.v1.Phase
+	11, // 19: jackpot.store.v1.Event.doubted:type_name -> jackpot.store.v1.Doubted
+	12, // 20: jackpot.store.v1.Event.stopped:type_name -> jackpot.store.v1.Stopped
+	13, // 21: jackpot.store.v1.Event.bounded:type_name -> jackpot.store.v1.Bounded
+	14, // 22: jackpot.store.v1.Event.refuted:type_name -> jackpot.store.v1.Refuted
+	15, // 23: jackpot.store.v1.Event.refunded:type_name -> jackpot.store.v1.Refunded
+	19, // 24: jackpot.store.v1.Event.turn:type_name -> jackpot.store.v1.Turn
+	20, // 25: jackpot.store.v1.Event.turn_began:type_name -> jackpot.store.v1.TurnBegan
+	21, // 26: jackpot.store.v1.Event.turn_ended:type_name -> jackpot.store.v1.TurnEnded
+	25, // 27: jackpot.store.v1.Event.extended:type_name -> jackpot.store.v1.Extended
+	33, // 28: jackpot.store.v1.Granted.given:type_name -> jackpot.v1.Incumbent
+	7,  // 29: jackpot.store.v1.Granted.chosen:type_name -> jackpot.store.v1.Chosen
+	34, // 30: jackpot.store.v1.Closed.outcomes:type_name -> jackpot.v1.Outcome
+	7,  // 31: jackpot.store.v1.Closed.chosen:type_name -> jackpot.store.v1.Chosen
+	35, // 32: jackpot.store.v1.Closed.curve:type_name -> jackpot.v1.Curve
+	36, // 33: jackpot.store.v1.Improved.best:type_name -> jackpot.v1.Best
+	10, // 34: jackpot.store.v1.Doubted.improved:type_name -> jackpot.store.v1.Improved
+	37, // 35: jackpot.store.v1.Proved.proof:type_name -> jackpot.v1.Proof
+	38, // 36: jackpot.store.v1.Phase.state:type_name -> jackpot.v1.State
+	39, // 37: jackpot.store.v1.Phase.reason:type_name -> jackpot.v1.EndReason
+	40, // 38: jackpot.store.v1.TurnEnded.status:type_name -> jackpot.v1.InstanceStatus
+	29, // 39: jackpot.store.v1.TurnEnded.limits:type_name -> jackpot.v1.Budget
+	24, // 40: jackpot.store.v1.TurnEnded.arms:type_name -> jackpot.store.v1.ArmTurn
+	22, // 41: jackpot.store.v1.TurnEnded.evidence:type_name -> jackpot.store.v1.Evidence
+	23, // 42: jackpot.store.v1.Evidence.arms:type_name -> jackpot.store.v1.ArmEvidence
+	41, // 43: jackpot.store.v1.ArmTurn.counts:type_name -> jackpot.v1.Counts
+	29, // 44: jackpot.store.v1.Extended.budget:type_name -> jackpot.v1.Budget
+	45, // [45:45] is the sub-list for method output_type
+	45, // [45:45] is the sub-list for method input_type
+	45, // [45:45] is the sub-list for extension type_name
+	45, // [45:45] is the sub-list for extension extendee
+	0,  // [0:45] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_store_v1_store_proto_init() }
@@ -2412,14 +2573,14 @@ func file_jackpot_store_v1_store_proto_init() {
 		(*Event_Extended)(nil),
 	}
 	file_jackpot_store_v1_store_proto_msgTypes[16].OneofWrappers = []any{}
-	file_jackpot_store_v1_store_proto_msgTypes[22].OneofWrappers = []any{}
+	file_jackpot_store_v1_store_proto_msgTypes[24].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_store_v1_store_proto_rawDesc), len(file_jackpot_store_v1_store_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   24,
+			NumMessages:   26,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
