@@ -85,7 +85,7 @@ func offer(asked *study.Study, lease *study.Lease) *jackpotv1.AskResponse {
 	arm := spec.WithChosen(asked.Definition(lease.Arm), asked.Chosen(lease))
 	return &jackpotv1.AskResponse{
 		Lease: token, Instance: asked.Record().GetInstance(), Arm: arm.GetName(), Params: arm.GetParams(),
-		Seeds: asked.Seeds().Append(nil, lease.First, lease.Count), Best: lease.Given,
+		Seeds: asked.Seeds().Append(nil, lease.First, lease.Count), Best: lease.Given, Goal: asked.Record().GetSpec().GetGoal(),
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
 	"strings"
@@ -48,7 +49,7 @@ func usageError(cause error) error {
 }
 
 // execute runs the command line, reports its error, and returns the exit status.
-func execute(ctx context.Context, root *cobra.Command) int {
+func execute(ctx context.Context, root *cobra.Command, failures io.Writer) int {
 	giveStatuses(root)
 	command, err := root.ExecuteContextC(ctx)
 	if err == nil {
@@ -61,7 +62,7 @@ func execute(ctx context.Context, root *cobra.Command) int {
 		exit = &exitError{status: exitUsage, cause: refusal}
 	}
 	if exit.cause != nil {
-		root.PrintErrln("jackpot: " + terminal.Text(message(exit.cause)))
+		fmt.Fprintln(failures, "jackpot: "+terminal.Text(message(exit.cause)))
 	}
 	return exit.status
 }

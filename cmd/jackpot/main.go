@@ -5,5 +5,6 @@ package main
 import "os"
 
 func main() {
-	os.Exit(execute(interruptContext(), newRootCommand()))
+	ctx, failures := attachParent(interruptContext())
+	os.Exit(execute(ctx, newRootCommand(), failures))
 }

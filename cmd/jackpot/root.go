@@ -52,7 +52,7 @@ Start with "jackpot init", which writes a working portfolio.`,
 		newPoliciesCommand(),
 		newSimulateCommand(),
 	)
-	root.AddCommand(newVersionCommand())
+	root.AddCommand(newVersionCommand(), newAskerCommand())
 	return root
 }
 

@@ -9,6 +9,7 @@ import (
 	"os"
 	"regexp"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"go.yaml.in/yaml/v4"
@@ -32,6 +33,17 @@ const (
 const quoteAdvice = `text that contains ": " or starts with one of { [ * & ! % @, or that has a comma or a brace ` +
 	`inside { } or [ ], needs quotes, as in objective: 'Cost: {value}'`
 
+// stdinText is kept, since a command may load its portfolio twice.
+var stdinText = sync.OnceValues(func() ([]byte, error) { return decodeText(os.Stdin) })
+
+// readPortfolio is readText, with "-" for stdin.
+func readPortfolio(path string) ([]byte, error) {
+	if path == "-" {
+		return stdinText()
+	}
+	return readText(path)
+}
+
 // readText gives a file's content as UTF-8.
 func readText(path string) ([]byte, error) {
 	file, err := os.Open(path)
@@ -39,6 +51,10 @@ func readText(path string) ([]byte, error) {
 		return nil, withoutPath(err)
 	}
 	defer file.Close()
+	return decodeText(file)
+}
+
+func decodeText(file io.Reader) ([]byte, error) {
 	text, err := io.ReadAll(io.LimitReader(transform.NewReader(file, unicode.BOMOverride(transform.Nop)), maxTextBytes+1))
 	if err != nil {
 		return nil, withoutPath(err)

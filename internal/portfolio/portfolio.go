@@ -58,6 +58,7 @@ func (o origin) errorf(format string, args ...any) error {
 }
 
 // Load reads and validates a portfolio, and hashes its inputs. Its errors read "file:line: cause".
+// The path "-" is stdin, whose inputs are relative to the working directory.
 // Outputs are local files and folders that the caller writes; no folder or glob includes them.
 func Load(path string, outputs ...string) (*Portfolio, error) {
 	p := &Portfolio{Path: path, origins: map[string]origin{}}
@@ -68,7 +69,7 @@ func Load(path string, outputs ...string) (*Portfolio, error) {
 }
 
 func (p *Portfolio) load(outputs []string) error {
-	text, err := readText(p.Path)
+	text, err := readPortfolio(p.Path)
 	if err != nil {
 		return err
 	}

@@ -1141,7 +1141,9 @@ type AskResponse struct {
 	// The best so far; unset until there is one.
 	Best *Incumbent `protobuf:"bytes,6,opt,name=best,proto3" json:"best,omitempty"`
 	// In a set: the instance that the pulls and the best are of. DownloadFile gives its file.
-	Instance      *Instance `protobuf:"bytes,7,opt,name=instance,proto3" json:"instance,omitempty"`
+	Instance *Instance `protobuf:"bytes,7,opt,name=instance,proto3" json:"instance,omitempty"`
+	// Which direction is better, and so which results need their solution.
+	Goal          Goal `protobuf:"varint,8,opt,name=goal,proto3,enum=jackpot.v1.Goal" json:"goal,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1223,6 +1225,13 @@ func (x *AskResponse) GetInstance() *Instance {
 		return x.Instance
 	}
 	return nil
+}
+
+func (x *AskResponse) GetGoal() Goal {
+	if x != nil {
+		return x.Goal
+	}
+	return Goal_GOAL_UNSPECIFIED
 }
 
 // The request of Tell.
@@ -1550,7 +1559,7 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12\x1b\n" +
 	"\tmax_pulls\x18\x03 \x01(\x05R\bmaxPulls\x12#\n" +
-	"\rlease_seconds\x18\x04 \x01(\x01R\fleaseSeconds\"\xb4\x02\n" +
+	"\rlease_seconds\x18\x04 \x01(\x01R\fleaseSeconds\"\xda\x02\n" +
 	"\vAskResponse\x12\x12\n" +
 	"\x04done\x18\x01 \x01(\bR\x04done\x12\x14\n" +
 	"\x05lease\x18\x02 \x01(\tR\x05lease\x12\x10\n" +
@@ -1558,7 +1567,8 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\x06params\x18\x04 \x03(\v2#.jackpot.v1.AskResponse.ParamsEntryR\x06params\x12\x14\n" +
 	"\x05seeds\x18\x05 \x03(\x05R\x05seeds\x12)\n" +
 	"\x04best\x18\x06 \x01(\v2\x15.jackpot.v1.IncumbentR\x04best\x120\n" +
-	"\binstance\x18\a \x01(\v2\x14.jackpot.v1.InstanceR\binstance\x1a9\n" +
+	"\binstance\x18\a \x01(\v2\x14.jackpot.v1.InstanceR\binstance\x12$\n" +
+	"\x04goal\x18\b \x01(\x0e2\x10.jackpot.v1.GoalR\x04goal\x1a9\n" +
 	"\vParamsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa9\x01\n" +
@@ -1665,20 +1675,21 @@ var file_jackpot_v1_work_proto_depIdxs = []int32{
 	18, // 27: jackpot.v1.AskResponse.params:type_name -> jackpot.v1.AskResponse.ParamsEntry
 	23, // 28: jackpot.v1.AskResponse.best:type_name -> jackpot.v1.Incumbent
 	26, // 29: jackpot.v1.AskResponse.instance:type_name -> jackpot.v1.Instance
-	15, // 30: jackpot.v1.TellRequest.results:type_name -> jackpot.v1.Result
-	12, // 31: jackpot.v1.TellRequest.next:type_name -> jackpot.v1.AskRequest
-	13, // 32: jackpot.v1.TellResponse.next:type_name -> jackpot.v1.AskResponse
-	1,  // 33: jackpot.v1.WorkService.Work:input_type -> jackpot.v1.WorkRequest
-	12, // 34: jackpot.v1.WorkService.Ask:input_type -> jackpot.v1.AskRequest
-	14, // 35: jackpot.v1.WorkService.Tell:input_type -> jackpot.v1.TellRequest
-	6,  // 36: jackpot.v1.WorkService.Work:output_type -> jackpot.v1.WorkResponse
-	13, // 37: jackpot.v1.WorkService.Ask:output_type -> jackpot.v1.AskResponse
-	16, // 38: jackpot.v1.WorkService.Tell:output_type -> jackpot.v1.TellResponse
-	36, // [36:39] is the sub-list for method output_type
-	33, // [33:36] is the sub-list for method input_type
-	33, // [33:33] is the sub-list for extension type_name
-	33, // [33:33] is the sub-list for extension extendee
-	0,  // [0:33] is the sub-list for field type_name
+	20, // 30: jackpot.v1.AskResponse.goal:type_name -> jackpot.v1.Goal
+	15, // 31: jackpot.v1.TellRequest.results:type_name -> jackpot.v1.Result
+	12, // 32: jackpot.v1.TellRequest.next:type_name -> jackpot.v1.AskRequest
+	13, // 33: jackpot.v1.TellResponse.next:type_name -> jackpot.v1.AskResponse
+	1,  // 34: jackpot.v1.WorkService.Work:input_type -> jackpot.v1.WorkRequest
+	12, // 35: jackpot.v1.WorkService.Ask:input_type -> jackpot.v1.AskRequest
+	14, // 36: jackpot.v1.WorkService.Tell:input_type -> jackpot.v1.TellRequest
+	6,  // 37: jackpot.v1.WorkService.Work:output_type -> jackpot.v1.WorkResponse
+	13, // 38: jackpot.v1.WorkService.Ask:output_type -> jackpot.v1.AskResponse
+	16, // 39: jackpot.v1.WorkService.Tell:output_type -> jackpot.v1.TellResponse
+	37, // [37:40] is the sub-list for method output_type
+	34, // [34:37] is the sub-list for method input_type
+	34, // [34:34] is the sub-list for extension type_name
+	34, // [34:34] is the sub-list for extension extendee
+	0,  // [0:34] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_v1_work_proto_init() }

@@ -1,0 +1,203 @@
+package asker
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"errors"
+	"io"
+	"sync"
+	"time"
+
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+
+	"github.com/jackpot-search/jackpot/internal/present/wording"
+	"github.com/jackpot-search/jackpot/internal/protocol"
+	"github.com/jackpot-search/jackpot/internal/spec"
+	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+const (
+	// batchTime is the age at which a lease takes no further pull, and its results are stored.
+	batchTime = 50 * time.Millisecond
+	mostPulls = 1000
+	// leaseTime is how long the pulls of a lost machine wait before they go to another.
+	leaseTime = time.Minute
+	// askTimeout lets other calls through while a study has no pull to give.
+	askTimeout = 2 * time.Second
+)
+
+type asker struct {
+	mutex sync.Mutex
+	link  *link
+	// open has the leases by their names, and studies the state of asking by the study's name.
+	open    map[string]*lease
+	studies map[string]*asked
+}
+
+type asked struct {
+	// current is the open lease whose further seeds are handed out, or nil.
+	current *lease
+	// pace is the seconds that a pull of the last batch took, or zero.
+	pace float64
+	// requestID stays the same until an Ask is answered, so that one that timed out loses no lease.
+	requestID string
+}
+
+// lease has at most one pull running, so its results are always those of its first seeds, as Tell needs.
+type lease struct {
+	*jackpotv1.AskResponse
+	study   string
+	results []*jackpotv1.Result
+	// handed counts the seeds that the program has had, the last of them at handedAt.
+	handed                         int
+	grantedAt, renewedAt, handedAt time.Time
+}
+
+func (l *lease) running() bool { return l.handed > len(l.results) }
+
+func (l *lease) old() bool { return time.Since(l.grantedAt) >= batchTime }
+
+func (l *lease) handOut() *pull {
+	next := &pull{Lease: l.GetLease(), Seed: l.GetSeeds()[l.handed]}
+	if l.handed == 0 {
+		next.Shared = &shared{
+			Arm: l.GetArm(), Params: l.GetParams(), Goal: wording.Goal(l.GetGoal()), BestFile: l.GetBest().GetSolutionSha256(),
+			Instance: l.GetInstance().GetName(), InstanceFile: l.GetInstance().GetFile().GetSha256(),
+		}
+		if best := l.GetBest(); best != nil {
+			next.Shared.Best = &best.Value
+		}
+	}
+	l.handed, l.handedAt = l.handed+1, time.Now()
+	return next
+}
+
+func (a *asker) ask(ctx context.Context, name string) (reply, error) {
+	study := a.studies[name]
+	if study == nil {
+		study = &asked{requestID: rand.Text()}
+		a.studies[name] = study
+	}
+	size := 1
+	if l := study.current; l != nil && !l.running() {
+		return reply{Pull: l.handOut()}, nil
+	} else if study.current = nil; study.pace > 0 && !a.runs(name) { // Pulls that run side by side get a lease each.
+		size = int(max(1, min(mostPulls, batchTime.Seconds()/2/study.pace)))
+	}
+
+	var granted *jackpotv1.AskResponse
+	err := a.link.call(func() (err error) {
+		ctx, cancel := context.WithTimeout(ctx, askTimeout)
+		defer cancel()
+		granted, err = a.link.Work.Ask(ctx, &jackpotv1.AskRequest{
+			Study: name, RequestId: study.requestID, MaxPulls: int32(size), LeaseSeconds: leaseTime.Seconds(),
+		})
+		return err
+	})
+	if status.Code(err) == codes.DeadlineExceeded {
+		return reply{}, nil
+	}
+	if err != nil || granted.GetDone() {
+		return reply{Done: true}, err
+	}
+	l := &lease{AskResponse: granted, study: name, grantedAt: time.Now(), renewedAt: time.Now()}
+	a.open[l.GetLease()], study.current, study.requestID = l, l, rand.Text()
+	return reply{Pull: l.handOut()}, nil
+}
+
+// runs reports whether the program has a pull of a study that it has not told.
+func (a *asker) runs(study string) bool {
+	for _, l := range a.open {
+		if l.study == study && l.running() {
+			return true
+		}
+	}
+	return false
+}
+
+// tell stores at once what has a solution, an error or a proof, and the last result of a batch.
+func (a *asker) tell(ctx context.Context, told *result) (accepted bool, err error) {
+	l := a.open[told.Lease]
+	if l == nil || !l.running() || l.GetSeeds()[l.handed-1] != told.Seed {
+		return false, nil
+	}
+	if told.Seconds == nil {
+		told.Seconds = new(time.Since(l.handedAt).Seconds())
+	}
+	kept := &jackpotv1.Result{
+		Value: told.Value, Solution: told.Solution, Seconds: told.Seconds, Error: protocol.Clip(told.Error), Proved: told.Proved,
+	}
+	if size := int64(len(told.Solution)); size > spec.MaxInlineBytes {
+		kept.Solution = nil
+		if err := a.link.call(func() (err error) {
+			kept.SolutionSha256, err = a.link.UploadFrom(ctx, io.NewSectionReader(bytes.NewReader(told.Solution), 0, size))
+			return err
+		}); err != nil {
+			return false, err
+		}
+	}
+	l.results = append(l.results, kept)
+	urgent := told.Solution != nil || told.Error != "" || told.Proved
+	if !urgent && l == a.studies[l.study].current && l.handed < len(l.GetSeeds()) && !l.old() {
+		return true, nil
+	}
+	accepted, err = a.closeLease(ctx, l)
+	if status.Code(err) == codes.InvalidArgument { // The program may mend the result, and tell it again.
+		l.results = l.results[:len(l.results)-1]
+	}
+	return accepted, err
+}
+
+// closeLease stores a lease's results and gives back its other pulls. After an error it stays open.
+func (a *asker) closeLease(ctx context.Context, l *lease) (accepted bool, err error) {
+	study := a.studies[l.study]
+	if study.current == l {
+		study.current = nil
+	}
+	if len(l.results) > 0 {
+		study.pace = time.Since(l.grantedAt).Seconds() / float64(len(l.results))
+	}
+	attempts := 0
+	err = a.link.call(func() error {
+		answer, err := a.link.Work.Tell(ctx, &jackpotv1.TellRequest{Study: l.study, Lease: l.GetLease(), Results: l.results})
+		// An attempt whose answer was lost may have stored the results, and a repeat is never accepted.
+		accepted, attempts = answer.GetAccepted() || attempts > 0, attempts+1
+		return err
+	})
+	if err == nil || status.Code(err) == codes.NotFound {
+		delete(a.open, l.GetLease())
+	}
+	return accepted, err
+}
+
+func (a *asker) closeLeases(ctx context.Context, chosen func(*lease) bool) (err error) {
+	for _, l := range a.open {
+		if chosen(l) {
+			_, failure := a.closeLease(ctx, l)
+			err = errors.Join(err, failure)
+		}
+	}
+	return err
+}
+
+// tend ignores errors: the lease stays open, so a later call meets them again.
+func (a *asker) tend(ctx context.Context) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	_ = a.closeLeases(ctx, func(l *lease) bool { return l.old() && !l.running() })
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	for _, l := range a.open {
+		if time.Since(l.renewedAt) < leaseTime/3 {
+			continue
+		}
+		_, err := a.link.Work.Tell(ctx, &jackpotv1.TellRequest{Study: l.study, Lease: l.GetLease(), Renew: true})
+		if code := status.Code(err); code == codes.Unavailable || code == codes.DeadlineExceeded {
+			_ = a.link.redial()
+			return
+		}
+		l.renewedAt = time.Now()
+	}
+}
