@@ -18,7 +18,7 @@ var unequalArms = []policytest.Arm{policytest.Normal(-1000, 1), policytest.Norma
 var evenPolicies = []string{"round-robin", "follow-the-leader", "naive-pac", "median-elimination"}
 
 // drawsAhead are the policies that keep random numbers between choices, which a replay cannot restore.
-var drawsAhead = []string{"ladder", "max-median"}
+var drawsAhead = []string{"max-median"}
 
 // subject is the policy under test.
 type subject struct {
@@ -57,6 +57,8 @@ func TestConformance(t *testing.T) {
 	checks := map[string]func(subject){
 		"awkward payoffs":                    awkwardPayoffs,
 		"finds a clear winner":               findsAClearWinner,
+		"a grid":                             findsTheWinnerOfAGrid,
+		"an improver":                        triesEveryArmBesideAnImprover,
 		"an arm without solutions":           avoidsAnArmWithoutSolutions,
 		"same seed":                          sameSeedGivesSameChoices,
 		"no ready arm":                       reportsThatNoArmIsReady,
@@ -105,6 +107,31 @@ func findsAClearWinner(s subject) {
 	study := s.start(3, 3000)
 	study.Run(unequalArms, 3000)
 	s.wantFavoured(study, 2)
+}
+
+func findsTheWinnerOfAGrid(s subject) {
+	arms := slices.Repeat([]policytest.Arm{policytest.Normal(-1000, 1)}, len(fleetArms))
+	arms[4] = policytest.Normal(-900, 5)
+	study := policytest.NewStudy(build(s, s.name, nil, fleetSetup(1)), len(arms), 6000, 1)
+	study.RunBatches(arms, 6000, 100)
+	s.wantFavoured(study, 4)
+}
+
+func triesEveryArmBesideAnImprover(s subject) {
+	setup, best := policytest.Setup(4, 1), 0.0
+	setup.Arms[3].Improver = true
+	arms := append(slices.Clone(unequalArms), func(*rand.Rand) float64 { best++; return best })
+	study := policytest.NewStudy(build(s, s.name, nil, setup), 4, 1000, 1)
+	study.SetAside(3, true)
+	study.Run(arms, 1)
+	study.SetAside(3, false)
+	if study.Run(arms, 3); slices.Min(study.Pulls) == 0 {
+		s.Errorf("the first pulls are %v", study.Pulls)
+	}
+	study.Run(arms, 996)
+	if _, recommends := study.Policy.(policy.Recommender); recommends && study.Recommendation().Certified {
+		s.Errorf("certifies %+v", study.Recommendation())
+	}
 }
 
 func avoidsAnArmWithoutSolutions(s subject) {
@@ -199,16 +226,16 @@ func batchesQuickPulls(s subject) {
 
 func servesAnUnrulyFleet(s subject) {
 	for seed := range uint64(10) {
-		study := s.start(len(fleetArms), 5000)
+		study := policytest.NewStudy(build(s, s.name, nil, fleetSetup(seed)), len(fleetArms), 5000, seed)
 		runUnrulyFleet(s.T, study, seed)
 		checkRecommendation(s.T, study)
 	}
 }
 
 func rebuildsItsStateFromAReplay(s subject) {
-	for seed := range uint64(5) {
+	for seed := range uint64(15) {
 		liveRandom, rebuiltRandom := rand.NewPCG(1, 1), rand.NewPCG(1, 1)
-		setup := policytest.Setup(len(fleetArms), 1)
+		setup := fleetSetup(seed)
 		setup.Rand = rand.New(liveRandom)
 		live := build(s, s.name, nil, setup)
 		setup.Rand = rand.New(rebuiltRandom)
@@ -223,7 +250,7 @@ func rebuildsItsStateFromAReplay(s subject) {
 			}
 		}
 		differing, surplus := 0, make([]int, len(fleetArms))
-		for range 200 {
+		for pull := 0; pull < 200 && !study.Finished(); pull++ {
 			*rebuiltRandom = *liveRandom
 			want := study.Choose()
 			got, _ := rebuilt.Choose(study.Ready)

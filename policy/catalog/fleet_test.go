@@ -3,16 +3,44 @@ package catalog_test
 import (
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 
 	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/internal/policytest"
+	"github.com/jackpot-search/jackpot/policy/memory"
 )
 
-var fleetArms = append(policytest.Coins(0.3), policytest.Normal(0, 1), policytest.Normal(0.2, 1), policytest.Constant(1),
+var fleetArms = append(policytest.Coins(0.3), policytest.Normal(0, 1), policytest.Normal(0.2, 1), policytest.Constant(1), policytest.Normal(-1, 2),
 	func(random *rand.Rand) float64 {
 		return []float64{policy.NoSolution, 2 * random.NormFloat64()}[random.IntN(2)]
 	})
+
+// fleetSetup describes fleetArms in one of five ways: as plain arms, as a grid, with improvers,
+// as a grid beside an improver, and with a prior.
+func fleetSetup(way uint64) policy.Setup {
+	setup := policytest.Setup(len(fleetArms), 1)
+	grid := func(arms int) {
+		for arm := range arms {
+			setup.Arms[arm] = policy.Arm{Family: "grid", Options: []policy.Option{{Key: "a", Value: strconv.Itoa(arm % 2)}, {Key: "b", Value: strconv.Itoa(arm / 2)}}}
+		}
+	}
+	switch way % 5 {
+	case 1:
+		grid(6)
+	case 2:
+		setup.Arms[4].Improver, setup.Arms[5].Improver = true, true
+	case 3:
+		grid(4)
+		setup.Arms[5].Improver = true
+	case 4:
+		var learned memory.Memory
+		keys := []string{"a", "b", "c", "d", "e", "f"}
+		learned.Add(keys, memory.Evidence{"a": {Pulls: 9, Solved: 9, Cost: 9}, "b": {Pulls: 9, Solved: 9, Cost: 9, Credit: 5}})
+		setup.Prior = learned.Prior(keys)
+	}
+	return setup
+}
 
 // runUnrulyFleet has workers that can run only some arms, report parts of their leases in any order,
 // lose others, and come and go. Some pulls are still pending at its end, and no arm is set aside.

@@ -226,7 +226,7 @@ func (s *Study) whyHopeless() (cause string, refused bool) {
 		case a.deadly:
 			fault = s.whyAside(a)
 		case !found && s.keepsFailing(a):
-			fault = fmt.Sprintf("%d errors", a.recentErrors)
+			fault = "its pulls keep failing"
 		default:
 			return "", false
 		}

@@ -1,4 +1,6 @@
-package catalog_test
+// Package reference compares the published max-bandit policies with another implementation's results.
+// By default those are of testdata/plain.py, which follows the rules word for word.
+package reference
 
 import (
 	"encoding/csv"
@@ -12,17 +14,15 @@ import (
 
 	"gonum.org/v1/gonum/stat"
 
-	"github.com/jackpot-search/jackpot/policy/internal/policytest"
+	"github.com/jackpot-search/jackpot/policy"
+	"github.com/jackpot-search/jackpot/policy/catalog"
 )
 
-var referencePath = flag.String("reference", "", "CSV file of results from the QoMax authors' code")
+var referencePath = flag.String("reference", "testdata/plain.csv", "CSV file of results, such as from the QoMax authors' code")
 
 // Each row gives arms (experiment, distribution, arm_values, best_arm), a study (horizon, policy,
-// policy_parameters), and the share of pulls that the best arm got (best_arm_share, standard_error).
+// policy_parameters, repetitions), and the share of pulls that the best arm got (best_arm_share, standard_error).
 func TestReferenceResults(t *testing.T) {
-	if *referencePath == "" {
-		t.Skip("needs -reference FILE")
-	}
 	file, err := os.Open(*referencePath)
 	if err != nil {
 		t.Fatal(err)
@@ -42,12 +42,14 @@ func TestReferenceResults(t *testing.T) {
 		errors := (share - want) / math.Hypot(spread, number(t, row["standard_error"]))
 		t.Logf("experiment %s, T=%s, %s %s: %.4f against %.4f, %+.1f standard errors",
 			row["experiment"], row["horizon"], row["policy"], row["policy_parameters"], share, want, errors)
-		policytest.Near(t, "the difference in standard errors", errors, 0, 4)
+		if !(math.Abs(errors) <= 4) {
+			t.Fail()
+		}
 	}
 }
 
 func bestArmShare(t *testing.T, row map[string]string) (mean, standardError float64) {
-	var arms []policytest.Arm
+	var arms []func(*rand.Rand) float64
 	for text := range strings.FieldsSeq(row["arm_values"]) {
 		parameter, pareto := number(t, text), row["distribution"] == "pareto"
 		arms = append(arms, func(random *rand.Rand) float64 {
@@ -63,12 +65,23 @@ func bestArmShare(t *testing.T, row map[string]string) (mean, standardError floa
 		options[name] = value
 	}
 	budget, best := int(number(t, row["horizon"])), int(number(t, row["best_arm"]))
-	shares := make([]float64, 1000)
+	shares := make([]float64, int(number(t, row["repetitions"])))
 	for run := range shares {
-		seed := uint64(run)
-		study := policytest.NewStudy(build(t, row["policy"], options, policytest.Setup(len(arms), seed)), len(arms), budget, seed)
-		study.Run(arms, budget)
-		shares[run] = float64(study.Pulls[best]) / float64(budget)
+		random := rand.New(rand.NewPCG(uint64(run), 1))
+		p, err := catalog.New(row["policy"], options, policy.Setup{Arms: make([]policy.Arm, len(arms)), Rand: random})
+		if err != nil {
+			t.Fatal(err)
+		}
+		p.SetHorizon(policy.Horizon{Pulls: int64(budget), Cost: float64(budget), Exact: true})
+		for pull := range int64(budget) {
+			choice, _ := p.Choose(func(int) bool { return true })
+			span := policy.Span{Arm: choice.Arm, First: pull, Count: 1}
+			p.Issue(span)
+			p.Observe(span, []float64{arms[choice.Arm](random)}, []float64{1})
+			if choice.Arm == best {
+				shares[run] += 1 / float64(budget)
+			}
+		}
 	}
 	mean, deviation := stat.MeanStdDev(shares, nil)
 	return mean, stat.StdErr(deviation, float64(len(shares)))
