@@ -127,6 +127,9 @@ func (s *samplers) score(arm int) float64 {
 		return max(s.index(arm), last/2) + s.tieBreaks[arm]
 	case a.pending == 0 && s.putOff(arm):
 		return last - putOffBehind + s.tieBreaks[arm]
+	case a.pending == 0 && s.belief != nil && arm == s.belief.Favourite():
+		// The others follow in random order, since trying the likeliest first would not show a wrong prior up.
+		return 2 * first
 	default:
 		return beforeResults(a) + s.tieBreaks[arm]
 	}

@@ -37,6 +37,7 @@ type Belief struct {
 	trust float64
 	// worthTrying is by arm.
 	worthTrying []bool
+	favourite   int
 }
 
 // NewBelief reads a result of Memory.Prior. It returns nil for an empty or a damaged one.
@@ -67,8 +68,8 @@ func (b *Belief) Update(results []Result, budget float64, canRun func(arm int) b
 		total = Result{Pulls: total.Pulls + result.Pulls, Solved: total.Solved + result.Solved, Cost: total.Cost + result.Cost}
 		cost := math.Exp(b.logCosts[arm])
 		round, expectedCost = round+cost, expectedCost+result.Pulls*cost
-		if canRun(arm) && b.instances[arm] > 0 {
-			standard = max(standard, promise(arm)+surpriseWeight*b.surprise(arm, result, scale))
+		if own := promise(arm) + surpriseWeight*b.surprise(arm, result, scale); own > standard && b.instances[arm] > 0 && canRun(arm) {
+			standard, b.favourite = own, arm
 		}
 	}
 	rounds := 1.0
@@ -84,6 +85,9 @@ func (b *Belief) Update(results []Result, budget float64, canRun func(arm int) b
 
 // LogRate is the logarithm of the factor by which an arm is expected to earn more credit than others.
 func (b *Belief) LogRate(arm int) float64 { return b.means[arm] }
+
+// Favourite is the most promising arm.
+func (b *Belief) Favourite() int { return b.favourite }
 
 // WorthTrying reports whether an arm might be the best, on a view that grows more generous with the budget.
 func (b *Belief) WorthTrying(arm int) bool { return b.worthTrying[arm] }

@@ -47,7 +47,7 @@ func (m *Memory) Add(keys []string, evidence Evidence) {
 		p.logWeight = min(max(weightKept*p.logWeight+weightGained*belief.fits[i], -weightLimit), weightLimit)
 		meanWeight += p.logWeight / float64(len(m.profiles))
 	}
-	m.profiles = append(m.profiles, newProfile(max(meanWeight, 0), belief.revised(results)))
+	m.profiles = append(m.profiles, newProfile(meanWeight, belief.revised(results)))
 	if len(m.profiles) > min(max(roomForRates/len(m.keys), fewestProfiles), mostProfiles) {
 		m.profiles = slices.Delete(m.profiles, 0, 1)
 	}

@@ -3,16 +3,19 @@
 Run: python3 plain.py > plain.csv
 """
 
-# ruff: noqa: ANN
-
 import math
 import random
 import statistics
+from collections.abc import Callable, Iterator
 
 RUNS, HORIZON, TOP = 300, 400, 20
 
+Table = list[list[float]]
+Pull = Callable[[int], float]
+Rule = Callable[[Pull, Table], Iterator[object]]
 
-def threshold_ascent(pull, seen):
+
+def threshold_ascent(pull: Pull, seen: Table) -> Iterator[object]:
     alpha = math.log(2 * HORIZON * len(seen) / 0.1)
     while True:
         threshold = sorted((x for own in seen for x in own), reverse=True)[:TOP][-1]
@@ -21,7 +24,7 @@ def threshold_ascent(pull, seen):
         yield pull(bounds.index(max(bounds)))
 
 
-def max_median(pull, seen):
+def max_median(pull: Pull, seen: Table) -> Iterator[object]:
     while True:
         if random.random() < 1 / sum(map(len, seen)):
             yield pull(random.randrange(len(seen)))
@@ -31,11 +34,11 @@ def max_median(pull, seen):
         yield pull(ranked.index(max(ranked)))
 
 
-def qomax_sda(pull, seen):
-    def qomax(table, rows=None, columns=0):
+def qomax_sda(pull: Pull, seen: Table) -> Iterator[object]:
+    def qomax(table: Table, rows: int | None = None, columns: int = 0) -> float:
         return statistics.median(max(row[-columns:]) for row in table[:rows])
 
-    def add_row(arm):
+    def add_row(arm: int) -> None:
         tables[arm].append([pull(arm) for _ in tables[arm][0]])
 
     tables, arms = [[list(own)] for own in seen], range(len(seen))
@@ -55,13 +58,14 @@ def qomax_sda(pull, seen):
                 add_row(arm)
         while len(tables[leader]) < max(map(len, tables)):
             add_row(leader)
-        yield
+        yield None
 
 
-def best_share(rule, draw, values, best):
-    seen, order = [[] for _ in values], []
+def best_share(rule: Rule, draw: Callable[[float], float], values: list[float], best: int) -> float:
+    seen: Table = [[] for _ in values]
+    order: list[int] = []
 
-    def pull(arm):
+    def pull(arm: int) -> float:
         order.append(arm)
         seen[arm].append(draw(values[arm]))
         return seen[arm][-1]
@@ -74,7 +78,7 @@ def best_share(rule, draw, values, best):
     return order[:HORIZON].count(best) / HORIZON
 
 
-def main():
+def main() -> None:
     random.seed(1)
     print(
         "experiment,distribution,arm_values,best_arm,horizon,policy,policy_parameters,"
@@ -85,7 +89,7 @@ def main():
         ("max-median", "", max_median),
         ("qomax-sda", "", qomax_sda),
     ]
-    experiments = [
+    experiments: list[tuple[str, Callable[[float], float], list[float], int]] = [
         ("pareto", random.paretovariate, [3, 1.4, 2.2, 1.8], 1),
         ("exponential", lambda mean: random.expovariate(1 / mean), [1, 1.6, 2.5], 2),
     ]
