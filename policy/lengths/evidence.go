@@ -12,7 +12,7 @@ const (
 	// An arm keeps this many runs, of which a few stay for being the longest.
 	keptRuns, keptLongest = 48, 3
 	// The evidence is gathered anew once the cost, or the number of runs, has grown by this factor.
-	surveyGrowth = 1.05
+	surveyGrowth = 1.1
 )
 
 // evidence is what the finished and the running runs say. It is a cache.
@@ -24,6 +24,8 @@ type evidence struct {
 	best, unit float64
 	// longest is the age of their longest run.
 	longest float64
+	// poorestStart is the worst first payoff of an arm's longest run. It stands in where a run had none.
+	poorestStart float64
 	// lastGain is the greatest age at which one of them gained.
 	lastGain float64
 	// explored is set once a run has shown what a long one gives.
@@ -82,16 +84,14 @@ func (t *timer) survey() *evidence {
 		float64(t.finished) > surveyGrowth*float64(e.finished) || t.finished > e.finished && len(e.anytime) > 0 && t.unstarted > 0 {
 		t.gather()
 		e.unit = unitShare * e.spread()
-		for _, r := range e.anytime {
-			t.rate(r)
-		}
+		t.rate()
 	}
 	return e
 }
 
 func (t *timer) gather() {
 	e := &t.evidence
-	*e = evidence{best: policy.NoSolution, spent: t.now.Spent, left: t.now.Left, finished: t.finished}
+	*e = evidence{best: policy.NoSolution, poorestStart: policy.NoSolution, spent: t.now.Spent, left: t.now.Left, finished: t.finished}
 	running := map[int][]policy.Run{}
 	numbers := slices.Clone(t.seen)
 	for _, run := range t.now.Running {
@@ -140,6 +140,9 @@ func (t *timer) addRecord(number int, running []policy.Run) {
 	})
 	e.cost, e.best, e.longest = e.cost+a.cost, max(e.best, a.best, latest(&r.runs[0])), max(e.longest, r.longest)
 	e.explored = e.explored || r.ends
+	if curve := r.runs[0].Curve; len(curve) > 0 && (e.poorestStart == policy.NoSolution || curve[0].Payoff < e.poorestStart) {
+		e.poorestStart = curve[0].Payoff
+	}
 	for i := range r.runs {
 		e.lastGain = max(e.lastGain, r.runs[i].Seconds-stall(&r.runs[i]))
 	}

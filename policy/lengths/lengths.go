@@ -25,9 +25,12 @@ type timer struct {
 	// unstarted counts the arms that could run and have had no pull, and started the timed arms that have.
 	unstarted, started int
 	// best is the best payoff of a finished pull.
-	best     float64
-	finished int // runs
-	evidence evidence
+	best float64
+	// holder is its arm, and costSinceBest that of the pulls that have finished since.
+	holder        int
+	costSinceBest float64
+	finished      int // runs
+	evidence      evidence
 }
 
 // arm is what is known of an arm from its finished pulls.
@@ -116,6 +119,7 @@ func (t *timer) Observe(pulls policy.Span, payoffs, costs []float64) {
 	a.pulls += pulls.Count
 	for i, payoff := range payoffs {
 		a.cost += costs[i]
+		t.costSinceBest += costs[i]
 		if payoff > a.best {
 			a.best = payoff
 		}
@@ -126,7 +130,7 @@ func (t *timer) Observe(pulls policy.Span, payoffs, costs []float64) {
 		}
 	}
 	if a.lastWasCut = false; a.best > t.best {
-		t.best, a.fruitless = a.best, 0
+		t.best, t.holder, t.costSinceBest, a.fruitless = a.best, pulls.Arm, 0, 0
 	}
 	t.Policy.Observe(pulls, payoffs, costs)
 }
@@ -176,104 +180,4 @@ func (t *timer) trialSeconds() float64 {
 func (t *timer) endsQuickly(a *arm) bool {
 	ended := a.pulls - a.cuts
 	return ended > a.cuts && (a.cost-a.cutCost)/float64(ended*a.Slots) <= t.quickSeconds()
-}
-
-// Choose implements policy.Policy.
-func (t *timer) Choose(ready func(arm int) bool) (policy.Choice, bool) {
-	if t.satisfy {
-		return t.chooseRestart(ready)
-	}
-	e := t.survey()
-	if len(e.anytime) == 0 {
-		return t.Policy.Choose(ready)
-	}
-	if t.waiting() > 0 {
-		if choice, found := t.Policy.Choose(func(arm int) bool { return !t.arms[arm].started() && ready(arm) }); found {
-			return choice, true
-		}
-	}
-	if t.othersAreDue() {
-		if choice, found := t.Policy.Choose(func(arm int) bool { return t.isOther(arm) && ready(arm) }); found {
-			return choice, true
-		}
-	}
-	if chosen := t.likeliest(ready); chosen != nil {
-		return policy.Choice{Arm: chosen.arm, Pulls: 1}, true
-	}
-	return t.Policy.Choose(ready)
-}
-
-// waiting counts the arms that should start before any other gets a further pull. A large grid of
-// long arms cannot try them all.
-func (t *timer) waiting() int {
-	if float64(len(t.evidence.anytime))*t.trialSeconds() >= mostTrialShare*t.budget() {
-		return 0
-	}
-	return t.unstarted
-}
-
-// isOther is true for a started arm that the inner policy judges: a quick or a silent one, an
-// improver, or one with a timeout of its own.
-func (t *timer) isOther(arm int) bool { return t.evidence.of[arm] == nil && t.arms[arm].started() }
-
-// othersAreDue gives the other arms a trial between them, and then a share of the cost: most of it
-// while they hold the best.
-func (t *timer) othersAreDue() bool {
-	share := trailingShare
-	if t.othersLead() {
-		share = leadingShare
-	}
-	return t.othersCost() < max(share*t.now.Spent, min(t.trialSeconds(), t.now.Spent/2))
-}
-
-func (t *timer) othersLead() bool { return t.best > t.evidence.best }
-
-func (t *timer) othersCost() float64 {
-	return t.now.Spent - t.evidence.cost - t.evidence.running*(t.now.Spent-t.evidence.spent)
-}
-
-// likeliest finds the ready anytime arm to start next, or nil.
-func (t *timer) likeliest(ready func(arm int) bool) (chosen *record) {
-	top := policy.NoSolution
-	for _, r := range t.evidence.anytime {
-		if index, _ := t.index(r); index > top && ready(r.arm) {
-			chosen, top = r, index
-		}
-	}
-	return chosen
-}
-
-// Length implements policy.Timer.
-func (t *timer) Length(number int) float64 {
-	a, left := &t.arms[number], t.timeLeft()
-	if t.satisfy {
-		return a.restarts.length(t.restartUnit(), a.longest, t.elapsed())
-	}
-	seconds := t.trialSeconds()
-	switch r := t.survey().of[number]; {
-	case a.pulls == 0:
-	case r == nil:
-		seconds = t.turn(a)
-	case !t.evidence.explored:
-		seconds = left
-	default:
-		if _, seconds = t.index(r); seconds*sameAge > r.longest {
-			seconds *= 2 // Nothing says that a longer run would do no better.
-		}
-		seconds = max(seconds, t.quickSeconds())
-	}
-	// Leave no remainder that is too short to be of use.
-	if left < 1.5*seconds {
-		return left
-	}
-	return seconds
-}
-
-// turn is how long a run of an arm that is not an anytime arm may go without a gain. It doubles each
-// time that this was not enough.
-func (t *timer) turn(a *arm) float64 {
-	if a.pulls == 0 {
-		return t.trialSeconds()
-	}
-	return math.Ldexp(max(t.quickSeconds(), t.trialSeconds()/4), min(a.fruitless, 30))
 }

@@ -26,29 +26,66 @@ func (r *record) olderThan(age float64) []policy.Run {
 	return r.runs[:sort.Search(len(r.runs), func(i int) bool { return r.runs[i].Seconds <= age })]
 }
 
-// rate works out what new runs of an arm promise.
-func (t *timer) rate(r *record) {
-	const halvings = 14
-	e, slots := &t.evidence, float64(t.arms[r.arm].Slots)
-	r.standing = r.standingAt(r.longest / sameAge)
-	r.known, r.hoped = plan{r.longest, math.Inf(-1)}, plan{r.longest, math.Inf(-1)}
-	for i := range halvings {
-		length := math.Ldexp(min(r.longest, t.timeLeft()), -i)
-		var worth, seconds float64
-		for j := range r.runs {
-			worth += e.worth(at(r.runs[j].Curve, length))
-			seconds += min(length, r.runs[j].Seconds)
+// rate works out what new runs of each arm promise, at the best of the lengths that halve the longest.
+func (t *timer) rate() {
+	const halvings, hopeless = 16, 4
+	e := &t.evidence
+	for _, r := range e.anytime {
+		r.standing = r.standingAt(r.longest / sameAge)
+		r.known, r.hoped = plan{r.longest, math.Inf(-1)}, plan{r.longest, math.Inf(-1)}
+		if !r.ends {
+			r.hoped = t.hope(r, &r.runs[0], 0)
 		}
-		if worth == 0 {
+	}
+	longest := min(e.longest, t.timeLeft())
+	for halved, top := 0, math.Inf(-1); halved < halvings; halved++ {
+		length := math.Ldexp(longest, -halved)
+		// Where short runs all end alike, no number of them reaches further.
+		narrow := *e
+		narrow.unit = min(e.unit, widthSlack*e.widthAt(length))
+		topHere := math.Inf(-1)
+		for _, r := range e.anytime {
+			if length < 2*r.longest {
+				known := narrow.rateAt(r, min(length, r.longest))
+				known.rate -= math.Log(float64(t.arms[r.arm].Slots)) + float64(halved)*(shortPenalty+fewPenalty/math.Sqrt(float64(len(r.runs))))
+				if topHere = max(topHere, known.rate); known.rate > r.known.rate {
+					r.known = known
+				}
+			}
+		}
+		if top = max(top, topHere); topHere < top-hopeless {
 			break
 		}
-		if rate := math.Log(worth / seconds / slots); rate > r.known.rate {
-			r.known = plan{length, rate}
+	}
+}
+
+// rateAt is the rate that an arm's runs had up to an age.
+func (e *evidence) rateAt(r *record, length float64) plan {
+	var worth, seconds float64
+	for i := range r.runs {
+		worth += e.worth(at(r.runs[i].Curve, length))
+		seconds += min(length, r.runs[i].Seconds)
+	}
+	return plan{length, math.Log(worth / seconds)}
+}
+
+// widthAt is the typical difference between runs at an age, or infinity.
+func (e *evidence) widthAt(age float64) float64 {
+	var sizes []float64
+	before := policy.NoSolution
+	for _, r := range e.anytime {
+		for i := 0; i < len(r.runs) && r.runs[i].Seconds >= age; i++ {
+			payoff := at(r.runs[i].Curve, age)
+			if size := math.Abs(payoff - before); size > 0 && size < math.Inf(1) {
+				sizes = append(sizes, size)
+			}
+			before = payoff
 		}
 	}
-	if !r.ends {
-		r.hoped = t.hope(r, &r.runs[0], 0)
+	if len(sizes) < 2 {
+		return math.Inf(1)
 	}
+	return median(sizes)
 }
 
 // standingAt is the median of where an arm's runs stood at an age.
@@ -59,8 +96,7 @@ func (r *record) standingAt(age float64) float64 {
 			standings = append(standings, standing(run, min(age, run.Seconds)))
 		}
 	}
-	sort.Float64s(standings)
-	return (standings[len(standings)/2] + standings[(len(standings)-1)/2]) / 2
+	return median(standings)
 }
 
 func standing(run *policy.Run, age float64) float64 {
@@ -95,16 +131,20 @@ func (t *timer) index(r *record) (index, seconds float64) {
 func (t *timer) hope(r *record, run *policy.Run, spent float64) plan {
 	e, age := &t.evidence, run.Seconds
 	best := plan{age, math.Inf(-1)}
+	from := latest(run)
+	if from == policy.NoSolution {
+		from = e.poorestStart
+	}
 	last := min(max(2*age, e.longest), spent+t.timeLeft())
 	for length := last; length > age*sameAge || length == last && length > age && spent > 0; length /= 2 {
-		gained := slope(run, age) * math.Log2(length/age) / 2
+		gained := slope(run, age) * math.Log2(length/age) * slopeShare
 		for _, other := range e.anytime {
 			if other != r && other.longest > age {
-				gained = max(gained, at(other.runs[0].Curve, length)-max(latest(run), at(other.runs[0].Curve, age)))
+				gained = max(gained, at(other.runs[0].Curve, length)-max(from, at(other.runs[0].Curve, age)))
 			}
 		}
 		gained *= 1 + youngOptimism*math.Log1p(t.now.Left/length)
-		worth := e.worth(latest(run)+gained) - e.worth(at(run.Curve, spent))
+		worth := e.worth(from+gained) - e.worth(at(run.Curve, spent))
 		if rate := math.Log(worth / (length - spent) / float64(t.arms[r.arm].Slots)); rate > best.rate {
 			best = plan{length, rate}
 		}
@@ -113,18 +153,12 @@ func (t *timer) hope(r *record, run *policy.Run, spent float64) plan {
 }
 
 // prospect is the logarithm of the best rate that a running run can still have.
-func (t *timer) prospect(r *record, run *policy.Run) float64 {
+func (t *timer) prospect(r *record, run *policy.Run, older []policy.Run) float64 {
 	e, age, payoff := &t.evidence, run.Seconds, latest(run)
-	older := r.olderThan(age)
-	if len(older) == 0 {
-		// The surprise keeps the run that holds the best going through a short stall.
-		least := math.Log(e.worth(payoff) * math.Expm1(surprise) / age)
-		return max(least, t.hope(r, run, age).rate) + t.doubt(r)
-	}
 	best, held := 0.0, e.worth(payoff)
 	for length := min(r.longest, age+t.timeLeft()); ; length /= 2 {
 		kept := e.persistence(older, age, length)
-		worth, seconds := held*math.Expm1(surprise), min(age, length-age)
+		worth, seconds := held*surprise, min(age, length-age)
 		for i := range older {
 			then, later := at(older[i].Curve, age), at(older[i].Curve, length)
 			if then > policy.NoSolution && payoff > policy.NoSolution {
@@ -139,6 +173,11 @@ func (t *timer) prospect(r *record, run *policy.Run) float64 {
 	}
 	prospect := math.Log(best/float64(t.arms[r.arm].Slots)) + t.doubt(r)
 	return max(prospect, r.hoped.rate)
+}
+
+func median(numbers []float64) float64 {
+	sort.Float64s(numbers)
+	return (numbers[len(numbers)/2] + numbers[(len(numbers)-1)/2]) / 2
 }
 
 // persistence is the share of a lead at one age that is left at a later one: the slope of a line

@@ -14,7 +14,9 @@ type review struct {
 	// best includes the running runs.
 	best float64
 	// fresh is the rate of a new run, which a running one must keep up with.
-	fresh  plan
+	fresh plan
+	// hoped is the best rate of a longer run of an arm that was stopped young.
+	hoped  float64
 	leader *record
 	// waiting counts the unstarted arms for which no slot is about to be free.
 	waiting int
@@ -52,7 +54,7 @@ func (t *timer) Review() (stop []int) {
 
 func (t *timer) newReview() *review {
 	e := t.survey()
-	v := &review{timer: t, best: t.best, fresh: plan{rate: math.Inf(-1)}, waiting: t.waiting() - t.now.Stopping}
+	v := &review{timer: t, best: t.best, fresh: plan{rate: math.Inf(-1)}, hoped: math.Inf(-1), waiting: t.waiting() - t.now.Stopping}
 	for i := range t.now.Running {
 		v.best = max(v.best, latest(&t.now.Running[i]))
 	}
@@ -62,6 +64,9 @@ func (t *timer) newReview() *review {
 		}
 		if rate := r.known.rate + t.doubt(r); !r.repeats && rate > v.fresh.rate {
 			v.fresh = plan{r.known.seconds, rate}
+		}
+		if t.arms[r.arm].pending == 0 {
+			v.hoped = max(v.hoped, r.hoped.rate)
 		}
 		if v.leader == nil || r.standing > v.leader.standing {
 			v.leader = r
@@ -143,7 +148,7 @@ func (v *review) loses(r *record, run *policy.Run, long bool) bool {
 		return v.fallsShort(r, run)
 	case run.Seconds < v.trialSeconds() || long && (r == v.leader || v.isSecondTurn(run)):
 		return false
-	case !long && stall(run) > 0.75*run.Seconds && !v.leader.repeats:
+	case !long && stall(run) > stallShare*run.Seconds && !v.leader.repeats:
 		return true
 	}
 	// A new run would end younger than this one, so it is compared at an age that is less by that factor.
@@ -152,7 +157,26 @@ func (v *review) loses(r *record, run *policy.Run, long bool) bool {
 }
 
 func (v *review) fallsShort(r *record, run *policy.Run) bool {
-	return run.Seconds >= youngest*v.fresh.seconds && v.prospect(r, run) < v.fresh.rate-margin
+	e, a, age := &v.evidence, &v.arms[run.Arm], run.Seconds
+	older := r.olderThan(age)
+	switch {
+	case age < youngest*v.fresh.seconds:
+		return false
+	case !r.ends && a.longest*sameAge < e.longest && r.hoped.rate > v.fresh.rate && age < turnGrowth*a.longest:
+		return false // It was started in the hope of a long run.
+	case len(older) == 0 && r.ends:
+		return false
+	case len(older) == 0:
+		// The surprise keeps the run that holds the best going through a short stall.
+		least := math.Log(e.worth(latest(run)) * surprise / age)
+		return max(least, v.hope(r, run, age).rate)+v.doubt(r) < max(v.fresh.rate, v.hoped-hopeMargin)-frontierMargin
+	}
+	slack := margin + fewMargin/math.Sqrt(float64(len(older)))
+	if !r.ends && v.fresh.seconds*2 > min(e.longest, v.timeLeft()) {
+		// Runs still gain, and a new one would end younger than this one.
+		slack += handicap * math.Log2(1+age/v.timeLeft())
+	}
+	return v.prospect(r, run, older) < v.fresh.rate-slack
 }
 
 // isSecondTurn is true for a run whose arm had been tried when it began.

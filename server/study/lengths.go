@@ -121,7 +121,8 @@ func (s *Study) secondsFor(a *arm, worker *Worker) float64 {
 // showRun tells the policy how a lease's last finished pull went, where that was a long one.
 func (s *stored) showRun(a *arm, closed *storev1.Closed, finished int) {
 	seconds, value := float64(closed.GetSeconds()[finished-1]), closed.GetValues()[finished-1]
-	cut := a.Told || closed.GetOutcomes()[finished-1] == jackpotv1.Outcome_OUTCOME_STOPPED
+	// A pull that ends well before the length that it was told has ended by itself.
+	cut := a.Told && seconds > 0.8*closed.GetChosen().GetSeconds() || closed.GetOutcomes()[finished-1] == jackpotv1.Outcome_OUTCOME_STOPPED
 	if s.timer == nil || finished < len(closed.GetOutcomes()) || !cut && closed.GetCurve() == nil && seconds < visibleSeconds {
 		return
 	}
