@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -21,6 +22,7 @@ var budgets = []int{100, 400}
 
 type experiment struct {
 	seeds, optunaSeeds int
+	only               *regexp.Regexp
 	cache              cache
 	jackpot            *coordinator
 	optuna             *optuna
@@ -34,13 +36,17 @@ func main() {
 }
 
 func run() (err error) {
-	e := experiment{optuna: &optuna{}}
+	e := experiment{optuna: &optuna{}, only: regexp.MustCompile("")}
 	flag.IntVar(&e.seeds, "seeds", 4, "jackpot's studies for each problem and budget")
 	flag.IntVar(&e.optunaSeeds, "optuna-seeds", 0, "the same for each of Optuna's samplers; each takes a minute in all")
 	flag.StringVar(&e.optuna.python, "python", "python3", "a Python that has optuna and cmaes")
 	userCache, _ := os.UserCacheDir() // Without one, the folder is below the working directory.
 	flag.StringVar((*string)(&e.cache), "cache", filepath.Join(userCache, "jackpot", "bench-ranges"),
 		"where to keep the results of Optuna and of random search; empty it after changing a problem")
+	flag.Func("only", "a regular expression for the problems to run", func(text string) (err error) {
+		e.only, err = regexp.Compile(text)
+		return err
+	})
 	rateOnly := flag.Bool("rate", false, "measure only how many trivial pulls a second an arm with ranges gets")
 	flag.Parse()
 	if e.seeds < 1 || flag.NArg() > 0 {
@@ -64,16 +70,17 @@ func run() (err error) {
 
 // printTable writes speed-ups over random search as Markdown.
 func (e experiment) printTable(title string, fitted bool) error {
+	chosen := slices.DeleteFunc(problems(), func(p problem) bool { return p.fitted != fitted || !e.only.MatchString(p.name) })
+	if len(chosen) == 0 {
+		return nil
+	}
 	searches := []string{"jackpot"}
 	if e.optunaSeeds > 0 {
 		searches = append(searches, samplers...)
 	}
 	fmt.Printf("\n| %s | options | %s |\n|%s\n", title, strings.Join(searches, " | "), strings.Repeat(" --- |", 2+len(searches)))
 	columns := make([][]float64, len(searches)*len(budgets))
-	for _, p := range problems() {
-		if p.fitted != fitted {
-			continue
-		}
+	for _, p := range chosen {
 		speedups, err := e.speedups(p, searches)
 		if err != nil {
 			return fmt.Errorf("%s: %w", p.name, err)

@@ -45,17 +45,24 @@ func cube(n int) (ranges []*pb.Range) {
 
 func problems() []problem {
 	return []problem{
-		{"bisection", false, []*pb.Range{logarithmic("temp", 0.05, 20), logarithmic("cool", 0.001, 1), logarithmic("penalty", 0.001, 2)}, bisection()},
-		{"job-shop", false, []*pb.Range{
+		{"swarm", false, []*pb.Range{
+			whole("size", 3, 60), linear("inertia", 0, 1.1), linear("own", 0, 3), linear("social", 0, 3), logarithmic("limit", 0.03, 6),
+		}, swarm},
+		{"max-sat", false, []*pb.Range{linear("walk", 0, 0.7), linear("mend", 0, 2), logarithmic("noise", 0.01, 10)}, walk()},
+		{"set-cover", false, []*pb.Range{linear("drop", 0.05, 1), linear("power", 0.5, 3), logarithmic("noise", 0.01, 10), logarithmic("temp", 0.01, 100)}, cover()},
+		{"flow-shop", false, []*pb.Range{whole("memory", 1, 30), whole("reach", 1, 24), linear("swap", 0, 1)}, flowShop()},
+
+		{"bisection", true, []*pb.Range{logarithmic("temp", 0.05, 20), logarithmic("cool", 0.001, 1), logarithmic("penalty", 0.001, 2)}, bisection()},
+		{"job-shop", true, []*pb.Range{
 			linear("length", -2, 2), linear("work", -2, 2), linear("steps", -2, 2), linear("load", -2, 2),
 			logarithmic("start", 0.1, 30), logarithmic("noise", 0.01, 3),
 		}, jobShop()},
-		{"evolution", false, []*pb.Range{whole("size", 4, 60), linear("weight", 0.05, 1.5), linear("cross", 0, 1), linear("greed", 0, 1)}, evolution},
-		{"genetic", false, []*pb.Range{
+		{"evolution", true, []*pb.Range{whole("size", 4, 60), linear("weight", 0.05, 1.5), linear("cross", 0, 1), linear("greed", 0, 1)}, evolution},
+		{"genetic", true, []*pb.Range{
 			whole("size", 2, 100), whole("tournament", 1, 10), linear("cross", 0, 1), logarithmic("flips", 0.1, 20), linear("accept", 0, 1),
 		}, genetic()},
-		{"two-basins", false, cube(2), twoBasins},
-		{"ridge", false, cube(8), ridge},
+		{"two-basins", true, cube(2), twoBasins},
+		{"ridge", true, cube(8), ridge},
 
 		{"tour", true, []*pb.Range{logarithmic("temp", 0.001, 10), logarithmic("cool", 0.001, 1), linear("near", 0, 1), whole("reach", 2, 30)}, tour()},
 		{"max-cut", true, []*pb.Range{whole("tenure", 0, 60), logarithmic("walk", 0.001, 0.5)}, maxCut()},

@@ -5,18 +5,22 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/jackpot-search/jackpot/policy"
 )
 
-// These constants were fitted on six problems of bench/ranges, and results are flat around them.
+// These constants were fitted on twelve problems of bench/ranges, and results are flat around them.
 const (
 	// lowestHeight is that of all poor payoffs: how poor they are says nothing of where the best lie.
 	lowestHeight = -1.25
-	leaderCount  = 8
+	leaderCount  = 5
 	// A fitted share of solved pulls never quite falls to zero, so it counts with this power.
-	solvedPower = 3
+	solvedPower = 2
+	// Users put a range around the values that they expect to be good. The belief in that starts at
+	// middleBelief standard deviations of the heights, and is halved after beliefPulls.
+	middleBelief, beliefPulls = 1.5, 40
 )
 
 // model says what a pull at any place would give.
@@ -32,7 +36,7 @@ type model struct {
 
 func newModel(numeric, coordinates int) *model {
 	expecting := func(width, noise float64) *surface { return newSurface(numeric, coordinates, prior{width, noise}) }
-	return &model{mean: expecting(0.45, 0.2), spread: expecting(1, 2), solved: expecting(0.5, 0.3), logCost: expecting(1, 0.1)}
+	return &model{mean: expecting(0.35, 0.2), spread: expecting(1, 2), solved: expecting(0.5, 0.3), logCost: expecting(1, 0.1)}
 }
 
 // fit sorts the pulls, best first. One of them must have a solution.
@@ -49,6 +53,7 @@ func (m *model) fit(pulls []pull) {
 		sites = gather(pulls, m.mean)
 	}
 	heights := heightsOf(pulls)
+	m.mean.sag = middleBelief * stat.PopStdDev(heights, nil) / (1 + float64(len(pulls))/beliefPulls)
 	m.mean.fit(sites, averages(sites, func(i int) float64 { return heights[i] }))
 	for i, p := range pulls {
 		heights[i] -= m.mean.at(p.place)

@@ -11,7 +11,7 @@ import (
 const (
 	// shared is the correlation that is left between two places that are far apart in one coordinate
 	// alone. It lets a pull teach about each of its options, whatever the others were.
-	shared = 0.4
+	shared = 0.3
 	// The priors of a surface's widths and noise are log-normal, with these variances.
 	widthVariance, noiseVariance = 0.5, 4
 	// longestStride limits how far one fit moves the logarithm of a width.
@@ -40,6 +40,9 @@ type surface struct {
 	prior     prior
 	// slopes is the gradient of the log posterior, for the log widths and then for the log noise.
 	slopes []float64
+	// sag is how far the surface is taken to fall from the middle of the ranges to their ends, where
+	// no pull says otherwise.
+	sag float64
 
 	sites           []site
 	level, variance float64
@@ -93,13 +96,16 @@ func (s *surface) fit(sites []site, heights []float64) {
 			kernels.SetSym(j, i, s.kernel(a.place, b.place))
 		}
 	}
-	s.level, s.variance = floats.Sum(heights)/float64(n), 0
+	centered := make([]float64, n)
+	for i, site := range sites {
+		centered[i] = heights[i] + s.sagAt(site.place)
+	}
+	s.level = floats.Sum(centered) / float64(n)
 	s.inverse.Reset()
 	var factor mat.Cholesky
 	if !factor.Factorize(kernels) || factor.InverseTo(&s.inverse) != nil {
 		s.inverse = *mat.NewSymDense(n, nil) // The surface is then flat.
 	}
-	centered := slices.Clone(heights)
 	floats.AddConst(-s.level, centered)
 	mat.NewVecDense(n, s.weights).MulVec(&s.inverse, mat.NewVecDense(n, centered))
 	s.variance = max(floats.Dot(centered, s.weights)/float64(n), leastVariance)
@@ -140,7 +146,15 @@ func (s *surface) at(p place) float64 {
 	for i := range s.sites {
 		s.row[i] = s.kernel(p, s.sites[i].place)
 	}
-	return s.level + floats.Dot(s.row, s.weights)
+	return s.level - s.sagAt(p) + floats.Dot(s.row, s.weights)
+}
+
+func (s *surface) sagAt(p place) float64 {
+	var squares float64
+	for _, position := range p[:s.numeric] {
+		squares += (2*position - 1) * (2*position - 1)
+	}
+	return s.sag * squares / math.Sqrt(float64(s.numeric))
 }
 
 // withError is at, and the standard error of that.
