@@ -188,11 +188,12 @@ func TestCutRecipes(t *testing.T) {
 				time.Sleep(moment)
 				run.Signal(syscall.SIGTERM)
 			}
-			if c.verify(run.Wait()) {
+			switch {
+			case c.verify(run.Wait()):
 				answered++
-			} else if span > time.Minute {
+			case span > time.Minute:
 				t.Fatal("no cut has left an answer")
-			} else if answered*2 <= done {
+			case answered*2 <= done:
 				span += span / 2 // The machine or the solver is slow.
 			}
 			if t.Failed() {
