@@ -30,6 +30,7 @@ var measurements = []struct {
 	{"commands", (*bench).commands},
 	{"residents", (*bench).residents},
 	{"ask", (*bench).askAndTell},
+	{"python", (*bench).pythonPackage},
 	{"history", (*bench).longHistory},
 	{"isolation", (*bench).isolation},
 	{"ended", (*bench).endedStudies},

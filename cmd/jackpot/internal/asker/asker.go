@@ -6,7 +6,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"io"
-	"sync"
 	"time"
 
 	"google.golang.org/grpc/codes"
@@ -29,8 +28,7 @@ const (
 )
 
 type asker struct {
-	mutex sync.Mutex
-	link  *link
+	link *link
 	// open has the leases by their names, and studies the state of asking by the study's name.
 	open    map[string]*lease
 	studies map[string]*asked
@@ -88,7 +86,7 @@ func (a *asker) ask(ctx context.Context, name string) (reply, error) {
 	}
 
 	var granted *jackpotv1.AskResponse
-	err := a.link.call(func() (err error) {
+	err := a.link.call(ctx, func() (err error) {
 		ctx, cancel := context.WithTimeout(ctx, askTimeout)
 		defer cancel()
 		granted, err = a.link.Work.Ask(ctx, &jackpotv1.AskRequest{
@@ -131,7 +129,7 @@ func (a *asker) tell(ctx context.Context, told *result) (accepted bool, err erro
 	}
 	if size := int64(len(told.Solution)); size > spec.MaxInlineBytes {
 		kept.Solution = nil
-		if err := a.link.call(func() (err error) {
+		if err := a.link.call(ctx, func() (err error) {
 			kept.SolutionSha256, err = a.link.UploadFrom(ctx, io.NewSectionReader(bytes.NewReader(told.Solution), 0, size))
 			return err
 		}); err != nil {
@@ -160,10 +158,13 @@ func (a *asker) closeLease(ctx context.Context, l *lease) (accepted bool, err er
 		study.pace = time.Since(l.grantedAt).Seconds() / float64(len(l.results))
 	}
 	attempts := 0
-	err = a.link.call(func() error {
+	err = a.link.call(ctx, func() error {
 		answer, err := a.link.Work.Tell(ctx, &jackpotv1.TellRequest{Study: l.study, Lease: l.GetLease(), Results: l.results})
 		// An attempt whose answer was lost may have stored the results, and a repeat is never accepted.
 		accepted, attempts = answer.GetAccepted() || attempts > 0, attempts+1
+		if len(l.results) == 0 {
+			return nil // Nothing is lost, and the lease expires by itself.
+		}
 		return err
 	})
 	if err == nil || status.Code(err) == codes.NotFound {
@@ -182,13 +183,12 @@ func (a *asker) closeLeases(ctx context.Context, chosen func(*lease) bool) (err 
 	return err
 }
 
-// tend ignores errors: the lease stays open, so a later call meets them again.
+// tend stores the batches that the program has left, and renews the other leases. It ignores
+// errors: the lease stays open, so a later call meets them again.
 func (a *asker) tend(ctx context.Context) {
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
-	_ = a.closeLeases(ctx, func(l *lease) bool { return l.old() && !l.running() })
 	ctx, cancel := context.WithTimeout(ctx, askTimeout)
 	defer cancel()
+	_ = a.closeLeases(ctx, func(l *lease) bool { return l.old() && !l.running() })
 	for _, l := range a.open {
 		if time.Since(l.renewedAt) < leaseTime/3 {
 			continue

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"syscall"
 	"time"
 
 	"google.golang.org/grpc/status"
@@ -75,23 +76,43 @@ func Serve(ctx context.Context, accessFile string, requests io.Reader, replies i
 	defer link.close()
 	a := &asker{link: link, open: map[string]*lease{}, studies: map[string]*asked{}}
 
-	stop := a.tendLeases(ctx)
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	incoming := make(chan request)
+	var readErr error
+	go func() {
+		defer close(incoming)
+		readErr = readRequests(requests, incoming)
+		time.AfterFunc(closeTimeout, cancel)
+	}()
+	for ticks := time.Tick(batchTime); ; {
+		select {
+		case <-ticks:
+			a.tend(ctx)
+		case next, more := <-incoming:
+			if !more {
+				return errors.Join(readErr, a.closeLeases(ctx, func(*lease) bool { return true }))
+			}
+			send(a.answer(ctx, next))
+		}
+	}
+}
+
+// readRequests takes a program that dies, even within a line, for one that has ended.
+func readRequests(requests io.Reader, into chan<- request) error {
 	for decoder := json.NewDecoder(requests); ; {
 		var next request
-		if err := decoder.Decode(&next); err != nil {
-			stop()
-			if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-				err = nil
-			}
-			return errors.Join(err, a.closeLeases(ctx, func(*lease) bool { return true }))
+		switch err := decoder.Decode(&next); {
+		case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, syscall.ECONNRESET):
+			return nil
+		case err != nil:
+			return err
 		}
-		send(a.answer(ctx, next))
+		into <- next
 	}
 }
 
 func (a *asker) answer(ctx context.Context, next request) (reply, error) {
-	a.mutex.Lock()
-	defer a.mutex.Unlock()
 	switch {
 	case next.Ask != "":
 		return a.ask(ctx, next.Ask)
@@ -100,27 +121,11 @@ func (a *asker) answer(ctx context.Context, next request) (reply, error) {
 		return reply{Accepted: accepted}, err
 	case next.Download != "":
 		var content bytes.Buffer
-		err := a.link.call(func() error {
+		err := a.link.call(ctx, func() error {
 			content.Reset()
 			return a.link.Download(ctx, next.Download, &content)
 		})
 		return reply{Content: content.Bytes()}, err
 	}
 	return reply{}, a.closeLeases(ctx, func(l *lease) bool { return !l.running() })
-}
-
-// tendLeases stores the batches that the program has left, and renews the others, until stop is called.
-func (a *asker) tendLeases(ctx context.Context) (stop func()) {
-	stopped := make(chan struct{})
-	go func() {
-		for ticks := time.Tick(batchTime); ; {
-			select {
-			case <-stopped:
-				return
-			case <-ticks:
-				a.tend(ctx)
-			}
-		}
-	}()
-	return func() { stopped <- struct{}{} }
 }

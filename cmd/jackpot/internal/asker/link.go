@@ -17,6 +17,8 @@ const (
 	startTimeout = 4 * time.Second
 	// outageTimeout is how long a call waits for a coordinator that has answered before.
 	outageTimeout = 5 * time.Minute
+	// closeTimeout is that time once the program has ended.
+	closeTimeout  = 15 * time.Second
 	retryInterval = 100 * time.Millisecond
 )
 
@@ -67,9 +69,9 @@ func (l *link) redial() error {
 }
 
 // call repeats an attempt while the coordinator is away.
-func (l *link) call(attempt func() error) error {
+func (l *link) call(ctx context.Context, attempt func() error) error {
 	for start := time.Now(); ; time.Sleep(retryInterval) {
-		if err := attempt(); status.Code(err) != codes.Unavailable || time.Since(start) > outageTimeout {
+		if err := attempt(); status.Code(err) != codes.Unavailable || time.Since(start) > outageTimeout || ctx.Err() != nil {
 			return err
 		}
 		_ = l.redial() // The old address may yet answer.

@@ -1,0 +1,279 @@
+"""Reaches a coordinator: submits and reads studies, and runs pulls by ask and tell."""
+
+import base64
+import json
+import os
+import socket
+import subprocess
+import threading
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self, SupportsFloat
+
+from jackpot import _solutions
+from jackpot._binary import Error, PortfolioError, call, lifeline, locate
+from jackpot._local import conclude
+from jackpot._params import Params, params_of
+from jackpot._portfolio import Portfolio, arms_of, to_json, without_none
+from jackpot._resident import beats, number
+from jackpot._result import Result, Source
+
+if TYPE_CHECKING:
+    import pandas
+
+
+def connect(access: str | os.PathLike[str] | None = None, *, trusted: bool = False) -> "Connection":
+    """Connects with an access file, or the directory of one. Default: $JACKPOT_ACCESS, or else .jackpot.
+
+    With worker.access, only ask and tell work. `trusted` allows solutions that are pickles of any class, which lets
+    whoever can tell a result run code in this process.
+    """
+    path = Path(access or os.environ.get("JACKPOT_ACCESS") or ".jackpot/client.access").absolute()
+    return Connection(path / "client.access" if path.is_dir() else path, trusted)
+
+
+@dataclass(frozen=True)
+class Pull:
+    """One run to do. It can be pickled, and sent to another process."""
+
+    arm: str
+    seed: int
+    params: dict[str, Any]
+    best: float | None
+    """The best value so far."""
+    instance: str | None
+    """In a set, the instance's name."""
+    _lease: str = field(repr=False)
+    _shared: Mapping[str, Any] = field(repr=False)
+
+
+class Connection:
+    """A coordinator. Threads may share it. Closing it stores what was told, and gives back the pulls that were not."""
+
+    def __init__(self, access: Path, trusted: bool) -> None:
+        self._target, self._trusted = f"--access={access}", trusted
+        self._asker = _Asker(access)
+        self._studies: dict[str, Study] = {}
+
+    def submit(self, portfolio: Portfolio, *, fresh: bool = False) -> "Study":
+        """Creates a study from a file or a dict, or brings the one of that name up to date and resumes it."""
+        flags = ["submit", "--json", self._target, *["--fresh"] * fresh, "--"]
+        arms: list[Params] = []
+        if isinstance(portfolio, Mapping):
+            arms = [Params(arm) for arm in arms_of(portfolio)]
+            if any("function" in params.arm for params in arms):
+                raise PortfolioError("a function cannot go to a fleet: give the arm only a name, and use ask and tell")
+            if not portfolio.get("name"):
+                raise PortfolioError("a study on a coordinator needs a name, by which others find it")
+            keys = without_none(portfolio) | {"arms": [params.arm for params in arms]}
+            submitted = call([*flags, "-"], stdin=to_json(keys))
+        else:
+            submitted = call([*flags, os.fspath(portfolio)])
+        return self._open(submitted.json()["name"], arms)
+
+    def study(self, name: str) -> "Study":
+        """An existing study. Its first call shows whether there is one."""
+        return self._studies.get(name) or self._open(name, [])
+
+    def close(self) -> None:
+        self._asker.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _open(self, name: str, arms: Sequence[Params]) -> "Study":
+        self._studies[name] = Study(self._asker, Source(name, self._target, arms, self._trusted))
+        return self._studies[name]
+
+
+class Study:
+    """A study on a coordinator. Iterating over it asks for pulls until there are no more."""
+
+    def __init__(self, asker: "_Asker", source: Source) -> None:
+        self.name = source.name
+        self._asker, self._source = asker, source
+        self._untold: set[tuple[str, int]] = set()
+
+    def ask(self) -> Pull | None:
+        """Waits for a pull. None means that the study has ended, or that it waits for pulls asked for here."""
+        while True:
+            with self._asker.lock:
+                reply = self._asker.exchange({"ask": self.name})
+                if asked := reply.get("pull"):
+                    return self._take(asked)
+            if reply.get("done") or self._untold:
+                return None
+
+    def __iter__(self) -> Iterator[Pull]:
+        return iter(self.ask, None)
+
+    def tell(
+        self,
+        pull: Pull,
+        value: SupportsFloat | None = None,
+        solution: object = None,
+        *,
+        error: str | BaseException | None = None,
+        proved: bool = False,
+        seconds: float | None = None,
+    ) -> bool:
+        """Reports a pull; without a value it found no solution. False means that it came twice, or too late.
+
+        A new best, a proof, an error and a pull of 50 ms or more are on disk when this returns. Other results
+        wait for their batch, which `flush` stores at once.
+        """
+        told: dict[str, object] = {
+            "lease": pull._lease,
+            "seed": pull.seed,
+            "proved": bool(proved),
+            "seconds": number(seconds),
+        }
+        if error is not None:
+            told["error"] = (error or "failed") if isinstance(error, str) else f"{type(error).__name__}: {error}"
+        elif (reached := number(value)) is not None:
+            told["value"] = reached
+            if reached != float(reached):
+                raise ValueError(f"the value {reached} has more digits than a float can hold")
+            if beats(pull._shared["goal"], reached, pull.best):
+                told["solution"] = base64.b64encode(_solutions.encode(solution) or b'""').decode()
+        with self._asker.lock:
+            accepted = self._asker.exchange({"tell": told}).get("accepted", False)
+            self._untold.discard((pull._lease, pull.seed))
+        return bool(accepted)
+
+    def flush(self) -> None:
+        """Returns once all that was told is on disk, but for the batch of a pull that is still running."""
+        with self._asker.lock:
+            if self._asker.is_open():
+                self._asker.exchange({})
+
+    def incumbent(self, pull: Pull) -> Any:  # noqa: ANN401
+        """The solution behind pull.best, or None."""
+        if pull.best is None:
+            return None
+        return _solutions.decode(self._download(pull._shared["best_file"]), trusted=self._source.trusted)
+
+    def read_instance(self, pull: Pull) -> bytes:
+        """In a set, the content of the pull's instance."""
+        if pull.instance is None:
+            raise Error(f"study {self.name} is not a set of instances")
+        return self._download(pull._shared["instance_file"])
+
+    def status(self) -> dict[str, Any]:
+        """All that `jackpot status --json` prints."""
+        self.flush()
+        return self._source.status()
+
+    def best(self) -> Result:
+        """The best so far. Its `found` says whether there is one."""
+        return self._source.result(self.status())
+
+    def wait(self, *, quiet: bool = False) -> Result:
+        """Follows the study to its end, like `run`. Ctrl-C returns the best so far, and leaves the study running."""
+        self.flush()
+        ended = call(self._source.args("watch", "--json"), quiet=quiet)
+        if not ended.stdout and isinstance(ended.error(), KeyboardInterrupt) and (best := self.best()).found:
+            return best
+        return conclude(ended, self._source.target, self._source.arms, trusted=self._source.trusted)
+
+    def history(self) -> "pandas.DataFrame":
+        """One row for each pull. It needs pandas."""
+        self.flush()
+        return self._source.history()
+
+    def stop(self) -> None:
+        """Interrupts the solvers, and keeps what they found. Submitting the study again resumes it."""
+        self.flush()
+        if (stopped := call(self._source.args("stop"))).status != 0:
+            raise stopped.error()
+
+    def _take(self, asked: Mapping[str, Any]) -> Pull:
+        if shared := asked.get("shared"):
+            shared["params"] = params_of(self._source.arms, shared["arm"]).decode(shared["params"] or {})
+            self._asker.shared[self.name] = shared
+        shared = self._asker.shared[self.name]
+        self._untold.add((asked["lease"], asked["seed"]))
+        params, instance = dict(shared["params"]), shared["instance"] or None
+        return Pull(shared["arm"], asked["seed"], params, shared["best"], instance, asked["lease"], shared)
+
+    def _download(self, digest: str) -> bytes:
+        with self._asker.lock:
+            return base64.b64decode(self._asker.exchange({"download": digest}).get("content", ""))
+
+
+class _Asker:
+    """The binary's process that speaks gRPC for this one, batches quick pulls and renews the leases of slow ones."""
+
+    def __init__(self, access: Path) -> None:
+        self.lock = threading.Lock()
+        # shared has, for each study, what the pulls of its latest lease have in common.
+        self.shared: dict[str, Any] = {}
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            # In a session of its own it outlives Ctrl-C and a closed terminal, to store what it holds.
+            process = subprocess.Popen(
+                [locate(), "asker", "--", access], stdin=theirs.fileno(), stdout=theirs.fileno(), start_new_session=True
+            )
+        self._finalizer = weakref.finalize(self, _end, lifeline(self._socket), process)
+        self._unread = b""
+        # _awaited is the request whose reply has not been read, as after a KeyboardInterrupt.
+        self._awaited: Mapping[str, object] | None = None
+        self._spare: dict[object, dict[str, Any]] = {}
+        try:
+            _check(self._receive())
+        except Error:
+            self.close()
+            raise
+
+    def is_open(self) -> bool:
+        return self._socket.fileno() >= 0
+
+    def exchange(self, request: Mapping[str, object]) -> dict[str, Any]:
+        if not self.is_open():
+            raise Error("the connection is closed, or belongs to the process that this one was forked from")
+        if self._awaited is not None and "pull" in (late := self._receive()):
+            self._spare[self._awaited["ask"]] = late
+        self._awaited = None
+        if request.get("ask") in self._spare:
+            return self._spare.pop(request["ask"])
+        line = json.dumps(request).encode() + b"\n"
+        try:
+            self._socket.sendall(line)
+            self._awaited = request
+        except BaseException:
+            self.close()  # No later line can follow half of one.
+            raise
+        reply = self._receive()
+        self._awaited = None
+        return _check(reply)
+
+    def close(self) -> None:
+        if self._finalizer():
+            raise Error("the last results could not be stored")
+
+    def _receive(self) -> dict[str, Any]:
+        while not self._unread.endswith(b"\n"):
+            if not (chunk := self._socket.recv(1 << 20)):
+                raise Error("the jackpot binary that keeps this connection has ended")
+            self._unread += chunk
+        line, self._unread = self._unread, b""
+        reply: dict[str, Any] = json.loads(line)
+        return reply
+
+
+def _check(reply: dict[str, Any]) -> dict[str, Any]:
+    if "error" in reply:
+        raise Error(reply["error"])
+    return reply
+
+
+def _end(connection: socket.socket, process: subprocess.Popen[bytes]) -> int:
+    if connection.fileno() < 0:  # This is a fork of the process that connected.
+        return 0
+    connection.close()
+    return process.wait()

@@ -1,0 +1,94 @@
+import concurrent.futures
+import fractions
+import subprocess
+from pathlib import Path
+
+import jackpot
+from support import TIMEOUT, Case
+
+
+class Fleet(Case):
+    def setUp(self) -> None:
+        super().setUp()
+        self.coordinator = self.serve()
+        self.connection = self.enterContext(jackpot.connect(".jackpot"))
+
+    def serve(self) -> subprocess.Popen[str]:
+        coordinator = self.start("-m", "jackpot", "serve", "--dashboard=off")
+        self.wait_until(Path(".jackpot/worker.access").exists)
+        return coordinator
+
+    def submit(self, pulls: int, **keys: object) -> jackpot.Study:
+        arms = [{"name": "a", "grid": {"move": [(1, 2), "3"]}}]
+        return self.connection.submit({"name": "s", "goal": "max", "budget": {"pulls": pulls}, "arms": arms, **keys})
+
+    def test_every_told_result_is_stored_under_its_seed(self) -> None:
+        study = self.submit(2000)
+        told = {}
+        for pull in study:
+            self.assertIn(pull.params["move"], [(1, 2), "3"])
+            told[pull.seed] = pull.seed % 9973
+            self.assertTrue(study.tell(pull, told[pull.seed], (pull.seed, "x" * (2 << 20) * (len(told) == 1))))
+        history, best = study.history(), study.wait(quiet=True)
+        self.assertEqual(dict(zip(history["seed"], history["value"], strict=True)), told)
+        self.assertEqual((len(told), best.value, best.solution[0]), (2000, max(told.values()), best.seed))
+        self.assertFalse(study.tell(pull, 1e9))
+
+    def test_pulls_may_be_told_in_any_order_and_from_threads(self) -> None:
+        study = self.submit(300)
+        while pulls := [pull for _ in range(5) if (pull := study.ask())] if study.status()["pulls"] < 10 else []:
+            for pull in reversed(pulls):
+                study.tell(pull, pull.seed)
+        with concurrent.futures.ThreadPoolExecutor() as pool:
+            list(pool.map(lambda _: [study.tell(pull, pull.seed) for pull in study], range(4)))
+        history = study.history()
+        self.assertEqual((len(history), list(history["value"])), (300, list(history["seed"])))
+
+    def test_results_survive_the_death_of_the_program(self) -> None:
+        study = self.submit(10**6)
+        process = self.start_script("""
+            import os
+            study = jackpot.connect(".jackpot/worker.access").study("s")
+            for _ in range(777):
+                study.tell(study.ask(), 1)
+            study.ask()
+            os.kill(os.getpid(), 9)
+        """)
+        self.assertEqual(process.wait(TIMEOUT), -9)
+        self.wait_until(lambda: study.status()["pending_pulls"] == 0)
+        self.assertEqual(study.status()["pulls"], 777)
+
+    def test_a_new_best_survives_the_death_of_the_coordinator(self) -> None:
+        study = self.submit(10**6)
+        for value, pull in zip([0] * 500 + [5], study, strict=False):
+            study.tell(pull, value, {"value": value})
+        self.coordinator.kill()
+        self.coordinator.wait()
+        self.serve()
+        after = study.ask()
+        assert after is not None
+        self.assertEqual((after.best, study.incumbent(after), study.status()["pulls"]), (5, {"value": 5}, 501))
+
+    def test_a_pickled_class_needs_trust(self) -> None:
+        study = self.submit(1)
+        for pull in study:
+            study.tell(pull, 1, fractions.Fraction(1, 3))
+        with self.assertRaisesRegex(jackpot.Error, "trusted=True"):
+            _ = study.best().solution
+        with jackpot.connect(".jackpot", trusted=True) as trusting:
+            self.assertEqual(trusting.study("s").best().solution, fractions.Fraction(1, 3))
+
+    def test_a_set_hands_out_its_instances(self) -> None:
+        for name in "12":
+            Path(f"{name}.txt").write_text(name)
+        study = self.submit(8, instances="*.txt")
+        for pull in study:
+            study.tell(pull, int(study.read_instance(pull)), pull.instance)
+        found = {name: (best.value, best.solution) for name, best in study.best().instances.items()}
+        self.assertEqual(found, {"1.txt": (1, "1.txt"), "2.txt": (2, "2.txt")})
+
+    def test_errors_name_their_cause(self) -> None:
+        with self.assertRaisesRegex(jackpot.Error, "missing"):
+            self.connection.study("missing").ask()
+        with self.assertRaisesRegex(jackpot.PortfolioError, "pulls"):
+            self.submit(-1)
