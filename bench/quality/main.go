@@ -1,139 +1,95 @@
-// Quality runs the built-in solvers' default portfolios on a folder of instances, checks every
-// solution, and prints the gaps to the best known values as a Markdown table.
+// Quality runs the built-in solvers on a folder of instances, as one set for each variant of an
+// experiment. It checks every solution, and prints the mean gaps to the best known values.
 //
 //	go run ./bench/quality [flags] JACKPOT FOLDER
 //
-// FOLDER has a best_known.csv, with a header and the columns file and best_known. That is a number,
-// or "infeasible". Files that end in .sch, .sm or .rcp go to rcpspmax, and all others to maxsat.
+// FOLDER holds either RCPSP/max or MAX-SAT instances, and a best_known.csv of their names and values.
 package main
 
 import (
-	"encoding/csv"
-	"errors"
 	"flag"
 	"fmt"
 	"log"
 	"math"
 	"os"
-	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
-	"strings"
-	"time"
 
 	"gonum.org/v1/gonum/stat"
-
-	"github.com/jackpot-search/jackpot/internal/spec"
 )
 
 func main() {
 	log.SetFlags(0)
 	var s settings
-	flag.DurationVar(&s.budget, "time", 10*time.Second, "each study's budget")
+	name := flag.String("experiment", "portfolios", "portfolios, rules or sharing")
+	flag.Float64Var(&s.seconds, "seconds", 2, "the compute for each instance, under portfolios and sharing")
+	flag.IntVar(&s.pulls, "pulls", 1000, "the pulls for each instance, under rules")
 	flag.IntVar(&s.slots, "slots", 2, "each study's slots")
-	flag.Uint64Var(&s.seed, "seed", 1, "each study's seed")
+	seeds := flag.Int("seeds", 3, "studies of each variant")
 	match := flag.String("match", "", "a regular expression that chooses instances by name")
-	variants := flag.String("variants", strings.Join(allVariants, ","), "the portfolios to compare")
+	generated := flag.Int("generate", 0, "add this many generated instances, whose known value is the best that any study finds")
 	flag.Parse()
-	if flag.NArg() != 2 {
+	experiment := experiments[*name]
+	if flag.NArg() != 2 || experiment == nil {
 		log.Fatal("usage: quality [flags] JACKPOT FOLDER")
 	}
 	s.binary = flag.Arg(0)
-	instances, err := readInstances(flag.Arg(1), *match)
-	if err != nil {
+	err := s.gather(flag.Arg(1), *match, *generated)
+	if err == nil {
+		err = s.compare(experiment(s), *seeds)
+	}
+	if _ = os.RemoveAll(s.dir); err != nil { // A leftover does no harm.
 		log.Fatal(err)
 	}
-	if err := compare(s, instances, strings.Split(*variants, ",")); err != nil {
-		log.Fatal(err)
-	}
 }
 
-type instance struct {
-	path string
-	// bestKnown is noSolution where the instance is infeasible.
-	bestKnown float64
-}
-
-var noSolution = math.Inf(1)
-
-func readInstances(folder, match string) (instances []instance, err error) {
-	pattern, err := regexp.Compile(match)
-	if err != nil {
-		return nil, err
-	}
-	if folder, err = filepath.Abs(folder); err != nil {
-		return nil, err
-	}
-	file, err := os.Open(filepath.Join(folder, "best_known.csv"))
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	rows, err := csv.NewReader(file).ReadAll()
-	if err != nil || len(rows) == 0 || len(rows[0]) < 2 {
-		return nil, errors.Join(errors.New("best_known.csv needs the columns file and best_known"), err)
-	}
-	for _, row := range rows[1:] {
-		value, err := strconv.ParseFloat(strings.Replace(row[1], "infeasible", "Inf", 1), 64)
-		if err != nil {
-			return nil, err
-		}
-		if pattern.MatchString(row[0]) {
-			instances = append(instances, instance{filepath.Join(folder, row[0]), value})
-		}
-	}
-	if len(instances) == 0 {
-		return nil, fmt.Errorf("no instance matches %q", match)
-	}
-	return instances, nil
-}
-
-func compare(s settings, instances []instance, variants []string) error {
-	if i := slices.IndexFunc(variants, func(v string) bool { return !slices.Contains(allVariants, v) }); i >= 0 {
-		return fmt.Errorf("unknown variant %q: use %s", variants[i], strings.Join(allVariants, ", "))
-	}
-	printRow("instance", "best known", variants)
-	printRow("---", "---", slices.Repeat([]string{"---"}, len(variants)))
-	gaps := make([][]float64, len(variants))
-	for _, instance := range instances {
-		var cells []string
+func (s settings) compare(variants []variant, seeds int) error {
+	studies := make([][]values, len(variants))
+	known, found := values{}, values{}
+	for seed := range seeds {
 		for v, variant := range variants {
-			value, err := s.solve(instance.path, variant)
+			best, listed, err := s.run(variant.portfolio, seed+1)
 			if err != nil {
-				return fmt.Errorf("%s, %s: %w", instance.path, variant, err)
+				return fmt.Errorf("%s: %w", variant.name, err)
 			}
-			cells = append(cells, valueText(value))
-			if instance.bestKnown != noSolution {
-				gaps[v] = append(gaps[v], 100*(value-instance.bestKnown)/max(instance.bestKnown, 1))
+			studies[v], known = append(studies[v], best), listed
+			for name, value := range best {
+				if old, has := found[name]; !has || value < old {
+					found[name] = value
+				}
 			}
 		}
-		printRow(filepath.Base(instance.path), valueText(instance.bestKnown), cells)
 	}
-	if len(gaps[0]) > 0 {
-		printGaps("mean gap", gaps, mean)
-		printGaps("worst gap", gaps, slices.Max)
+	for name, value := range found {
+		if _, has := known[name]; !has {
+			known[name] = value
+		}
 	}
+	printGaps(variants, studies, known)
 	return nil
 }
 
-func printGaps(name string, gaps [][]float64, summarize func([]float64) float64) {
-	var cells []string
-	for _, column := range gaps {
-		cells = append(cells, fmt.Sprintf("%+.1f%%", summarize(column)))
+// printGaps takes gaps over the instances that every study solved, so that all rows cover the same.
+func printGaps(variants []variant, studies [][]values, known values) {
+	var common []string
+	for name := range known {
+		unsolved := func(best values) bool { _, has := best[name]; return !has }
+		if !slices.ContainsFunc(slices.Concat(studies...), unsolved) {
+			common = append(common, name)
+		}
 	}
-	printRow(name, "", cells)
-}
-
-func printRow(name, bestKnown string, cells []string) {
-	fmt.Printf("| %s | %s | %s |\n", name, bestKnown, strings.Join(cells, " | "))
-}
-
-func valueText(value float64) string {
-	if value == noSolution {
-		return "none"
+	fmt.Printf("| variant | mean gap over %d instances | worst gap | instances solved |\n| --- | --- | --- | --- |\n", len(common))
+	for v, variant := range variants {
+		var means []float64
+		worst, solved := math.Inf(-1), 0.0
+		for _, best := range studies[v] {
+			mean := 0.0
+			for _, name := range common {
+				gap := 100 * (best[name] - known[name]) / max(known[name], 1)
+				mean, worst = mean+gap/float64(len(common)), max(worst, gap)
+			}
+			means, solved = append(means, mean), solved+float64(len(best))/float64(len(studies[v]))
+		}
+		mean, deviation := stat.MeanStdDev(means, nil)
+		fmt.Printf("| %s | %+.2f%% ± %.2f | %+.1f%% | %.1f |\n", variant.name, mean, stat.StdErr(deviation, float64(len(means))), worst, solved)
 	}
-	return spec.FormatValue(value)
 }
-
-func mean(values []float64) float64 { return stat.Mean(values, nil) }

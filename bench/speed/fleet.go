@@ -35,7 +35,7 @@ func (b *bench) largeFleet(title string, studies, gridKeys int) {
 	}
 
 	var busy atomic.Int64
-	ctx, stop := b.attachFleet(func(ctx context.Context, name string, attached func()) error {
+	ctx, stop := b.attachFleet(fleetSize, func(ctx context.Context, name string, attached func()) error {
 		return (&sleeper{busy: &busy, attached: attached}).run(ctx, c.access, name)
 	})
 	defer stop()
@@ -54,11 +54,11 @@ func (b *bench) largeFleet(title string, studies, gridKeys int) {
 }
 
 // attachFleet starts simulated workers, a few at a time. The first that ends cancels the context.
-func (b *bench) attachFleet(work func(ctx context.Context, name string, attached func()) error) (ctx context.Context, stop func()) {
+func (b *bench) attachFleet(size int, work func(ctx context.Context, name string, attached func()) error) (ctx context.Context, stop func()) {
 	ctx, cancel := context.WithCancelCause(b.ctx)
 	var group sync.WaitGroup
 	dialing := make(chan struct{}, 64)
-	for i := range fleetSize {
+	for i := range size {
 		dialing <- struct{}{}
 		group.Go(func() {
 			attached := sync.OnceFunc(func() { <-dialing })

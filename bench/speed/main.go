@@ -36,6 +36,7 @@ var measurements = []struct {
 	{"ended", (*bench).endedStudies},
 	{"inputs", (*bench).manyInputs},
 	{"fleet", (*bench).largeFleets},
+	{"set", (*bench).largeSet},
 	{"progress", (*bench).fleetProgress},
 	{"improvements", (*bench).manyImprovements},
 	{"start", (*bench).startToExit},

@@ -25,7 +25,7 @@ func (b *bench) fleetProgress() {
 	long[0].Requires, long[0].NoTimeout = []string{"long"}, true
 	c.create("long", &pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 1e6}, Arms: long})
 	var reporting atomic.Bool
-	ctx, stop := b.attachFleet(func(ctx context.Context, name string, attached func()) error {
+	ctx, stop := b.attachFleet(fleetSize, func(ctx context.Context, name string, attached func()) error {
 		return runLongPull(ctx, c.access, name, attached, &reporting)
 	})
 	defer stop()
