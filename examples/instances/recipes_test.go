@@ -169,7 +169,8 @@ func TestEveryArmOfEveryRecipeWorks(t *testing.T) {
 func TestCutRecipes(t *testing.T) {
 	eachRecipe(t, func(t *testing.T, name string) {
 		c, random := copyRecipe(t, name), rand.New(rand.NewPCG(uint64(len(name)), 1))
-		span, done, answered := 200*time.Millisecond, 0, 0
+		const leastSpan = 200 * time.Millisecond
+		span, done, answered := leastSpan, 0, 0
 		for ; done < *cuts || answered == 0; done++ {
 			moment := 5*time.Millisecond + time.Duration(random.Int64N(int64(span))).Round(time.Millisecond)
 			rotate := func(arms []any) []any {
@@ -191,16 +192,17 @@ func TestCutRecipes(t *testing.T) {
 			switch {
 			case c.verify(run.Wait()):
 				answered++
+				span = max(leastSpan, span-span/8)
 			case span > time.Minute:
 				t.Fatal("no cut has left an answer")
-			case answered*2 <= done:
+			default:
 				span += span / 2 // The machine or the solver is slow.
 			}
 			if t.Failed() {
 				t.Fatalf("cut %d, at %v, with %v", done, moment, changed)
 			}
 		}
-		t.Logf("%d cuts within %v, of which %d left an answer", done, span, answered)
+		t.Logf("%d cuts, of which %d left an answer", done, answered)
 	})
 }
 
