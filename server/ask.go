@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -85,7 +86,20 @@ func offer(asked *study.Study, lease *study.Lease) *jackpotv1.AskResponse {
 	arm := spec.WithChosen(asked.Definition(lease.Arm), asked.Chosen(lease))
 	return &jackpotv1.AskResponse{
 		Lease: token, Instance: asked.Record().GetInstance(), Arm: arm.GetName(), Params: arm.GetParams(),
-		Seeds: asked.Seeds().Append(nil, lease.First, lease.Count), Best: lease.Given, Goal: asked.Record().GetSpec().GetGoal(),
+		Seeds: asked.Seeds().Append(nil, lease.First, lease.Count), Goal: asked.Record().GetSpec().GetGoal(),
+		Best: toBeat(asked, lease), Incumbent: lease.Given,
+	}
+}
+
+// toBeat is what a result must beat for its solution to be wanted.
+func toBeat(asked *study.Study, lease *study.Lease) *jackpotv1.Incumbent {
+	switch ranking := asked.Ranking(); {
+	case ranking == nil:
+		return lease.Given
+	case len(ranking.GetValues()) < int(ranking.GetSize()):
+		return nil
+	default:
+		return &jackpotv1.Incumbent{Value: ranking.GetValues()[ranking.GetSize()-1]}
 	}
 }
 
@@ -139,7 +153,32 @@ func (s *workService) tell(request *jackpotv1.TellRequest) (accepted bool, err e
 	if err != nil {
 		return false, err
 	}
-	return true, s.withSolutions(e.study, contents, func() error { return s.fleet.Tell(lease, report, hash) }, hash)
+	if report.Solution = storedAs(hash); e.study.Ranking() != nil {
+		report.Kept = keptAmong(request.GetResults(), e.study, report, contents)
+	}
+	return true, s.withSolutions(e.study, contents, func() error { return s.fleet.Tell(lease, report, hash) }, filesOf(report))
+}
+
+func storedAs(hash string) *jackpotv1.Solution {
+	return &jackpotv1.Solution{Source: &jackpotv1.Solution_Sha256{Sha256: hash}}
+}
+
+// keptAmong offers a study that keeps several solutions all that were told, the best first.
+func keptAmong(results []*jackpotv1.Result, told *study.Study, report *jackpotv1.Report, contents contentsByHash) (kept []*jackpotv1.Kept) {
+	for i, result := range results {
+		hash := result.GetSolutionSha256()
+		if hash == "" && len(result.GetSolution()) > 0 {
+			hash = contents.add(result.GetSolution())
+		}
+		if hash != "" && !math.IsNaN(report.GetValues()[i]) {
+			kept = append(kept, &jackpotv1.Kept{Offset: int32(i), Solution: storedAs(hash)})
+		}
+	}
+	sign, values := spec.Sign(told.Record().GetSpec().GetGoal()), report.GetValues()
+	slices.SortStableFunc(kept, func(a, b *jackpotv1.Kept) int {
+		return cmp.Compare(sign*values[b.GetOffset()], sign*values[a.GetOffset()])
+	})
+	return kept
 }
 
 // reportOf turns a program's results into a worker's report, so that both take the same way.

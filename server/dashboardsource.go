@@ -5,6 +5,7 @@ import (
 	"context"
 	"io"
 
+	"github.com/jackpot-search/jackpot/internal/present/wording"
 	"github.com/jackpot-search/jackpot/internal/redact"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
@@ -41,8 +42,19 @@ func (s dashboardSource) Overview(ctx context.Context) (studies []*jackpotv1.Stu
 	return studies, workers, err
 }
 
-func (s dashboardSource) WriteAnswer(ctx context.Context, study string, w io.Writer) error {
+func (s dashboardSource) WriteAnswer(ctx context.Context, study string, rank int, w io.Writer) error {
+	var runnerUp string
+	if rank > 1 {
+		described, err := s.describe(ctx, reference{name: study})
+		if err != nil {
+			return err
+		}
+		runnerUp = wording.AtRank(described.GetStatus(), rank).GetSolutionSha256()
+	}
 	choose := func() (string, error) {
+		if rank > 1 {
+			return runnerUp, nil
+		}
 		e, err := s.lookup(study)
 		if err != nil {
 			return "", err

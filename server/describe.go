@@ -3,6 +3,7 @@ package server
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -85,8 +86,14 @@ func fit(study *jackpotv1.Study) *jackpotv1.Study {
 	}
 	arms := status.GetArms()
 	status.Arms = nil
-	// These are needed only where the spec is near its own limit of half a message.
+	// These are needed only where the spec is near its own limit of half a message, or many solutions are kept.
 	for _, shorten := range []func(){
+		func() {
+			status.RunnersUp = slices.Clone(status.GetRunnersUp())
+			for i, pull := range status.GetRunnersUp() {
+				status.RunnersUp[i] = withoutDefinition(pull)
+			}
+		},
 		func() {
 			status.Running, status.OmittedRunning = nil, status.GetOmittedRunning()+int32(len(status.GetRunning()))
 		},

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"cmp"
 	"errors"
 	"io"
 	"sync"
@@ -156,12 +155,12 @@ func (s *workService) receive(stream workStream, session fleet.Session, l *link,
 func (s *workService) handle(session fleet.Session, request *jackpotv1.WorkRequest) error {
 	contents := contentsByHash{}
 	for _, progress := range request.GetProgress() {
-		if err := contents.takeFrom(progress.GetSolution()); err != nil {
+		if err := contents.takeFrom(appendFiles(nil, progress.GetSolution())); err != nil {
 			return err
 		}
 	}
 	for _, report := range request.GetReports() {
-		if err := cmp.Or(contents.takeFrom(report.GetSolution()), contents.takeFrom(report.GetDoubt().GetOutput())); err != nil {
+		if err := contents.takeFrom(filesOf(report)); err != nil {
 			return err
 		}
 	}
@@ -177,14 +176,14 @@ func (s *workService) handle(session fleet.Session, request *jackpotv1.WorkReque
 	for _, progress := range request.GetProgress() {
 		hash := progress.GetSolution().GetSha256()
 		awaiting := s.fleet.Awaiting(session, progress.GetPull().GetLease())
-		if err := s.withSolutions(awaiting, contents, func() error { return s.fleet.Progress(session, progress, hash) }, hash); err != nil {
+		if err := s.withSolutions(awaiting, contents, func() error { return s.fleet.Progress(session, progress, hash) }, appendFiles(nil, progress.GetSolution())); err != nil {
 			return err
 		}
 	}
 	for _, report := range request.GetReports() {
 		hash, awaiting := report.GetSolution().GetSha256(), s.fleet.Awaiting(session, report.GetLease())
 		take := func() error { return s.fleet.Report(session, report, hash) }
-		if err := s.withSolutions(awaiting, contents, take, hash, report.GetDoubt().GetOutput().GetSha256()); err != nil {
+		if err := s.withSolutions(awaiting, contents, take, filesOf(report)); err != nil {
 			return err
 		}
 	}

@@ -145,3 +145,12 @@ func TestAWorkerRecoversFromACleanedScratchDirectory(t *testing.T) {
 		number += 2
 	}
 }
+
+func TestTheWaitForInputsIsAnnounced(t *testing.T) {
+	_, s, c := startScripted(t)
+	c.brief(input)
+	c.grant(lease(1, &pb.Arm{Command: "sleep 3600"}))
+	harness.Eventually(t, "the wait is announced", c.staging.Load)
+	s.serve("42\n", "42\n")
+	harness.Eventually(t, "its end is announced", func() bool { return !c.staging.Load() })
+}

@@ -58,6 +58,7 @@ func (w *worker) accept(lease *jackpotv1.Lease) error {
 func (w *worker) work(ctx context.Context, job *job, vacate func()) {
 	inTime := w.fitIntoTimeLeft(job)
 	results := pull.NewResults(job.arm.study.brief.GetGoal(), job.lease)
+	job.startedAt = time.Now()
 	job.results.Store(results)
 	var err error
 	if inTime && ctx.Err() == nil {

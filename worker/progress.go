@@ -21,6 +21,8 @@ type followedPull struct {
 	next      time.Time
 	solution  *pull.Confirmed
 	uploading bool
+	// staging says that the lease was last said to wait for its inputs.
+	staging bool
 }
 
 // uploadedProgress has a solution that has been stored, unless progress is nil.
@@ -38,7 +40,7 @@ func progressInterval(ageSeconds float64) time.Duration {
 func (s *stream) sendProgress(ctx context.Context) error {
 	earlier := s.followed
 	s.followed = make(map[*job]*followedPull, len(earlier))
-	var news []*jackpotv1.Progress
+	news := &jackpotv1.WorkRequest{}
 	size := 0
 	for _, job := range s.queue.runningJobs() {
 		followed := earlier[job]
@@ -46,22 +48,35 @@ func (s *stream) sendProgress(ctx context.Context) error {
 			followed = &followedPull{}
 		}
 		s.followed[job] = followed
+		followed.noteStaging(job, news)
 		progress := s.newsOf(ctx, job, followed)
 		if progress == nil {
 			continue
 		}
 		if size += proto.Size(progress); size > maxMessageBytes {
-			if err := s.call.Send(&jackpotv1.WorkRequest{Progress: news}); err != nil {
+			if err := s.call.Send(news); err != nil {
 				return err
 			}
-			news, size = nil, proto.Size(progress)
+			news, size = &jackpotv1.WorkRequest{}, proto.Size(progress)
 		}
-		news = append(news, progress)
+		news.Progress = append(news.Progress, progress)
 	}
-	if len(news) == 0 {
+	if len(news.GetProgress())+len(news.GetStaging())+len(news.GetStaged()) == 0 {
 		return nil
 	}
-	return s.call.Send(&jackpotv1.WorkRequest{Progress: news})
+	return s.call.Send(news)
+}
+
+// noteStaging tells when a lease has waited a moment for its inputs, and when that is over.
+func (f *followedPull) noteStaging(job *job, news *jackpotv1.WorkRequest) {
+	results := job.results.Load()
+	staging := results != nil && results.Staging() && time.Since(job.startedAt) > lookInterval/2
+	if staging && !f.staging {
+		news.Staging = append(news.Staging, job.lease.GetId())
+	} else if f.staging && !staging {
+		news.Staged = append(news.Staged, job.lease.GetId())
+	}
+	f.staging = staging
 }
 
 // newsOf returns nil where there is nothing to send now.
@@ -83,6 +98,7 @@ func (s *stream) newsOf(ctx context.Context, job *job, followed *followedPull) *
 		followed.solution = confirmed
 		if solution := confirmed.Solution; solution.Path == "" && len(solution.Content) <= spec.MaxInlineBytes {
 			progress.Solution, progress.SolutionValue, isNews = inline(solution), confirmed.Value, true
+			progress.Solution.Log = inlineLog(solution)
 		} else {
 			followed.uploading = true
 			later := uploadedProgress{followed, proto.CloneOf(progress)}
@@ -98,7 +114,7 @@ func (s *stream) newsOf(ctx context.Context, job *job, followed *followedPull) *
 
 // uploadProgress stores a running pull's large solution, and hands the message to the sender.
 func (s *stream) uploadProgress(ctx context.Context, confirmed *pull.Confirmed, later uploadedProgress) {
-	later.progress.Solution, later.progress.SolutionValue = &jackpotv1.Solution{}, confirmed.Value
+	later.progress.Solution, later.progress.SolutionValue = &jackpotv1.Solution{Log: inlineLog(confirmed.Solution)}, confirmed.Value
 	if err := (upload{confirmed.Solution, later.progress.GetSolution()}).send(ctx, s.coordinator); err != nil {
 		later.progress = nil // A better solution may have replaced the file. The next look sends the latest.
 	}

@@ -19,7 +19,8 @@ type job struct {
 	incumbent *cachedFile // nil unless the arm builds on the best
 	slots     int
 
-	// interrupt is set when the job starts, and results soon after.
+	// interrupt is set when the job starts, and startedAt and then results soon after.
+	startedAt time.Time
 	interrupt context.CancelFunc
 	results   atomic.Pointer[pull.Results]
 }

@@ -67,6 +67,11 @@ func (r *report) attachAll(results *pull.Results) (err error) {
 	if r.message.Solution, err = r.attach(results.Solution); err != nil {
 		return err
 	}
+	for _, kept := range results.Kept() {
+		if err := r.attachKept(kept, results.Solution); err != nil {
+			return err
+		}
+	}
 	if early := results.Early; early != nil {
 		r.progress = &jackpotv1.Progress{
 			Pull: &jackpotv1.PullID{Lease: r.message.GetLease(), Offset: int32(early.Offset)}, Curve: r.message.GetCurve(), SolutionValue: early.Value,
@@ -84,8 +89,29 @@ func (r *report) attachAll(results *pull.Results) (err error) {
 	return err
 }
 
-// attach returns a solution as a message has it: inline while there is room, or else still to be uploaded.
+func (r *report) attachKept(kept pull.Confirmed, best *pull.Solution) (err error) {
+	entry := &jackpotv1.Kept{Offset: int32(kept.Offset)}
+	if size, _ := sizeOf(kept.Solution); size > spec.MaxSolutionBytes { // The coordinator would refuse it.
+		return nil
+	}
+	if kept.Solution != best {
+		entry.Solution, err = r.attach(kept.Solution)
+	}
+	r.message.Kept = append(r.message.Kept, entry)
+	return err
+}
+
+// attach returns a solution and its log as a message has them.
 func (r *report) attach(solution *pull.Solution) (*jackpotv1.Solution, error) {
+	attached, err := r.attachFile(solution)
+	if attached != nil && solution.Log != "" {
+		attached.Log, err = r.attachFile(&pull.Solution{Content: []byte(solution.Log)})
+	}
+	return attached, err
+}
+
+// attachFile puts a file inline while there is room, or else leaves it to be uploaded.
+func (r *report) attachFile(solution *pull.Solution) (*jackpotv1.Solution, error) {
 	size, err := sizeOf(solution)
 	if solution == nil || err != nil {
 		return nil, err
@@ -101,6 +127,14 @@ func (r *report) attach(solution *pull.Solution) (*jackpotv1.Solution, error) {
 
 func inline(solution *pull.Solution) *jackpotv1.Solution {
 	return &jackpotv1.Solution{Source: &jackpotv1.Solution_Content{Content: solution.Content}}
+}
+
+// inlineLog is the log of a running pull's solution, or nil.
+func inlineLog(solution *pull.Solution) *jackpotv1.Solution {
+	if solution.Log == "" {
+		return nil
+	}
+	return inline(&pull.Solution{Content: []byte(solution.Log)})
 }
 
 func (r *report) removeFiles() {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"google.golang.org/grpc"
@@ -41,6 +42,9 @@ type download struct {
 
 // call is one stream of the worker.
 type call struct {
+	// staging is what the worker last said of its wait for inputs.
+	staging atomic.Bool
+
 	t        *testing.T
 	stream   pb.WorkService_WorkServer
 	hello    *pb.Hello
@@ -100,6 +104,9 @@ func (c *call) receive() {
 		}
 		if request.GetLeaving() {
 			leave()
+		}
+		if len(request.GetStaging())+len(request.GetStaged()) > 0 {
+			c.staging.Store(len(request.GetStaging()) > 0)
 		}
 		for _, progress := range request.GetProgress() {
 			c.progress <- progress

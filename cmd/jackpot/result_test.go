@@ -16,6 +16,7 @@ arms: [{name: a, command: "sh -c 'echo half > x.sol; echo 5; exit 124' {seed}", 
 	box.Expect(3, "run", "p.yaml", "--out", "best").Prints("no confirmed solution").Says("Unconfirmed: 5 by a", "`complete`", "best was not written")
 	box.Expect(3, "best").Says("--unconfirmed")
 	box.Expect(0, "status", "--json").Prints(`"best":null`, `"unconfirmed":{"advice":"the`)
+	box.Expect(0, "export").Prints("outcome,confirmed\n", ",ok,false\n")
 	box.Expect(0, "report", "--out", "-").Prints("Unconfirmed: 5 by a")
 	if result := box.Expect(0, "best", "--unconfirmed", "--out", "-").Says("may be incomplete"); result.Stdout != "half\n" || box.Exists("best") {
 		t.Error(result)

@@ -35,6 +35,7 @@ func (p *Portfolio) readStudy(root entry) (listed paths, err error) {
 		"name":       into(&p.Study.Name, "name", entry.text),
 		"goal":       into(&study.Goal, "goal", parsed(parseGoal)),
 		"seed":       into(&study.Seed, "seed", optional(parsed(units.Whole[uint64]))),
+		"keep":       into(&study.Keep, "keep", parsed(positive(units.Whole[int32]))),
 		"files":      into(&listed.files, "files", items),
 		"arms":       into(&arms, "arms", items),
 		"budget":     p.budgetKey(&study.Budget, "budget"),

@@ -115,6 +115,9 @@ func (e *Env) Status(status *jackpotv1.StudyStatus) *jackpotv1.StudyStatus {
 	status.Message = e.Text(status.GetMessage())
 	hideValues(status.GetBest().GetDefinition())
 	hideValues(status.GetUnconfirmed().GetPull().GetDefinition())
+	for _, pull := range status.GetRunnersUp() {
+		hideValues(pull.GetDefinition())
+	}
 	for _, arm := range status.GetArms() {
 		arm.SetAside = e.Text(arm.GetSetAside())
 	}

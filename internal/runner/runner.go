@@ -45,6 +45,12 @@ func (s *Set) Run(ctx context.Context, task pull.Task, batch pull.Batch, results
 			return err
 		}
 	}
+	if len(task.Arm.GetEnv()) > 0 {
+		results.Hide = func(log string) string {
+			secretsOf(task.Arm).hide(&log)
+			return log
+		}
+	}
 	if err = runner.Run(ctx, batch, results); err == nil {
 		s.pool.Put(task.Study, runner)
 	}

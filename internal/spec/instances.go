@@ -20,7 +20,7 @@ const InstancePlaceholder = "instance"
 func ForInstance(set *jackpotv1.StudySpec, instance *jackpotv1.Instance) *jackpotv1.StudySpec {
 	whole, each := cmp.Or(set.GetBudget(), &jackpotv1.Budget{}), cmp.Or(set.GetEach(), &jackpotv1.Budget{})
 	study := &jackpotv1.StudySpec{
-		Goal: set.GetGoal(), Policy: set.GetPolicy(), Seed: set.Seed,
+		Goal: set.GetGoal(), Policy: set.GetPolicy(), Seed: set.Seed, Keep: set.GetKeep(),
 		Files: append(slices.Clip(set.GetFiles()), instance.GetFile()),
 		Budget: &jackpotv1.Budget{
 			Pulls: each.GetPulls(), TimeSeconds: each.GetTimeSeconds(), ComputeSeconds: each.GetComputeSeconds(),

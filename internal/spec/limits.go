@@ -21,6 +21,8 @@ const (
 	MaxInstances = 20_000
 	// MaxInstanceArms bounds a set's instances times its arms.
 	MaxInstanceArms = 5_000_000
+	// MaxKeep is the most solutions that a study keeps.
+	MaxKeep = 1000
 	// MaxFileBytes bounds one input.
 	MaxFileBytes = 16 << 30
 	// MaxSolutionBytes bounds one solution.

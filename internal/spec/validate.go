@@ -29,6 +29,7 @@ func Validate(study *jackpotv1.Study) ([]Arm, error) {
 		checkEnds(spec),
 		checkLessons(spec.GetLearnFrom()),
 		inField("start", checkStart(spec)),
+		inField("keep", checkKeep(spec)),
 	)
 	if err != nil {
 		return nil, err
@@ -69,6 +70,16 @@ func checkSizes(spec *jackpotv1.StudySpec) error {
 func checkGoal(goal jackpotv1.Goal) error {
 	if goal != jackpotv1.Goal_GOAL_MINIMIZE && goal != jackpotv1.Goal_GOAL_MAXIMIZE && goal != jackpotv1.Goal_GOAL_SATISFY {
 		return errors.New("a goal is required: minimize or maximize, or satisfy where any answer will do")
+	}
+	return nil
+}
+
+func checkKeep(spec *jackpotv1.StudySpec) error {
+	switch keep := spec.GetKeep(); {
+	case keep < 0 || keep > MaxKeep:
+		return fmt.Errorf("%d is not between 1 and the limit of %d", keep, MaxKeep)
+	case keep > 1 && spec.GetGoal() == jackpotv1.Goal_GOAL_SATISFY:
+		return errors.New("a study with the goal satisfy ends at its first answer, so it has no others to keep")
 	}
 	return nil
 }

@@ -32,6 +32,10 @@ func (s *stored) Apply(event *storev1.Event) error {
 		return s.applyImproved(change.Improved, true, "")
 	case *storev1.Event_Doubted:
 		return s.applyImproved(change.Doubted.GetImproved(), false, change.Doubted.GetAdvice())
+	case *storev1.Event_Ranked:
+		return s.instance.applyRanked(change.Ranked)
+	case *storev1.Event_Keep:
+		s.instance.applyKeep(int(change.Keep))
 	case *storev1.Event_Stopped:
 		return s.applyStopped(change.Stopped)
 	case *storev1.Event_Bounded:

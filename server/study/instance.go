@@ -28,6 +28,7 @@ type instance struct {
 	// lastGain is the newest pull that was better by more than rounding, confirmed or not.
 	lastGain     *jackpotv1.Best
 	improvements []*jackpotv1.Improvement
+	ranking      ranking
 
 	proof *storev1.Proved
 	// bounds has, by arm, the payoff that it has proven nothing to exceed; bound is the least.
@@ -137,12 +138,15 @@ func (in *instance) incumbent() *jackpotv1.Incumbent {
 	return &jackpotv1.Incumbent{Value: in.best().GetValue(), SolutionSha256: in.best().GetSolutionSha256()}
 }
 
-func (in *instance) solutions() []string {
-	hashes := []string{in.proof.GetAnswerSha256()}
-	for _, pull := range []*jackpotv1.Best{in.best(), in.unconfirmed.GetPull()} {
-		hashes = append(hashes, pull.GetSolutionSha256(), pull.GetGiven().GetSolutionSha256())
+// files yields the hashes of the solutions and logs that must stay stored. Some are empty.
+func (in *instance) files(yield func(string) bool) {
+	ofPull := func(pull *jackpotv1.Best) bool {
+		return yield(pull.GetSolutionSha256()) && yield(pull.GetLogSha256()) && yield(pull.GetGiven().GetSolutionSha256())
 	}
-	return hashes
+	more := yield(in.proof.GetAnswerSha256()) && ofPull(in.best()) && ofPull(in.unconfirmed.GetPull())
+	for i := 0; more && i < len(in.ranking.entries); i++ {
+		more = ofPull(in.ranking.entries[i].GetPull())
+	}
 }
 
 // describe fills in the status what concerns the instance, apart from the improvements.

@@ -41,6 +41,7 @@ type Lease struct {
 	tries     int
 	lost      bool
 	started   bool
+	staging   bool
 	startedAt float64
 }
 
@@ -55,7 +56,7 @@ func (l *Lease) Started() bool { return l.started }
 
 // runningCompute is what the started leases have used so far.
 func (s *Study) runningCompute() float64 {
-	return max(0, s.pending.slots*s.workers.now-s.pending.slotStarts)
+	return max(0, (s.pending.slots-s.pending.staging)*s.workers.now-s.pending.slotStarts)
 }
 
 // Usage is the compute that the study has had or been promised, for sharing a fleet fairly.
@@ -73,6 +74,31 @@ func (s *Study) Start(now float64, lease *Lease) {
 	lease.started, lease.startedAt = true, now
 	s.pending.slots += float64(lease.Slots)
 	s.pending.slotStarts += float64(lease.Slots) * now
+}
+
+// SetStaging says whether a started lease waits for its worker to put the inputs in place. It spends
+// no compute meanwhile, and a study whose started leases all wait spends no time.
+func (s *Study) SetStaging(now float64, lease *Lease, staging bool) {
+	if !lease.started || lease.staging == staging {
+		return
+	}
+	s.advance(now)
+	slots := float64(lease.Slots)
+	if lease.staging = staging; staging {
+		s.pending.staging += slots
+		s.pending.slotStarts -= slots * lease.startedAt
+	} else {
+		lease.startedAt = now
+		s.pending.staging -= slots
+		s.pending.slotStarts += slots * now
+	}
+}
+
+func (s *Study) onlyStaging() bool {
+	if s.turns != nil {
+		return s.turns.stagingSlots > 0 && s.turns.stagingSlots == s.turns.busySlots
+	}
+	return s.pending.staging > 0 && s.pending.staging == s.pending.slots
 }
 
 // Release takes back a lease that its worker does not have, or has given up.

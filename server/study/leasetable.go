@@ -15,18 +15,24 @@ type load struct {
 	pulls int64
 	// The compute that leases with a worker are expected to take.
 	expected float64
-	// The slots of started leases, and the sum of their slots times their start.
-	slots, slotStarts float64
+	// The slots of started leases, and of those among them that wait for their inputs.
+	slots, staging float64
+	// The sum over the other started leases of their slots times their start.
+	slotStarts float64
 }
 
 func (l *load) release(lease *Lease) {
 	l.expected = max(0, l.expected-lease.Seconds*float64(lease.Slots))
 	lease.Seconds = 0
-	if lease.started {
-		lease.started = false
-		l.slots -= float64(lease.Slots)
+	if !lease.started {
+		return
+	}
+	if l.slots -= float64(lease.Slots); lease.staging {
+		l.staging -= float64(lease.Slots)
+	} else {
 		l.slotStarts -= float64(lease.Slots) * lease.startedAt
 	}
+	lease.started, lease.staging = false, false
 }
 
 // leaseTable holds a study's open leases.

@@ -67,8 +67,13 @@ func (s *Study) Progress(now float64, worker *Worker, lease *Lease, progress *ja
 		return fmt.Errorf("lease %d: %w", lease.Number, err)
 	}
 	s.advance(now)
-	if solution != "" && s.ImprovementIn([]float64{progress.GetSolutionValue()}) == 0 {
-		s.improve(s.pullOf(worker, lease, offset, progress.GetSolutionValue(), solution), lease.Arm, s.pulls)
+	s.SetStaging(now, lease, false)
+	if solution != "" {
+		pull := s.pullOf(worker, lease, offset, progress.GetSolutionValue(), solution, progress.GetSolution().GetLog())
+		if s.ImprovementIn([]float64{pull.GetValue()}) == 0 {
+			s.improve(pull, lease.Arm, s.pulls)
+		}
+		s.rank(pull, true)
 	}
 	bound := s.boundOf(lease, progress.Bound)
 	s.tighten(lease.Arm, bound, true)

@@ -22,8 +22,8 @@ const (
 var noValue = math.NaN()
 
 // Report closes an open lease with its worker's results, whose slices the study keeps. Solution is
-// the hash of the report's solution, or empty; an unconfirmed pull's output must be given by its
-// hash too. The result is Keeps(solution). After an error, which is the worker's fault, nothing has
+// the hash of the report's solution, or empty; its other solutions and its logs must be given by their
+// hashes too. The result is Keeps(solution). After an error, which is the worker's fault, nothing has
 // changed.
 func (s *Study) Report(now float64, worker *Worker, lease *Lease, report *jackpotv1.Report, solution string) (keepSolution bool, err error) {
 	if err := normalize(lease, report); err != nil {
@@ -34,7 +34,8 @@ func (s *Study) Report(now float64, worker *Worker, lease *Lease, report *jackpo
 		values = values[:len(values)-1]
 	}
 	top, topPayoff := s.ImprovementIn(values), math.Inf(-1)
-	if top < 0 && solution != "" && s.finishesBest(lease, values) && !s.Keeps(solution) {
+	log := report.GetSolution().GetLog()
+	if top < 0 && solution != "" && s.finishesBest(lease, values) && (solution != s.Best().GetSolutionSha256() || log.GetSha256() != s.Best().GetLogSha256()) {
 		top = len(values) - 1
 	}
 	if top >= 0 {
@@ -56,10 +57,11 @@ func (s *Study) Report(now float64, worker *Worker, lease *Lease, report *jackpo
 	s.close(lease, results)
 
 	if top >= 0 {
-		s.improve(s.pullOf(worker, lease, top, values[top], solution), lease.Arm, min(pullsBefore+int64(top)+1, s.pulls))
+		s.improve(s.pullOf(worker, lease, top, values[top], solution, log), lease.Arm, min(pullsBefore+int64(top)+1, s.pulls))
 	}
-	if report.GetDoubt() != nil {
-		s.doubt(s.pullOf(worker, lease, len(values), report.GetValues()[len(values)], report.GetDoubt().GetOutput().GetSha256()), a, report.GetDoubt().GetAdvice())
+	s.rankAll(worker, lease, report, values, solution)
+	if output := report.GetDoubt().GetOutput(); output != nil {
+		s.doubt(s.pullOf(worker, lease, len(values), report.GetValues()[len(values)], output.GetSha256(), output.GetLog()), a, report.GetDoubt().GetAdvice())
 	}
 	s.prove(claim, solution)
 	s.tighten(lease.Arm, s.boundOf(lease, report.Bound), false)
@@ -73,16 +75,20 @@ func (s *Study) Report(now float64, worker *Worker, lease *Lease, report *jackpo
 }
 
 // finishesBest reports whether a lease's last pull became the best while it ran, and has ended on
-// that value. Its final solution is then the one to keep.
+// that value. Its final solution and log are then the ones to keep.
 func (s *Study) finishesBest(lease *Lease, values []float64) bool {
 	best, last := s.instance.confirmed, len(values)-1
 	return last >= 0 && best != nil && values[last] == best.GetValue() && best.GetSeed() == s.seeds.Of(lease.First+int64(last))
 }
 
-// Keeps reports whether a reported solution must be stored with the events.
+// Keeps reports whether a reported solution or log must be stored with the events.
 func (s *Study) Keeps(hash string) bool {
-	in := &s.instance
-	return hash != "" && (hash == in.best().GetSolutionSha256() || hash == in.unconfirmed.GetPull().GetSolutionSha256() || hash == in.proof.GetAnswerSha256())
+	for kept := range s.instance.files {
+		if kept == hash {
+			return hash != ""
+		}
+	}
+	return false
 }
 
 // ImprovementIn finds the first pull with the best of the values, or -1 where none beats the
@@ -188,16 +194,19 @@ func (s *Study) judgeWorker(worker *Worker, a *arm, report *jackpotv1.Report) in
 	return kept
 }
 
-func (s *Study) pullOf(worker *Worker, lease *Lease, offset int, value float64, solution string) *jackpotv1.Best {
+func (s *Study) pullOf(worker *Worker, lease *Lease, offset int, value float64, solution string, log *jackpotv1.Solution) *jackpotv1.Best {
 	definition := s.arms[lease.Arm].Def
 	return &jackpotv1.Best{
-		Value: value, Arm: definition.GetName(), Seed: s.seeds.Of(lease.First + int64(offset)), SolutionSha256: solution,
+		Value: value, Arm: definition.GetName(), Seed: s.seeds.Of(lease.First + int64(offset)), SolutionSha256: solution, LogSha256: log.GetSha256(),
 		Definition: spec.WithChosen(definition, s.Chosen(lease)), Given: lease.Given, ElapsedSeconds: s.elapsed, Worker: worker.Name,
 	}
 }
 
 func (s *Study) improve(pull *jackpotv1.Best, arm int, pulls int64) {
 	pull.Confirmed = true
+	if best := s.instance.confirmed; best != nil && best.GetValue() == pull.GetValue() {
+		pull.ElapsedSeconds = best.GetElapsedSeconds() // The pull found this value while it ran.
+	}
 	improved := &storev1.Improved{Best: pull, Arm: int32(arm), Pulls: pulls, RunningCompute: s.runningCompute()}
 	s.emit(&storev1.Event{Change: &storev1.Event_Improved{Improved: improved}})
 }
@@ -216,9 +225,13 @@ func (s *Study) doubt(pull *jackpotv1.Best, a *arm, advice string) {
 // takeStart makes the spec's start the best, where it is better.
 func (s *Study) takeStart() {
 	start := s.record.GetSpec().GetStart()
-	if start != nil && s.ImprovementIn([]float64{start.GetValue()}) == 0 {
-		pull := &jackpotv1.Best{Value: start.GetValue(), Arm: spec.StartArm, SolutionSha256: start.GetSolution().GetSha256(), ElapsedSeconds: s.elapsed}
+	if start == nil {
+		return
+	}
+	pull := &jackpotv1.Best{Value: start.GetValue(), Arm: spec.StartArm, SolutionSha256: start.GetSolution().GetSha256(), ElapsedSeconds: s.elapsed}
+	if s.ImprovementIn([]float64{start.GetValue()}) == 0 {
 		s.improve(pull, startArm, s.pulls)
 		s.checkClaims()
 	}
+	s.rank(pull, false)
 }

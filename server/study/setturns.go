@@ -29,7 +29,7 @@ type turnTable struct {
 
 	// Sums over the active instances, as of the last count.
 	wanting                                    int
-	topRate                                    float64
+	topRate, stagingSlots                      float64
 	busySlots, compute, usage, promisedCompute float64
 	promisedPulls                              int64
 }
@@ -48,9 +48,11 @@ func (t *turnTable) passedOver(position int) bool {
 // count renews the sums.
 func (t *turnTable) count() {
 	t.wanting, t.topRate, t.busySlots, t.compute, t.usage, t.promisedCompute, t.promisedPulls = 0, 0, 0, 0, 0, 0, 0
+	t.stagingSlots = 0
 	for _, instance := range t.active {
 		turn, used := &instance.turn, instance.compute+instance.runningCompute()
 		t.busySlots += instance.pending.slots
+		t.stagingSlots += instance.pending.staging
 		t.compute += used - turn.start.compute
 		t.usage += instance.Usage() - turn.start.compute
 		t.promisedCompute += max(0, turn.GetComputeSeconds()-used)

@@ -48,6 +48,7 @@ func (s *Study) Brief() *jackpotv1.StudyStatus {
 func (s *Study) Status() *jackpotv1.StudyStatus {
 	status := s.Brief()
 	status.Improvements, status.Notices = slices.Clip(s.instance.improvements), slices.Clip(s.notices.list)
+	status.RunnersUp = s.instance.runnersUp()
 	s.describeRunning(status)
 	status.Arms = s.armStatuses()
 	if s.IsSet() {
@@ -55,6 +56,10 @@ func (s *Study) Status() *jackpotv1.StudyStatus {
 	}
 	if s.summary != nil {
 		s.summary.Fill(status, s.outlook())
+	}
+	// The estimate knows only the pulls that have ended, so it misleads while they are the lesser part.
+	if len(status.GetRunning()) > 0 && s.runningCompute() > s.compute/2 {
+		status.EvenSplitFactor = nil
 	}
 	return status
 }

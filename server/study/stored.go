@@ -66,7 +66,7 @@ func newStored(config Config) (*stored, error) {
 		set:         newSetState(record),
 		seeds:       SeedsOf(record),
 		leaseTable:  leaseTable{leases: map[int64]*Lease{}},
-		instance:    instance{sign: spec.Sign(goal), inputs: map[string]bool{}, bounds: map[int]float64{}, bound: math.Inf(1)},
+		instance:    instance{sign: spec.Sign(goal), inputs: map[string]bool{}, bounds: map[int]float64{}, bound: math.Inf(1), ranking: ranking{size: 1}},
 		phase:       &storev1.Phase{State: jackpotv1.State_STATE_RUNNING},
 	}
 	for _, file := range record.GetSpec().GetFiles() {
@@ -151,7 +151,7 @@ func (s *stored) Wanted(lease *Lease) bool { return s.Open() && !s.arms[lease.Ar
 
 // Solutions lists the hashes of the solutions that the study still needs.
 func (s *stored) Solutions() []string {
-	hashes := s.instance.solutions()
+	hashes := slices.Collect(s.instance.files)
 	for _, lease := range s.leases {
 		if lease.Given != nil {
 			hashes = append(hashes, lease.Given.GetSolutionSha256())

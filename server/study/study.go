@@ -90,6 +90,7 @@ func (s *Study) InheritFrom(old *Study) error {
 // Begin ends the replay and starts the clock.
 func (s *Study) Begin(now float64) {
 	s.workers.now, s.workers.servedAt = now, now
+	s.takeKeep()
 	s.takeStart()
 	s.hint(noArm, s.noLessonsHint())
 	s.hint(noArm, s.shortBudgetHint())
@@ -117,7 +118,7 @@ func (s *Study) advance(now float64) {
 		return
 	}
 	// An instance of a set may wait for a slot at any time, so only its running pulls count.
-	if s.workers.attached && s.Open() && !s.workers.busyElsewhere && (s.turn.Turn == nil || s.pending.slots > 0) {
+	if s.workers.attached && s.Open() && !s.workers.busyElsewhere && !s.onlyStaging() && (s.turn.Turn == nil || s.pending.slots > 0) {
 		s.elapsed += now - s.workers.now
 	}
 	s.workers.now = now

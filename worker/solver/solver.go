@@ -16,7 +16,8 @@ type Pull struct {
 	Params map[string]string
 	// Inputs leads from the name of each of the study's files to a copy, which is only for reading.
 	Inputs map[string]string
-	// Best is the value to beat. Until there is one, it is the infinity that every value beats.
+	// Best is the value to beat: the best so far, or under `keep` that of the last solution that is
+	// kept. Until there is one, it is the infinity that every value beats.
 	Best float64
 
 	// Progress reports a value of the running pull, which users and the policy then see. Where a

@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"iter"
+	"slices"
 	"strings"
 
 	"golang.org/x/sync/errgroup"
@@ -23,9 +24,16 @@ const (
 type Lister func(context.Context, *jackpotv1.ListPullsRequest) (*jackpotv1.ListPullsResponse, error)
 
 // WriteCSV writes one row per pull, in stored order. Values are exact. Each param that the policy
-// picks has a column.
+// picks has a column. Where a study's top value is unconfirmed, a last column says which values are not.
 func WriteCSV(ctx context.Context, w io.Writer, study *jackpotv1.Study, list Lister) error {
-	return write(ctx, w, study, list, &pullRows{values: wording.HasValues(study.GetStatus().GetGoal())})
+	return write(ctx, w, study, list, &pullRows{values: wording.HasValues(study.GetStatus().GetGoal()), marks: topIsUnconfirmed(study.GetStatus())})
+}
+
+func topIsUnconfirmed(status *jackpotv1.StudyStatus) bool {
+	standsIn := func(best *jackpotv1.Best) bool { return best != nil && !best.GetConfirmed() }
+	return status.GetUnconfirmed() != nil || standsIn(status.GetBest()) || slices.ContainsFunc(status.GetInstances(), func(instance *jackpotv1.InstanceStatus) bool {
+		return instance.Unconfirmed != nil || standsIn(instance.GetBest())
+	})
 }
 
 // WriteProgress writes an anytime trace: a row for each improvement within a pull, and one without a
@@ -43,13 +51,14 @@ type format interface {
 // pull is one pull of a page.
 type pull struct {
 	// arm is quoted for CSV. In a set, the instance's cell comes before it.
-	arm     string
-	seed    int32
-	value   float64
-	seconds float32
-	outcome jackpotv1.Outcome
-	chosen  map[string]string
-	curve   *jackpotv1.Curve
+	arm         string
+	seed        int32
+	value       float64
+	seconds     float32
+	outcome     jackpotv1.Outcome
+	chosen      map[string]string
+	curve       *jackpotv1.Curve
+	unconfirmed bool
 }
 
 // write fetches the next page while it writes one, and holds no more than those. Nothing is written
@@ -114,7 +123,7 @@ func pullsOf(page *jackpotv1.ListPullsResponse, instanceCell string) iter.Seq[pu
 			if len(details) > 0 && i >= int(details[0].GetFirst()) {
 				p.chosen = details[0].GetChosen()
 				if i+1 >= int(details[0].GetFirst()+details[0].GetCount()) {
-					p.curve, details = details[0].GetCurve(), details[1:]
+					p.curve, p.unconfirmed, details = details[0].GetCurve(), details[0].GetUnconfirmed(), details[1:]
 				}
 			}
 			if !yield(p) {

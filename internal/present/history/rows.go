@@ -13,8 +13,9 @@ import (
 
 // pullRows is the format with one row per pull.
 type pullRows struct {
-	values bool
-	params []string
+	// marks adds the column "confirmed".
+	values, marks bool
+	params        []string
 	// outcome and its word are those of the last row, which the next mostly shares.
 	outcome jackpotv1.Outcome
 	word    string
@@ -25,10 +26,13 @@ func (r *pullRows) header(first *jackpotv1.ListPullsResponse) string {
 	r.params = first.GetChosenKeys()
 	for _, key := range r.params {
 		// `jackpot simulate` reads these two columns as another kind of trace.
-		if slices.Contains(columns, key) || key == "run" || key == "instance" {
+		if slices.Contains(columns, key) || key == "run" || key == "instance" || r.marks && key == "confirmed" {
 			key = "{" + key + "}"
 		}
 		columns = append(columns, textCell(key))
+	}
+	if r.marks {
+		columns = append(columns, "confirmed")
 	}
 	return strings.Join(columns, ",") + "\n"
 }
@@ -44,6 +48,11 @@ func (r *pullRows) appendRows(row []byte, p pull) []byte {
 	row = append(append(appendSeconds(append(row, ','), p.seconds), ','), r.word...)
 	for _, key := range r.params {
 		row = append(append(row, ','), p.chosen[key]...)
+	}
+	if r.marks {
+		if row = append(row, ','); !math.IsNaN(p.value) {
+			row = strconv.AppendBool(row, !p.unconfirmed)
+		}
 	}
 	return append(row, '\n')
 }

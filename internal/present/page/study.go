@@ -13,6 +13,7 @@ import (
 const (
 	mostNotices = 30
 	mostRunning = 16
+	mostKept    = 20
 	// armsPerSecond slows the updates of a study whose status is costly to gather.
 	armsPerSecond = 2500
 )
@@ -43,12 +44,21 @@ type studyView struct {
 	Running        []runningRow
 	OmittedRunning int
 
+	Kept        []keptRow
+	OmittedKept int
+
 	Notices        []*jackpotv1.Notice
 	OmittedNotices int
 }
 
 type runningRow struct {
 	*jackpotv1.RunningPull
+	Colour string
+}
+
+type keptRow struct {
+	*jackpotv1.Best
+	Rank   int
 	Colour string
 }
 
@@ -87,6 +97,13 @@ func newStudyView(study *jackpotv1.Study, charts *jackpotv1.Charts, at time.Time
 		view.Running = append(view.Running, runningRow{pull, palette(pull.GetArm())})
 	}
 	view.OmittedRunning = omitted + int(status.GetOmittedRunning())
+	if len(status.GetRunnersUp()) > 0 {
+		var kept []*jackpotv1.Best
+		kept, view.OmittedKept = head(wording.Kept(status), mostKept)
+		for i, pull := range kept {
+			view.Kept = append(view.Kept, keptRow{pull, i + 1, palette(pull.GetArm())})
+		}
+	}
 	view.Notices, view.OmittedNotices = head(wording.ErrorsFirst(status.GetNotices()), mostNotices)
 	if status.GetSet() != nil {
 		view.showSet(number)

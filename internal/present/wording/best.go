@@ -35,8 +35,33 @@ func Shown(status *jackpotv1.StudyStatus) *jackpotv1.StudyStatus {
 	return status
 }
 
-// CutShort is the caveat of a best that is not confirmed.
-const CutShort = "This result is unconfirmed: its pull was cut short, so its output may be incomplete."
+// NotConfirmed is the caveat of a best that is not confirmed.
+const NotConfirmed = "This result is unconfirmed, so its output may be incomplete."
+
+// Kept lists a study's best and then its runners-up.
+func Kept(status *jackpotv1.StudyStatus) []*jackpotv1.Best {
+	if status.GetBest() == nil {
+		return nil
+	}
+	return append([]*jackpotv1.Best{status.GetBest()}, status.GetRunnersUp()...)
+}
+
+// AtRank is the kept pull of a rank, which counts from 1, or nil.
+func AtRank(status *jackpotv1.StudyStatus, rank int) *jackpotv1.Best {
+	if kept := Kept(status); rank >= 1 && rank <= len(kept) {
+		return kept[rank-1]
+	}
+	return nil
+}
+
+// RunnersUp says how many solutions a study keeps. It is empty where that is only the best.
+func RunnersUp(status *jackpotv1.StudyStatus) string {
+	kept := Kept(status)
+	if len(kept) < 2 {
+		return ""
+	}
+	return fmt.Sprintf("Kept: %d distinct solutions, the last of value %s (`jackpot best --rank N`).", len(kept), spec.FormatValue(kept[len(kept)-1].GetValue()))
+}
 
 // Result spells a value, or "satisfiable" where the goal has none.
 func Result(goal jackpotv1.Goal, value float64) string {
@@ -64,14 +89,14 @@ func Unconfirmed(status *jackpotv1.StudyStatus) string {
 	if pull == nil {
 		return ""
 	}
-	return strings.TrimSpace(fmt.Sprintf("Unconfirmed: %s by %s with seed %d, from a pull that was cut short. `jackpot best --unconfirmed --out FILE` gives its output. %s",
+	return strings.TrimSpace(fmt.Sprintf("Unconfirmed: %s by %s with seed %d. `jackpot best --unconfirmed --out FILE` gives its output. %s",
 		Result(status.GetGoal(), pull.GetValue()), pull.GetArm(), pull.GetSeed(), Sentence(status.GetUnconfirmed().GetAdvice())))
 }
 
 // Caveat says what is unconfirmed about a study's result, or is empty.
 func Caveat(status *jackpotv1.StudyStatus) string {
 	if best := status.GetBest(); best != nil && !best.GetConfirmed() {
-		return strings.TrimSpace(CutShort + " " + Unconfirmed(status))
+		return strings.TrimSpace(NotConfirmed + " " + Unconfirmed(status))
 	}
 	return Unconfirmed(status)
 }

@@ -24,7 +24,8 @@ type attempt struct {
 	dir     *workdir.Dir
 	began   time.Time
 
-	stdout, stderr *output.Scanner
+	stdout, stderr       *output.Scanner
+	stdoutLog, stderrLog *output.Log
 	// valueFile is the objective_from file as it was last read, or nil.
 	valueFile *output.Scanner
 	// capture is nil where stdout cannot become the solution.
@@ -58,6 +59,9 @@ type attempt struct {
 func (r *commandRunner) newAttempt(seed int32, given *pull.Incumbent, results *pull.Results) *attempt {
 	a := &attempt{Invocation: r.recipe.invoke(r.recipe.values(seed, bestOf(given))), given: given, results: results}
 	a.stdout, a.stderr = r.rules.NewScanner(a.valueOnStdout()), r.rules.NewScanner(a.ObjectiveFrom == "stderr")
+	a.stdoutLog, a.stderrLog, results.Log = &r.stdoutLog, &r.stderrLog, a.log
+	r.stdoutLog.Reset()
+	r.stderrLog.Reset()
 	limit := int64(output.MaxCaptureBytes)
 	if a.hasComplete = r.task.Arm.GetComplete() != ""; a.hasComplete {
 		limit = spec.MaxSolutionBytes // Such a solver prints every solution, and the last counts.
@@ -67,6 +71,8 @@ func (r *commandRunner) newAttempt(seed int32, given *pull.Incumbent, results *p
 	}
 	return a
 }
+
+func (a *attempt) log() string { return output.JoinLogs(a.stdoutLog, a.stderrLog) }
 
 func (a *attempt) valueOnStdout() bool { return a.ObjectiveFrom == "" || a.ObjectiveFrom == "stdout" }
 

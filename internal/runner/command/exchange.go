@@ -44,6 +44,9 @@ type exchange struct {
 	why         string
 	interrupted bool
 
+	// logged is the line whose solution is being kept.
+	logged []byte
+
 	requests []byte
 }
 
@@ -113,6 +116,9 @@ func (e *exchange) round(ctx context.Context) error {
 		size = 1 // A request that has begun must be completed.
 		e.begin()
 	}
+	if e.resident.answered {
+		e.resident.log.Reset()
+	}
 	e.resident.Send(e.encodeRequests(size)[sent:])
 	e.open = size
 	if err := e.awaitAnswers(ctx); err != nil || size > 1 && !e.resident.namedSeed {
@@ -128,7 +134,7 @@ func (e *exchange) begin() {
 }
 
 func (e *exchange) encodeRequests(count int) []byte {
-	best, hasBest := e.results.Best()
+	best, hasBest := e.results.ToBeat()
 	e.requests = e.requests[:0]
 	for _, seed := range e.seeds[e.results.Count():][:count] {
 		if e.seedInParams {
@@ -150,7 +156,7 @@ func (e *exchange) takeLines() error {
 		case err != nil:
 			return fault{error: err}
 		case !parsed.isFinal():
-			err = e.takeProgress(parsed)
+			err = e.takeProgress(parsed, line)
 		case e.open == 0:
 			e.printsSurplus = true
 			err = fault{error: errSurplus}
@@ -175,7 +181,7 @@ func (e *exchange) takeLines() error {
 }
 
 // takeProgress passes on a line of news. Results ignores it unless the pull has begun.
-func (e *exchange) takeProgress(news answer) error {
+func (e *exchange) takeProgress(news answer, line []byte) error {
 	if e.open == 0 {
 		return nil
 	}
@@ -195,6 +201,8 @@ func (e *exchange) takeProgress(news answer) error {
 	content, _ := news.solution()
 	solution, err := output.Keep(output.InMemory(content), e.task.Scratch)
 	if err == nil {
+		e.logged = line
+		solution.Log, e.logged = e.log(), nil
 		e.results.Confirm(value, solution)
 	}
 	return err
@@ -245,8 +253,19 @@ func (e *exchange) recordAnswer(answered heldAnswer) error {
 		}
 	}
 	e.line, e.why = answered.line[:min(len(answered.line), output.ExcerptBytes)], reading.Why
+	e.logged = answered.line
 	e.record(result, solution, hint)
+	e.logged = nil
 	return nil
+}
+
+// log is a pull's line with the stderr of its round, which it may share with other quick pulls.
+func (e *exchange) log() string {
+	var stdout output.Log
+	if e.logged != nil {
+		_, _ = fmt.Fprintf(&stdout, "%s\n", e.logged) // A log takes every write.
+	}
+	return output.JoinLogs(&stdout, &e.resident.log)
 }
 
 // fail records the next pull as an error.

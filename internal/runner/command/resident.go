@@ -23,6 +23,8 @@ type resident struct {
 	dir              *workdir.Dir
 
 	stdout, stderr output.Tail
+	// log is its stderr since the current round of requests began.
+	log output.Log
 	// unread is its output that has not been taken as lines, of which the first searched bytes
 	// are known to have no line end.
 	unread   bytes.Buffer

@@ -3,6 +3,7 @@ package command
 import (
 	"context"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -44,6 +45,8 @@ func (r *residentRunner) Run(ctx context.Context, batch pull.Batch, results *pul
 			return err
 		}
 		talk := newExchange(r, asked, batch, results, oneByOne)
+		results.EndStaging()
+		results.Log = talk.log
 		err = talk.run(ctx)
 		if talk.exit == nil {
 			r.pool.Put(r.task.Study, asked)
@@ -107,7 +110,7 @@ func (r *residentRunner) startResident(identity string, given *pull.Incumbent) (
 	if err = prepareDir(dir, given, started.invocation.Templates); err == nil {
 		started.Process, err = r.start(dir, process.Spec{
 			Args: started.invocation.Words, Env: started.invocation.Env,
-			Talks: true, Stdout: started, Stderr: &started.stderr,
+			Talks: true, Stdout: started, Stderr: io.MultiWriter(&started.stderr, &started.log),
 		})
 	}
 	if err != nil {

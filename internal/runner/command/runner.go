@@ -22,6 +22,8 @@ type commandRunner struct {
 	*launcher
 	rules                    *output.Rules
 	hadValue, toldUnreadable bool
+	// The logs are those of the current pull. Each pull reuses their memory.
+	stdoutLog, stderrLog output.Log
 	// longest is the longest of the recent pulls, and zero before the first.
 	longest time.Duration
 	// chatty says that the last pull printed fast and long.
@@ -100,7 +102,7 @@ func (r *commandRunner) launch(a *attempt) process.Spec {
 	const quick = 50 * time.Millisecond
 	arm := r.task.Arm
 	launch := process.Spec{
-		Args: a.Words, Env: a.Env, Stdout: a.stdout, Stderr: a.stderr,
+		Args: a.Words, Env: a.Env, Stdout: io.MultiWriter(a.stdout, a.stdoutLog), Stderr: io.MultiWriter(a.stderr, a.stderrLog),
 		Live: !r.chatty && (r.longest == 0 || r.longest > quick || r.timeout() > 0 && r.timeout() <= quick),
 	}
 	if arm.GetStopSignal() != "" {
@@ -110,7 +112,7 @@ func (r *commandRunner) launch(a *attempt) process.Spec {
 		launch.Grace = new(spec.Duration(arm.GetGraceSeconds()))
 	}
 	if a.capture != nil {
-		launch.Stdout = io.MultiWriter(a.stdout, a.capture)
+		launch.Stdout = io.MultiWriter(a.stdout, a.stdoutLog, a.capture)
 	}
 	return launch
 }

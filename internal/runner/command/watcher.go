@@ -185,7 +185,7 @@ func (w *watcher) readCandidate(now time.Time, stamps fileStamps) (reading outpu
 	return reading
 }
 
-// keepConfirmed copies a new solution that beats the best, and has it checked where there is a check.
+// keepConfirmed copies a new solution that is wanted, and has it checked where there is a check.
 func (w *watcher) keepConfirmed(ctx context.Context, now time.Time, stamps fileStamps) {
 	defer func() { w.byComplete = false }()
 	reading := w.readCandidate(now, stamps)
@@ -209,7 +209,7 @@ func (w *watcher) keepConfirmed(ctx context.Context, now time.Time, stamps fileS
 		solution.Remove()
 		return
 	}
-	w.tried, w.triedAt, w.unsettledLooks = state, now, 0
+	solution.Log, w.tried, w.triedAt, w.unsettledLooks = w.log(), state, now, 0
 	if len(w.Check) == 0 {
 		w.results.Confirm(reading.Value, solution)
 		return

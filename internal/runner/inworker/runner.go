@@ -23,7 +23,7 @@ type engine interface {
 
 type request struct {
 	seed int32
-	// best is infinite until there is one.
+	// best is the value past which a solution is wanted, or the infinity that every value beats.
 	best  float64
 	given *pull.Incumbent
 	// results takes the progress of the pull.
@@ -87,7 +87,7 @@ func (r *runner) Run(ctx context.Context, batch pull.Batch, results *pull.Result
 		if !results.More() || ctx.Err() != nil {
 			break
 		}
-		best, hasBest := results.Best()
+		best, hasBest := results.ToBeat()
 		if !hasBest {
 			best = r.worst
 		}

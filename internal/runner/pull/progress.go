@@ -53,8 +53,15 @@ type news struct {
 
 func (p *runningPull) age() time.Duration { return p.clock().Sub(p.start) - p.earlier }
 
+// EndStaging says that the inputs are in place. Begin and BeginAll imply it.
+func (r *Results) EndStaging() { r.staged.Store(true) }
+
+// Staging reports whether the batch still waits for its inputs.
+func (r *Results) Staging() bool { return !r.staged.Load() }
+
 // Begin says that the next pull has run since a time on a clock. Until Add, further calls do nothing.
 func (r *Results) Begin(start time.Time, clock func() time.Time) {
+	r.EndStaging()
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	if p := &r.current; !p.running {
@@ -64,6 +71,7 @@ func (r *Results) Begin(start time.Time, clock func() time.Time) {
 
 // BeginAll is Begin for each pull of a batch, where they follow each other without a pause.
 func (r *Results) BeginAll(start time.Time) {
+	r.EndStaging()
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
 	r.current = runningPull{running: true, offset: r.Count(), start: start, clock: time.Now, backToBack: true}
@@ -140,7 +148,7 @@ func (r *Results) Wants(value float64) bool {
 
 func (r *Results) wants(value float64) bool {
 	p := &r.current
-	if !p.running || !spec.CheckValue(value) || !r.beatsBest(value) {
+	if !p.running || !spec.CheckValue(value) || !r.isWanted(value) {
 		return false
 	}
 	return p.confirmed == nil || !r.satisfies() && spec.Better(r.goal, value, p.confirmed.Value)
@@ -148,6 +156,7 @@ func (r *Results) wants(value float64) bool {
 
 // Confirm takes a whole solution of the running pull, which then counts however the pull ends.
 func (r *Results) Confirm(value float64, solution *Solution) {
+	solution.Log = r.hidden(solution.Log)
 	r.update(func(p *runningPull) {
 		if !r.wants(value) {
 			return
@@ -170,7 +179,7 @@ func (r *Results) Retract() {
 	})
 }
 
-// Confirmed returns the running pull's best confirmed solution, where that beats the best, or nil.
+// Confirmed returns the running pull's best confirmed solution, where that is wanted, or nil.
 // Its file goes when a better one comes.
 func (r *Results) Confirmed() *Confirmed {
 	r.mutex.Lock()

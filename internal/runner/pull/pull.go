@@ -88,6 +88,8 @@ type Trace struct {
 type Solution struct {
 	Content []byte
 	Path    string
+	// Log is what the pull had printed by then.
+	Log string
 }
 
 // Open reads the solution.

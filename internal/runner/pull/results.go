@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackpot-search/jackpot/internal/spec"
@@ -23,22 +24,32 @@ type Results struct {
 	Early *Confirmed
 	// Trace, where the caller has set it, is filled for the last pull.
 	Trace *Trace
+	// Log, where the runner has set it, returns what the current pull has printed. Add calls it for a
+	// solution that it keeps.
+	Log func() string
+	// Hide, where it is set, takes secrets out of a log.
+	Hide func(log string) string
 
 	lease     *jackpotv1.Lease
 	goal      jackpotv1.Goal
 	allowance time.Duration
 	closed    bool
+	// staged is set once the inputs are in place.
+	staged atomic.Bool
 
 	mutex   sync.Mutex
 	best    float64
 	hasBest bool
+	// ranking is the best distinct solutions, the best first, where keep is above 1.
+	keep    int
+	ranking []ranked
 	current runningPull
 }
 
 // NewResults starts the results of a lease.
 func NewResults(goal jackpotv1.Goal, lease *jackpotv1.Lease) *Results {
 	pulls := len(lease.GetSeeds())
-	return &Results{
+	results := &Results{
 		Report: &jackpotv1.Report{
 			Outcomes: make([]jackpotv1.Outcome, 0, pulls),
 			Values:   make([]float64, 0, pulls),
@@ -50,9 +61,11 @@ func NewResults(goal jackpotv1.Goal, lease *jackpotv1.Lease) *Results {
 		hasBest:   lease.Best != nil,
 		allowance: spec.Duration(lease.GetAllowanceSeconds()),
 	}
+	results.resetRanking()
+	return results
 }
 
-// Best is the confirmed value to beat: the lease's, or a better one of this batch.
+// Best is the best confirmed value: the lease's, or a better one of this batch.
 func (r *Results) Best() (float64, bool) { return r.best, r.hasBest }
 
 // Count is the number of pulls that have been added.
@@ -71,8 +84,10 @@ func (r *Results) NeedsSolution(result Result) bool {
 		return !r.hasBest && (result.Proof == jackpotv1.Proof_PROOF_DECLARED || r.satisfies() && result.Proof != noProof)
 	case result.Doubt != "" && r.lease.BestUnconfirmed != nil && !spec.Better(r.goal, result.Value, r.lease.GetBestUnconfirmed()):
 		return false
-	default:
+	case result.Doubt != "":
 		return r.beatsBest(result.Value)
+	default:
+		return r.isWanted(result.Value)
 	}
 }
 
@@ -98,21 +113,46 @@ func (r *Results) Add(result Result, solution *Solution) {
 	r.Report.Values = append(r.Report.Values, value)
 	r.Report.Seconds = append(r.Report.Seconds, float32(result.Duration.Seconds()))
 	if result.Doubt != "" {
-		r.Report.Doubt, r.Unconfirmed, r.closed = &jackpotv1.Doubt{Advice: result.Doubt}, solution, true
+		r.Report.Doubt, r.Unconfirmed, r.closed = &jackpotv1.Doubt{Advice: result.Doubt}, r.withLog(solution), true
 		return
 	}
 	if result.Proof != noProof {
 		r.Report.Proof = result.Proof
 	}
 	if solution != nil {
-		r.Solution.Remove()
-		r.Solution, r.best, r.hasBest = solution, result.Value, result.HasValue
+		r.take(result, solution)
 	}
 
 	r.allowance -= result.Duration
 	ranProperly := result.Outcome == jackpotv1.Outcome_OUTCOME_OK || result.Outcome == jackpotv1.Outcome_OUTCOME_NO_SOLUTION
 	endsStudy := result.Proof == jackpotv1.Proof_PROOF_DECLARED || result.Proof == jackpotv1.Proof_PROOF_INFEASIBLE
 	r.closed = r.closed || !ranProperly || endsStudy || r.allowance <= 0
+}
+
+// take keeps the last pull's confirmed solution, or the output of its proof.
+func (r *Results) take(result Result, solution *Solution) {
+	if r.keep <= 1 || !result.HasValue {
+		r.Solution.Remove()
+		solution = r.withLog(solution)
+	} else if solution = r.rank(result.Value, solution); solution == nil || !r.beatsBest(result.Value) {
+		return
+	}
+	r.Solution, r.best, r.hasBest = solution, result.Value, result.HasValue
+}
+
+// withLog returns a copy, since the stream may be reading a solution that was confirmed earlier.
+func (r *Results) withLog(solution *Solution) *Solution {
+	if solution == nil || r.Log == nil {
+		return solution
+	}
+	return &Solution{Content: solution.Content, Path: solution.Path, Log: r.hidden(r.Log())}
+}
+
+func (r *Results) hidden(log string) string {
+	if r.Hide == nil || log == "" {
+		return log
+	}
+	return r.Hide(log)
 }
 
 // asAnswer reads a result under `goal: satisfy`: any solution is an answer, and so is a proof without one.
@@ -157,6 +197,7 @@ func (r *Results) Discard() {
 	r.Solution.Remove()
 	r.Unconfirmed.Remove()
 	r.Early.remove()
+	r.resetRanking()
 	r.Solution, r.Unconfirmed, r.Early = nil, nil, nil
 }
 

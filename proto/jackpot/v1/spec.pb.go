@@ -100,7 +100,9 @@ type StudySpec struct {
 	Each *Budget `protobuf:"bytes,9,opt,name=each,proto3" json:"each,omitempty"`
 	// Earlier results that tell which arms are worth trying. They are read when the study is
 	// created, and a later change of them has no effect.
-	LearnFrom     []*Lesson `protobuf:"bytes,10,rep,name=learn_from,json=learnFrom,proto3" json:"learn_from,omitempty"`
+	LearnFrom []*Lesson `protobuf:"bytes,10,rep,name=learn_from,json=learnFrom,proto3" json:"learn_from,omitempty"`
+	// How many of the best distinct solutions to keep, for each instance of a set. Default 1, at most 1,000.
+	Keep          int32 `protobuf:"varint,11,opt,name=keep,proto3" json:"keep,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -203,6 +205,13 @@ func (x *StudySpec) GetLearnFrom() []*Lesson {
 		return x.LearnFrom
 	}
 	return nil
+}
+
+func (x *StudySpec) GetKeep() int32 {
+	if x != nil {
+		return x.Keep
+	}
+	return 0
 }
 
 // One problem of a set.
@@ -1137,7 +1146,7 @@ var File_jackpot_v1_spec_proto protoreflect.FileDescriptor
 const file_jackpot_v1_spec_proto_rawDesc = "" +
 	"\n" +
 	"\x15jackpot/v1/spec.proto\x12\n" +
-	"jackpot.v1\"\xb0\x03\n" +
+	"jackpot.v1\"\xc4\x03\n" +
 	"\tStudySpec\x12$\n" +
 	"\x04goal\x18\x01 \x01(\x0e2\x10.jackpot.v1.GoalR\x04goal\x12*\n" +
 	"\x06budget\x18\x02 \x01(\v2\x12.jackpot.v1.BudgetR\x06budget\x12*\n" +
@@ -1150,7 +1159,8 @@ const file_jackpot_v1_spec_proto_rawDesc = "" +
 	"\x04each\x18\t \x01(\v2\x12.jackpot.v1.BudgetR\x04each\x121\n" +
 	"\n" +
 	"learn_from\x18\n" +
-	" \x03(\v2\x12.jackpot.v1.LessonR\tlearnFromB\a\n" +
+	" \x03(\v2\x12.jackpot.v1.LessonR\tlearnFrom\x12\x12\n" +
+	"\x04keep\x18\v \x01(\x05R\x04keepB\a\n" +
 	"\x05_seed\"i\n" +
 	"\bInstance\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12$\n" +

@@ -353,7 +353,10 @@ type StudyStatus struct {
 	// Set for a set of instances, which has no best, improvements, bound or forecast of its own.
 	Set *SetStatus `protobuf:"bytes,29,opt,name=set,proto3" json:"set,omitempty"`
 	// A set's instances, in the order of the spec; see Study.next_instances_token.
-	Instances     []*InstanceStatus `protobuf:"bytes,30,rep,name=instances,proto3" json:"instances,omitempty"`
+	Instances []*InstanceStatus `protobuf:"bytes,30,rep,name=instances,proto3" json:"instances,omitempty"`
+	// Under StudySpec.keep: the solutions after the best, the second first. They are confirmed, differ
+	// in content, and come from different pulls. They lack their definitions where those do not fit.
+	RunnersUp     []*Best `protobuf:"bytes,31,rep,name=runners_up,json=runnersUp,proto3" json:"runners_up,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -594,6 +597,13 @@ func (x *StudyStatus) GetSet() *SetStatus {
 func (x *StudyStatus) GetInstances() []*InstanceStatus {
 	if x != nil {
 		return x.Instances
+	}
+	return nil
+}
+
+func (x *StudyStatus) GetRunnersUp() []*Best {
+	if x != nil {
+		return x.RunnersUp
 	}
 	return nil
 }
@@ -1206,7 +1216,10 @@ type Best struct {
 	// False where the pull was cut short before it showed that its output is whole. Such a pull is
 	// the best only while nothing is confirmed, and only where its arm has no solution file, reject
 	// or constraints.
-	Confirmed     bool `protobuf:"varint,9,opt,name=confirmed,proto3" json:"confirmed,omitempty"`
+	Confirmed bool `protobuf:"varint,9,opt,name=confirmed,proto3" json:"confirmed,omitempty"`
+	// What the pull printed, for DownloadFile: both ends of its stdout and stderr, without the values
+	// of env. Empty where it printed nothing, or is no command or resident.
+	LogSha256     string `protobuf:"bytes,10,opt,name=log_sha256,json=logSha256,proto3" json:"log_sha256,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1302,6 +1315,13 @@ func (x *Best) GetConfirmed() bool {
 		return x.Confirmed
 	}
 	return false
+}
+
+func (x *Best) GetLogSha256() string {
+	if x != nil {
+		return x.LogSha256
+	}
+	return ""
 }
 
 // A best value with its solution, as handed to an arm that builds on it.
@@ -1959,7 +1979,7 @@ var File_jackpot_v1_status_proto protoreflect.FileDescriptor
 const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\n" +
 	"\x17jackpot/v1/status.proto\x12\n" +
-	"jackpot.v1\x1a\x15jackpot/v1/spec.proto\"\x85\n" +
+	"jackpot.v1\x1a\x15jackpot/v1/spec.proto\"\xb6\n" +
 	"\n" +
 	"\vStudyStatus\x12'\n" +
 	"\x05state\x18\x01 \x01(\x0e2\x11.jackpot.v1.StateR\x05state\x124\n" +
@@ -1993,7 +2013,9 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\x05bound\x18\x1b \x01(\x01H\x02R\x05bound\x88\x01\x01\x12\x15\n" +
 	"\x03gap\x18\x1c \x01(\x01H\x03R\x03gap\x88\x01\x01\x12'\n" +
 	"\x03set\x18\x1d \x01(\v2\x15.jackpot.v1.SetStatusR\x03set\x128\n" +
-	"\tinstances\x18\x1e \x03(\v2\x1a.jackpot.v1.InstanceStatusR\tinstancesB\v\n" +
+	"\tinstances\x18\x1e \x03(\v2\x1a.jackpot.v1.InstanceStatusR\tinstances\x12/\n" +
+	"\n" +
+	"runners_up\x18\x1f \x03(\v2\x10.jackpot.v1.BestR\trunnersUpB\v\n" +
 	"\t_progressB\x14\n" +
 	"\x12_even_split_factorB\b\n" +
 	"\x06_boundB\x06\n" +
@@ -2054,7 +2076,7 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"noSolution\x12\x14\n" +
 	"\x05error\x18\x03 \x01(\x03R\x05error\x12 \n" +
 	"\vinterrupted\x18\x04 \x01(\x03R\vinterrupted\x12\x18\n" +
-	"\astopped\x18\x05 \x01(\x03R\astopped\"\xa8\x02\n" +
+	"\astopped\x18\x05 \x01(\x03R\astopped\"\xc7\x02\n" +
 	"\x04Best\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\x01R\x05value\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\tR\x03arm\x12\x12\n" +
@@ -2066,7 +2088,10 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\x05given\x18\x06 \x01(\v2\x15.jackpot.v1.IncumbentR\x05given\x12'\n" +
 	"\x0felapsed_seconds\x18\a \x01(\x01R\x0eelapsedSeconds\x12\x16\n" +
 	"\x06worker\x18\b \x01(\tR\x06worker\x12\x1c\n" +
-	"\tconfirmed\x18\t \x01(\bR\tconfirmed\"J\n" +
+	"\tconfirmed\x18\t \x01(\bR\tconfirmed\x12\x1d\n" +
+	"\n" +
+	"log_sha256\x18\n" +
+	" \x01(\tR\tlogSha256\"J\n" +
 	"\tIncumbent\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\x01R\x05value\x12'\n" +
 	"\x0fsolution_sha256\x18\x02 \x01(\tR\x0esolutionSha256\"\xf9\x03\n" +
@@ -2212,22 +2237,23 @@ var file_jackpot_v1_status_proto_depIdxs = []int32{
 	8,  // 12: jackpot.v1.StudyStatus.running:type_name -> jackpot.v1.RunningPull
 	5,  // 13: jackpot.v1.StudyStatus.set:type_name -> jackpot.v1.SetStatus
 	6,  // 14: jackpot.v1.StudyStatus.instances:type_name -> jackpot.v1.InstanceStatus
-	20, // 15: jackpot.v1.SetStatus.each:type_name -> jackpot.v1.Budget
-	1,  // 16: jackpot.v1.InstanceStatus.end_reason:type_name -> jackpot.v1.EndReason
-	11, // 17: jackpot.v1.InstanceStatus.best:type_name -> jackpot.v1.Best
-	10, // 18: jackpot.v1.InstanceStatus.counts:type_name -> jackpot.v1.Counts
-	11, // 19: jackpot.v1.Unconfirmed.pull:type_name -> jackpot.v1.Best
-	9,  // 20: jackpot.v1.RunningPull.curve:type_name -> jackpot.v1.Curve
-	21, // 21: jackpot.v1.Best.definition:type_name -> jackpot.v1.Arm
-	12, // 22: jackpot.v1.Best.given:type_name -> jackpot.v1.Incumbent
-	10, // 23: jackpot.v1.ArmStatus.counts:type_name -> jackpot.v1.Counts
-	14, // 24: jackpot.v1.ArmStatus.expected_best:type_name -> jackpot.v1.Estimate
-	3,  // 25: jackpot.v1.Notice.kind:type_name -> jackpot.v1.NoticeKind
-	26, // [26:26] is the sub-list for method output_type
-	26, // [26:26] is the sub-list for method input_type
-	26, // [26:26] is the sub-list for extension type_name
-	26, // [26:26] is the sub-list for extension extendee
-	0,  // [0:26] is the sub-list for field type_name
+	11, // 15: jackpot.v1.StudyStatus.runners_up:type_name -> jackpot.v1.Best
+	20, // 16: jackpot.v1.SetStatus.each:type_name -> jackpot.v1.Budget
+	1,  // 17: jackpot.v1.InstanceStatus.end_reason:type_name -> jackpot.v1.EndReason
+	11, // 18: jackpot.v1.InstanceStatus.best:type_name -> jackpot.v1.Best
+	10, // 19: jackpot.v1.InstanceStatus.counts:type_name -> jackpot.v1.Counts
+	11, // 20: jackpot.v1.Unconfirmed.pull:type_name -> jackpot.v1.Best
+	9,  // 21: jackpot.v1.RunningPull.curve:type_name -> jackpot.v1.Curve
+	21, // 22: jackpot.v1.Best.definition:type_name -> jackpot.v1.Arm
+	12, // 23: jackpot.v1.Best.given:type_name -> jackpot.v1.Incumbent
+	10, // 24: jackpot.v1.ArmStatus.counts:type_name -> jackpot.v1.Counts
+	14, // 25: jackpot.v1.ArmStatus.expected_best:type_name -> jackpot.v1.Estimate
+	3,  // 26: jackpot.v1.Notice.kind:type_name -> jackpot.v1.NoticeKind
+	27, // [27:27] is the sub-list for method output_type
+	27, // [27:27] is the sub-list for method input_type
+	27, // [27:27] is the sub-list for extension type_name
+	27, // [27:27] is the sub-list for extension extendee
+	0,  // [0:27] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_v1_status_proto_init() }

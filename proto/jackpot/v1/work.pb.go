@@ -89,7 +89,12 @@ type WorkRequest struct {
 	// The worker is about to exit: send it no more leases.
 	Leaving bool `protobuf:"varint,4,opt,name=leaving,proto3" json:"leaving,omitempty"`
 	// News of running pulls. It is handled before the reports.
-	Progress      []*Progress `protobuf:"bytes,5,rep,name=progress,proto3" json:"progress,omitempty"`
+	Progress []*Progress `protobuf:"bytes,5,rep,name=progress,proto3" json:"progress,omitempty"`
+	// Leases that have slots, but have waited a moment for their inputs. They spend no budget until
+	// they are named in staged, or reported, or the stream is replaced.
+	Staging []*LeaseID `protobuf:"bytes,6,rep,name=staging,proto3" json:"staging,omitempty"`
+	// Leases of an earlier staging whose first pull has begun.
+	Staged        []*LeaseID `protobuf:"bytes,7,rep,name=staged,proto3" json:"staged,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -159,6 +164,20 @@ func (x *WorkRequest) GetProgress() []*Progress {
 	return nil
 }
 
+func (x *WorkRequest) GetStaging() []*LeaseID {
+	if x != nil {
+		return x.Staging
+	}
+	return nil
+}
+
+func (x *WorkRequest) GetStaged() []*LeaseID {
+	if x != nil {
+		return x.Staged
+	}
+	return nil
+}
+
 // All that a running pull has shown so far, so that a lost, late or repeated one does no harm. It
 // is sent once the pull has run for a moment, when there is news, and on each new stream. One with
 // a solution is sent before the lease's report, on every stream until that is acknowledged.
@@ -172,7 +191,7 @@ type Progress struct {
 	Curve *Curve `protobuf:"bytes,3,opt,name=curve,proto3" json:"curve,omitempty"`
 	// The tightest bound that it has proven.
 	Bound *float64 `protobuf:"fixed64,4,opt,name=bound,proto3,oneof" json:"bound,omitempty"`
-	// Its best confirmed solution, where that beats Lease.best and this stream has not carried it.
+	// Its best confirmed solution, where that is wanted (see Lease.best) and this stream has not carried it.
 	Solution *Solution `protobuf:"bytes,5,opt,name=solution,proto3" json:"solution,omitempty"`
 	// That solution's value.
 	SolutionValue float64 `protobuf:"fixed64,6,opt,name=solution_value,json=solutionValue,proto3" json:"solution_value,omitempty"`
@@ -647,7 +666,7 @@ type Lease struct {
 	Definition *Arm `protobuf:"bytes,3,opt,name=definition,proto3" json:"definition,omitempty"`
 	// One for each pull.
 	Seeds []int32 `protobuf:"fixed32,4,rep,packed,name=seeds,proto3" json:"seeds,omitempty"`
-	// The best confirmed value. Only a pull that beats it needs its solution sent.
+	// The best confirmed value. Without ranking, only a pull that beats it needs its solution sent.
 	Best *float64 `protobuf:"fixed64,5,opt,name=best,proto3,oneof" json:"best,omitempty"`
 	// Set where the arm builds on the best.
 	Given *Incumbent `protobuf:"bytes,6,opt,name=given,proto3" json:"given,omitempty"`
@@ -658,8 +677,10 @@ type Lease struct {
 	Chosen map[string]string `protobuf:"bytes,8,rep,name=chosen,proto3" json:"chosen,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// An unconfirmed value needs its output sent only where it beats both this and best.
 	BestUnconfirmed *float64 `protobuf:"fixed64,9,opt,name=best_unconfirmed,json=bestUnconfirmed,proto3,oneof" json:"best_unconfirmed,omitempty"`
-	unknownFields   protoimpl.UnknownFields
-	sizeCache       protoimpl.SizeCache
+	// Set where the study keeps several solutions. Those that would enter it go in Report.kept.
+	Ranking       *Ranking `protobuf:"bytes,10,opt,name=ranking,proto3" json:"ranking,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Lease) Reset() {
@@ -755,6 +776,132 @@ func (x *Lease) GetBestUnconfirmed() float64 {
 	return 0
 }
 
+func (x *Lease) GetRanking() *Ranking {
+	if x != nil {
+		return x.Ranking
+	}
+	return nil
+}
+
+// The best distinct solutions of a study's ended pulls, the best first, as columns of equal length.
+type Ranking struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// How many the study keeps.
+	Size int32 `protobuf:"varint,1,opt,name=size,proto3" json:"size,omitempty"`
+	// Their values.
+	Values []float64 `protobuf:"fixed64,2,rep,packed,name=values,proto3" json:"values,omitempty"`
+	// The first 8 bytes of each one's SHA-256, read as a big-endian number.
+	Fingerprints  []uint64 `protobuf:"fixed64,3,rep,packed,name=fingerprints,proto3" json:"fingerprints,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Ranking) Reset() {
+	*x = Ranking{}
+	mi := &file_jackpot_v1_work_proto_msgTypes[8]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Ranking) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Ranking) ProtoMessage() {}
+
+func (x *Ranking) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_work_proto_msgTypes[8]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Ranking.ProtoReflect.Descriptor instead.
+func (*Ranking) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{8}
+}
+
+func (x *Ranking) GetSize() int32 {
+	if x != nil {
+		return x.Size
+	}
+	return 0
+}
+
+func (x *Ranking) GetValues() []float64 {
+	if x != nil {
+		return x.Values
+	}
+	return nil
+}
+
+func (x *Ranking) GetFingerprints() []uint64 {
+	if x != nil {
+		return x.Fingerprints
+	}
+	return nil
+}
+
+// The solution of one pull of a report.
+type Kept struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The pull's position in Lease.seeds. It has a confirmed value.
+	Offset int32 `protobuf:"varint,1,opt,name=offset,proto3" json:"offset,omitempty"`
+	// Unset where it is Report.solution.
+	Solution      *Solution `protobuf:"bytes,2,opt,name=solution,proto3" json:"solution,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Kept) Reset() {
+	*x = Kept{}
+	mi := &file_jackpot_v1_work_proto_msgTypes[9]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Kept) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Kept) ProtoMessage() {}
+
+func (x *Kept) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_v1_work_proto_msgTypes[9]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Kept.ProtoReflect.Descriptor instead.
+func (*Kept) Descriptor() ([]byte, []int) {
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{9}
+}
+
+func (x *Kept) GetOffset() int32 {
+	if x != nil {
+		return x.Offset
+	}
+	return 0
+}
+
+func (x *Kept) GetSolution() *Solution {
+	if x != nil {
+		return x.Solution
+	}
+	return nil
+}
+
 // The results of a lease's first pulls, as columns of equal length. Its other pulls are returned.
 type Report struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -784,14 +931,16 @@ type Report struct {
 	// The tightest bound that the pulls proved.
 	Bound *float64 `protobuf:"fixed64,12,opt,name=bound,proto3,oneof" json:"bound,omitempty"`
 	// The position of the pull that gave the proof. Default: the last.
-	Prover        *int32 `protobuf:"varint,13,opt,name=prover,proto3,oneof" json:"prover,omitempty"`
+	Prover *int32 `protobuf:"varint,13,opt,name=prover,proto3,oneof" json:"prover,omitempty"`
+	// The solutions that enter Lease.ranking, the best first.
+	Kept          []*Kept `protobuf:"bytes,14,rep,name=kept,proto3" json:"kept,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Report) Reset() {
 	*x = Report{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[8]
+	mi := &file_jackpot_v1_work_proto_msgTypes[10]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -803,7 +952,7 @@ func (x *Report) String() string {
 func (*Report) ProtoMessage() {}
 
 func (x *Report) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[8]
+	mi := &file_jackpot_v1_work_proto_msgTypes[10]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -816,7 +965,7 @@ func (x *Report) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Report.ProtoReflect.Descriptor instead.
 func (*Report) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{8}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{10}
 }
 
 func (x *Report) GetLease() *LeaseID {
@@ -910,6 +1059,13 @@ func (x *Report) GetProver() int32 {
 	return 0
 }
 
+func (x *Report) GetKept() []*Kept {
+	if x != nil {
+		return x.Kept
+	}
+	return nil
+}
+
 // Why a value is unconfirmed.
 type Doubt struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -923,7 +1079,7 @@ type Doubt struct {
 
 func (x *Doubt) Reset() {
 	*x = Doubt{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[9]
+	mi := &file_jackpot_v1_work_proto_msgTypes[11]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -935,7 +1091,7 @@ func (x *Doubt) String() string {
 func (*Doubt) ProtoMessage() {}
 
 func (x *Doubt) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[9]
+	mi := &file_jackpot_v1_work_proto_msgTypes[11]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -948,7 +1104,7 @@ func (x *Doubt) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Doubt.ProtoReflect.Descriptor instead.
 func (*Doubt) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{9}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{11}
 }
 
 func (x *Doubt) GetAdvice() string {
@@ -974,14 +1130,16 @@ type Solution struct {
 	//
 	//	*Solution_Content
 	//	*Solution_Sha256
-	Source        isSolution_Source `protobuf_oneof:"source"`
+	Source isSolution_Source `protobuf_oneof:"source"`
+	// What its pull has printed; see Best.log_sha256.
+	Log           *Solution `protobuf:"bytes,3,opt,name=log,proto3" json:"log,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *Solution) Reset() {
 	*x = Solution{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[10]
+	mi := &file_jackpot_v1_work_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -993,7 +1151,7 @@ func (x *Solution) String() string {
 func (*Solution) ProtoMessage() {}
 
 func (x *Solution) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[10]
+	mi := &file_jackpot_v1_work_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1006,7 +1164,7 @@ func (x *Solution) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Solution.ProtoReflect.Descriptor instead.
 func (*Solution) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{10}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Solution) GetSource() isSolution_Source {
@@ -1032,6 +1190,13 @@ func (x *Solution) GetSha256() string {
 		}
 	}
 	return ""
+}
+
+func (x *Solution) GetLog() *Solution {
+	if x != nil {
+		return x.Log
+	}
+	return nil
 }
 
 type isSolution_Source interface {
@@ -1069,7 +1234,7 @@ type AskRequest struct {
 
 func (x *AskRequest) Reset() {
 	*x = AskRequest{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[11]
+	mi := &file_jackpot_v1_work_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1081,7 +1246,7 @@ func (x *AskRequest) String() string {
 func (*AskRequest) ProtoMessage() {}
 
 func (x *AskRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[11]
+	mi := &file_jackpot_v1_work_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1094,7 +1259,7 @@ func (x *AskRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AskRequest.ProtoReflect.Descriptor instead.
 func (*AskRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{11}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *AskRequest) GetStudy() string {
@@ -1138,19 +1303,23 @@ type AskResponse struct {
 	Params map[string]string `protobuf:"bytes,4,rep,name=params,proto3" json:"params,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// One for each pull.
 	Seeds []int32 `protobuf:"varint,5,rep,packed,name=seeds,proto3" json:"seeds,omitempty"`
-	// The best so far; unset until there is one.
+	// The best so far; unset until there is one. Where StudySpec.keep is above 1, it has only the
+	// value of the last solution that is kept, and is unset until there are that many. So a solution
+	// is always wanted where its value beats this.
 	Best *Incumbent `protobuf:"bytes,6,opt,name=best,proto3" json:"best,omitempty"`
 	// In a set: the instance that the pulls and the best are of. DownloadFile gives its file.
 	Instance *Instance `protobuf:"bytes,7,opt,name=instance,proto3" json:"instance,omitempty"`
 	// Which direction is better, and so which results need their solution.
-	Goal          Goal `protobuf:"varint,8,opt,name=goal,proto3,enum=jackpot.v1.Goal" json:"goal,omitempty"`
+	Goal Goal `protobuf:"varint,8,opt,name=goal,proto3,enum=jackpot.v1.Goal" json:"goal,omitempty"`
+	// The best so far, whatever the study keeps; unset until there is one.
+	Incumbent     *Incumbent `protobuf:"bytes,9,opt,name=incumbent,proto3" json:"incumbent,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
 
 func (x *AskResponse) Reset() {
 	*x = AskResponse{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[12]
+	mi := &file_jackpot_v1_work_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1162,7 +1331,7 @@ func (x *AskResponse) String() string {
 func (*AskResponse) ProtoMessage() {}
 
 func (x *AskResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[12]
+	mi := &file_jackpot_v1_work_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1175,7 +1344,7 @@ func (x *AskResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use AskResponse.ProtoReflect.Descriptor instead.
 func (*AskResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{12}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *AskResponse) GetDone() bool {
@@ -1234,6 +1403,13 @@ func (x *AskResponse) GetGoal() Goal {
 	return Goal_GOAL_UNSPECIFIED
 }
 
+func (x *AskResponse) GetIncumbent() *Incumbent {
+	if x != nil {
+		return x.Incumbent
+	}
+	return nil
+}
+
 // The request of Tell.
 type TellRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1253,7 +1429,7 @@ type TellRequest struct {
 
 func (x *TellRequest) Reset() {
 	*x = TellRequest{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[13]
+	mi := &file_jackpot_v1_work_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1265,7 +1441,7 @@ func (x *TellRequest) String() string {
 func (*TellRequest) ProtoMessage() {}
 
 func (x *TellRequest) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[13]
+	mi := &file_jackpot_v1_work_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1278,7 +1454,7 @@ func (x *TellRequest) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TellRequest.ProtoReflect.Descriptor instead.
 func (*TellRequest) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{13}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *TellRequest) GetStudy() string {
@@ -1337,7 +1513,7 @@ type Result struct {
 
 func (x *Result) Reset() {
 	*x = Result{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[14]
+	mi := &file_jackpot_v1_work_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1349,7 +1525,7 @@ func (x *Result) String() string {
 func (*Result) ProtoMessage() {}
 
 func (x *Result) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[14]
+	mi := &file_jackpot_v1_work_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1362,7 +1538,7 @@ func (x *Result) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Result.ProtoReflect.Descriptor instead.
 func (*Result) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{14}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Result) GetValue() float64 {
@@ -1421,7 +1597,7 @@ type TellResponse struct {
 
 func (x *TellResponse) Reset() {
 	*x = TellResponse{}
-	mi := &file_jackpot_v1_work_proto_msgTypes[15]
+	mi := &file_jackpot_v1_work_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1433,7 +1609,7 @@ func (x *TellResponse) String() string {
 func (*TellResponse) ProtoMessage() {}
 
 func (x *TellResponse) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_v1_work_proto_msgTypes[15]
+	mi := &file_jackpot_v1_work_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1446,7 +1622,7 @@ func (x *TellResponse) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TellResponse.ProtoReflect.Descriptor instead.
 func (*TellResponse) Descriptor() ([]byte, []int) {
-	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{15}
+	return file_jackpot_v1_work_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *TellResponse) GetAccepted() bool {
@@ -1468,13 +1644,15 @@ var File_jackpot_v1_work_proto protoreflect.FileDescriptor
 const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\n" +
 	"\x15jackpot/v1/work.proto\x12\n" +
-	"jackpot.v1\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\"\xde\x01\n" +
+	"jackpot.v1\x1a\x15jackpot/v1/spec.proto\x1a\x17jackpot/v1/status.proto\"\xba\x02\n" +
 	"\vWorkRequest\x12'\n" +
 	"\x05hello\x18\x01 \x01(\v2\x11.jackpot.v1.HelloR\x05hello\x12,\n" +
 	"\areports\x18\x02 \x03(\v2\x12.jackpot.v1.ReportR\areports\x12,\n" +
 	"\x12round_trip_seconds\x18\x03 \x01(\x01R\x10roundTripSeconds\x12\x18\n" +
 	"\aleaving\x18\x04 \x01(\bR\aleaving\x120\n" +
-	"\bprogress\x18\x05 \x03(\v2\x14.jackpot.v1.ProgressR\bprogress\"\x8d\x02\n" +
+	"\bprogress\x18\x05 \x03(\v2\x14.jackpot.v1.ProgressR\bprogress\x12-\n" +
+	"\astaging\x18\x06 \x03(\v2\x13.jackpot.v1.LeaseIDR\astaging\x12+\n" +
+	"\x06staged\x18\a \x03(\v2\x13.jackpot.v1.LeaseIDR\x06staged\"\x8d\x02\n" +
 	"\bProgress\x12&\n" +
 	"\x04pull\x18\x01 \x01(\v2\x12.jackpot.v1.PullIDR\x04pull\x12\x18\n" +
 	"\aseconds\x18\x02 \x01(\x01R\aseconds\x12'\n" +
@@ -1511,7 +1689,7 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\x02id\x18\x01 \x01(\x06R\x02id\x12\x12\n" +
 	"\x04name\x18\x02 \x01(\tR\x04name\x12$\n" +
 	"\x04goal\x18\x03 \x01(\x0e2\x10.jackpot.v1.GoalR\x04goal\x12&\n" +
-	"\x05files\x18\x04 \x03(\v2\x10.jackpot.v1.FileR\x05files\"\xb8\x03\n" +
+	"\x05files\x18\x04 \x03(\v2\x10.jackpot.v1.FileR\x05files\"\xe7\x03\n" +
 	"\x05Lease\x12#\n" +
 	"\x02id\x18\x01 \x01(\v2\x13.jackpot.v1.LeaseIDR\x02id\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\x05R\x03arm\x12/\n" +
@@ -1523,12 +1701,21 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\x05given\x18\x06 \x01(\v2\x15.jackpot.v1.IncumbentR\x05given\x12+\n" +
 	"\x11allowance_seconds\x18\a \x01(\x01R\x10allowanceSeconds\x125\n" +
 	"\x06chosen\x18\b \x03(\v2\x1d.jackpot.v1.Lease.ChosenEntryR\x06chosen\x12.\n" +
-	"\x10best_unconfirmed\x18\t \x01(\x01H\x01R\x0fbestUnconfirmed\x88\x01\x01\x1a9\n" +
+	"\x10best_unconfirmed\x18\t \x01(\x01H\x01R\x0fbestUnconfirmed\x88\x01\x01\x12-\n" +
+	"\aranking\x18\n" +
+	" \x01(\v2\x13.jackpot.v1.RankingR\aranking\x1a9\n" +
 	"\vChosenEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\a\n" +
 	"\x05_bestB\x13\n" +
-	"\x11_best_unconfirmed\"\xf2\x03\n" +
+	"\x11_best_unconfirmed\"Y\n" +
+	"\aRanking\x12\x12\n" +
+	"\x04size\x18\x01 \x01(\x05R\x04size\x12\x16\n" +
+	"\x06values\x18\x02 \x03(\x01R\x06values\x12\"\n" +
+	"\ffingerprints\x18\x03 \x03(\x06R\ffingerprints\"P\n" +
+	"\x04Kept\x12\x16\n" +
+	"\x06offset\x18\x01 \x01(\x05R\x06offset\x120\n" +
+	"\bsolution\x18\x02 \x01(\v2\x14.jackpot.v1.SolutionR\bsolution\"\x98\x04\n" +
 	"\x06Report\x12)\n" +
 	"\x05lease\x18\x01 \x01(\v2\x13.jackpot.v1.LeaseIDR\x05lease\x12/\n" +
 	"\boutcomes\x18\x02 \x03(\x0e2\x13.jackpot.v1.OutcomeR\boutcomes\x12\x16\n" +
@@ -1543,15 +1730,17 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	" \x01(\v2\x11.jackpot.v1.DoubtR\x05doubt\x12'\n" +
 	"\x05curve\x18\v \x01(\v2\x11.jackpot.v1.CurveR\x05curve\x12\x19\n" +
 	"\x05bound\x18\f \x01(\x01H\x00R\x05bound\x88\x01\x01\x12\x1b\n" +
-	"\x06prover\x18\r \x01(\x05H\x01R\x06prover\x88\x01\x01B\b\n" +
+	"\x06prover\x18\r \x01(\x05H\x01R\x06prover\x88\x01\x01\x12$\n" +
+	"\x04kept\x18\x0e \x03(\v2\x10.jackpot.v1.KeptR\x04keptB\b\n" +
 	"\x06_boundB\t\n" +
 	"\a_prover\"M\n" +
 	"\x05Doubt\x12\x16\n" +
 	"\x06advice\x18\x01 \x01(\tR\x06advice\x12,\n" +
-	"\x06output\x18\x02 \x01(\v2\x14.jackpot.v1.SolutionR\x06output\"J\n" +
+	"\x06output\x18\x02 \x01(\v2\x14.jackpot.v1.SolutionR\x06output\"r\n" +
 	"\bSolution\x12\x1a\n" +
 	"\acontent\x18\x01 \x01(\fH\x00R\acontent\x12\x18\n" +
-	"\x06sha256\x18\x02 \x01(\tH\x00R\x06sha256B\b\n" +
+	"\x06sha256\x18\x02 \x01(\tH\x00R\x06sha256\x12&\n" +
+	"\x03log\x18\x03 \x01(\v2\x14.jackpot.v1.SolutionR\x03logB\b\n" +
 	"\x06source\"\x83\x01\n" +
 	"\n" +
 	"AskRequest\x12\x14\n" +
@@ -1559,7 +1748,7 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\n" +
 	"request_id\x18\x02 \x01(\tR\trequestId\x12\x1b\n" +
 	"\tmax_pulls\x18\x03 \x01(\x05R\bmaxPulls\x12#\n" +
-	"\rlease_seconds\x18\x04 \x01(\x01R\fleaseSeconds\"\xda\x02\n" +
+	"\rlease_seconds\x18\x04 \x01(\x01R\fleaseSeconds\"\x8f\x03\n" +
 	"\vAskResponse\x12\x12\n" +
 	"\x04done\x18\x01 \x01(\bR\x04done\x12\x14\n" +
 	"\x05lease\x18\x02 \x01(\tR\x05lease\x12\x10\n" +
@@ -1568,7 +1757,8 @@ const file_jackpot_v1_work_proto_rawDesc = "" +
 	"\x05seeds\x18\x05 \x03(\x05R\x05seeds\x12)\n" +
 	"\x04best\x18\x06 \x01(\v2\x15.jackpot.v1.IncumbentR\x04best\x120\n" +
 	"\binstance\x18\a \x01(\v2\x14.jackpot.v1.InstanceR\binstance\x12$\n" +
-	"\x04goal\x18\b \x01(\x0e2\x10.jackpot.v1.GoalR\x04goal\x1a9\n" +
+	"\x04goal\x18\b \x01(\x0e2\x10.jackpot.v1.GoalR\x04goal\x123\n" +
+	"\tincumbent\x18\t \x01(\v2\x15.jackpot.v1.IncumbentR\tincumbent\x1a9\n" +
 	"\vParamsEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\"\xa9\x01\n" +
@@ -1614,7 +1804,7 @@ func file_jackpot_v1_work_proto_rawDescGZIP() []byte {
 }
 
 var file_jackpot_v1_work_proto_enumTypes = make([]protoimpl.EnumInfo, 1)
-var file_jackpot_v1_work_proto_msgTypes = make([]protoimpl.MessageInfo, 18)
+var file_jackpot_v1_work_proto_msgTypes = make([]protoimpl.MessageInfo, 20)
 var file_jackpot_v1_work_proto_goTypes = []any{
 	(Proof)(0),           // 0: jackpot.v1.Proof
 	(*WorkRequest)(nil),  // 1: jackpot.v1.WorkRequest
@@ -1625,71 +1815,80 @@ var file_jackpot_v1_work_proto_goTypes = []any{
 	(*WorkResponse)(nil), // 6: jackpot.v1.WorkResponse
 	(*StudyBrief)(nil),   // 7: jackpot.v1.StudyBrief
 	(*Lease)(nil),        // 8: jackpot.v1.Lease
-	(*Report)(nil),       // 9: jackpot.v1.Report
-	(*Doubt)(nil),        // 10: jackpot.v1.Doubt
-	(*Solution)(nil),     // 11: jackpot.v1.Solution
-	(*AskRequest)(nil),   // 12: jackpot.v1.AskRequest
-	(*AskResponse)(nil),  // 13: jackpot.v1.AskResponse
-	(*TellRequest)(nil),  // 14: jackpot.v1.TellRequest
-	(*Result)(nil),       // 15: jackpot.v1.Result
-	(*TellResponse)(nil), // 16: jackpot.v1.TellResponse
-	nil,                  // 17: jackpot.v1.Lease.ChosenEntry
-	nil,                  // 18: jackpot.v1.AskResponse.ParamsEntry
-	(*Curve)(nil),        // 19: jackpot.v1.Curve
-	(Goal)(0),            // 20: jackpot.v1.Goal
-	(*File)(nil),         // 21: jackpot.v1.File
-	(*Arm)(nil),          // 22: jackpot.v1.Arm
-	(*Incumbent)(nil),    // 23: jackpot.v1.Incumbent
-	(Outcome)(0),         // 24: jackpot.v1.Outcome
-	(*Notice)(nil),       // 25: jackpot.v1.Notice
-	(*Instance)(nil),     // 26: jackpot.v1.Instance
+	(*Ranking)(nil),      // 9: jackpot.v1.Ranking
+	(*Kept)(nil),         // 10: jackpot.v1.Kept
+	(*Report)(nil),       // 11: jackpot.v1.Report
+	(*Doubt)(nil),        // 12: jackpot.v1.Doubt
+	(*Solution)(nil),     // 13: jackpot.v1.Solution
+	(*AskRequest)(nil),   // 14: jackpot.v1.AskRequest
+	(*AskResponse)(nil),  // 15: jackpot.v1.AskResponse
+	(*TellRequest)(nil),  // 16: jackpot.v1.TellRequest
+	(*Result)(nil),       // 17: jackpot.v1.Result
+	(*TellResponse)(nil), // 18: jackpot.v1.TellResponse
+	nil,                  // 19: jackpot.v1.Lease.ChosenEntry
+	nil,                  // 20: jackpot.v1.AskResponse.ParamsEntry
+	(*Curve)(nil),        // 21: jackpot.v1.Curve
+	(Goal)(0),            // 22: jackpot.v1.Goal
+	(*File)(nil),         // 23: jackpot.v1.File
+	(*Arm)(nil),          // 24: jackpot.v1.Arm
+	(*Incumbent)(nil),    // 25: jackpot.v1.Incumbent
+	(Outcome)(0),         // 26: jackpot.v1.Outcome
+	(*Notice)(nil),       // 27: jackpot.v1.Notice
+	(*Instance)(nil),     // 28: jackpot.v1.Instance
 }
 var file_jackpot_v1_work_proto_depIdxs = []int32{
 	4,  // 0: jackpot.v1.WorkRequest.hello:type_name -> jackpot.v1.Hello
-	9,  // 1: jackpot.v1.WorkRequest.reports:type_name -> jackpot.v1.Report
+	11, // 1: jackpot.v1.WorkRequest.reports:type_name -> jackpot.v1.Report
 	2,  // 2: jackpot.v1.WorkRequest.progress:type_name -> jackpot.v1.Progress
-	3,  // 3: jackpot.v1.Progress.pull:type_name -> jackpot.v1.PullID
-	19, // 4: jackpot.v1.Progress.curve:type_name -> jackpot.v1.Curve
-	11, // 5: jackpot.v1.Progress.solution:type_name -> jackpot.v1.Solution
-	5,  // 6: jackpot.v1.PullID.lease:type_name -> jackpot.v1.LeaseID
-	5,  // 7: jackpot.v1.Hello.held:type_name -> jackpot.v1.LeaseID
-	7,  // 8: jackpot.v1.WorkResponse.studies:type_name -> jackpot.v1.StudyBrief
-	8,  // 9: jackpot.v1.WorkResponse.leases:type_name -> jackpot.v1.Lease
-	5,  // 10: jackpot.v1.WorkResponse.acknowledged:type_name -> jackpot.v1.LeaseID
-	5,  // 11: jackpot.v1.WorkResponse.cancelled:type_name -> jackpot.v1.LeaseID
-	3,  // 12: jackpot.v1.WorkResponse.stopped:type_name -> jackpot.v1.PullID
-	20, // 13: jackpot.v1.StudyBrief.goal:type_name -> jackpot.v1.Goal
-	21, // 14: jackpot.v1.StudyBrief.files:type_name -> jackpot.v1.File
-	5,  // 15: jackpot.v1.Lease.id:type_name -> jackpot.v1.LeaseID
-	22, // 16: jackpot.v1.Lease.definition:type_name -> jackpot.v1.Arm
-	23, // 17: jackpot.v1.Lease.given:type_name -> jackpot.v1.Incumbent
-	17, // 18: jackpot.v1.Lease.chosen:type_name -> jackpot.v1.Lease.ChosenEntry
-	5,  // 19: jackpot.v1.Report.lease:type_name -> jackpot.v1.LeaseID
-	24, // 20: jackpot.v1.Report.outcomes:type_name -> jackpot.v1.Outcome
-	11, // 21: jackpot.v1.Report.solution:type_name -> jackpot.v1.Solution
-	0,  // 22: jackpot.v1.Report.proof:type_name -> jackpot.v1.Proof
-	25, // 23: jackpot.v1.Report.notices:type_name -> jackpot.v1.Notice
-	10, // 24: jackpot.v1.Report.doubt:type_name -> jackpot.v1.Doubt
-	19, // 25: jackpot.v1.Report.curve:type_name -> jackpot.v1.Curve
-	11, // 26: jackpot.v1.Doubt.output:type_name -> jackpot.v1.Solution
-	18, // 27: jackpot.v1.AskResponse.params:type_name -> jackpot.v1.AskResponse.ParamsEntry
-	23, // 28: jackpot.v1.AskResponse.best:type_name -> jackpot.v1.Incumbent
-	26, // 29: jackpot.v1.AskResponse.instance:type_name -> jackpot.v1.Instance
-	20, // 30: jackpot.v1.AskResponse.goal:type_name -> jackpot.v1.Goal
-	15, // 31: jackpot.v1.TellRequest.results:type_name -> jackpot.v1.Result
-	12, // 32: jackpot.v1.TellRequest.next:type_name -> jackpot.v1.AskRequest
-	13, // 33: jackpot.v1.TellResponse.next:type_name -> jackpot.v1.AskResponse
-	1,  // 34: jackpot.v1.WorkService.Work:input_type -> jackpot.v1.WorkRequest
-	12, // 35: jackpot.v1.WorkService.Ask:input_type -> jackpot.v1.AskRequest
-	14, // 36: jackpot.v1.WorkService.Tell:input_type -> jackpot.v1.TellRequest
-	6,  // 37: jackpot.v1.WorkService.Work:output_type -> jackpot.v1.WorkResponse
-	13, // 38: jackpot.v1.WorkService.Ask:output_type -> jackpot.v1.AskResponse
-	16, // 39: jackpot.v1.WorkService.Tell:output_type -> jackpot.v1.TellResponse
-	37, // [37:40] is the sub-list for method output_type
-	34, // [34:37] is the sub-list for method input_type
-	34, // [34:34] is the sub-list for extension type_name
-	34, // [34:34] is the sub-list for extension extendee
-	0,  // [0:34] is the sub-list for field type_name
+	5,  // 3: jackpot.v1.WorkRequest.staging:type_name -> jackpot.v1.LeaseID
+	5,  // 4: jackpot.v1.WorkRequest.staged:type_name -> jackpot.v1.LeaseID
+	3,  // 5: jackpot.v1.Progress.pull:type_name -> jackpot.v1.PullID
+	21, // 6: jackpot.v1.Progress.curve:type_name -> jackpot.v1.Curve
+	13, // 7: jackpot.v1.Progress.solution:type_name -> jackpot.v1.Solution
+	5,  // 8: jackpot.v1.PullID.lease:type_name -> jackpot.v1.LeaseID
+	5,  // 9: jackpot.v1.Hello.held:type_name -> jackpot.v1.LeaseID
+	7,  // 10: jackpot.v1.WorkResponse.studies:type_name -> jackpot.v1.StudyBrief
+	8,  // 11: jackpot.v1.WorkResponse.leases:type_name -> jackpot.v1.Lease
+	5,  // 12: jackpot.v1.WorkResponse.acknowledged:type_name -> jackpot.v1.LeaseID
+	5,  // 13: jackpot.v1.WorkResponse.cancelled:type_name -> jackpot.v1.LeaseID
+	3,  // 14: jackpot.v1.WorkResponse.stopped:type_name -> jackpot.v1.PullID
+	22, // 15: jackpot.v1.StudyBrief.goal:type_name -> jackpot.v1.Goal
+	23, // 16: jackpot.v1.StudyBrief.files:type_name -> jackpot.v1.File
+	5,  // 17: jackpot.v1.Lease.id:type_name -> jackpot.v1.LeaseID
+	24, // 18: jackpot.v1.Lease.definition:type_name -> jackpot.v1.Arm
+	25, // 19: jackpot.v1.Lease.given:type_name -> jackpot.v1.Incumbent
+	19, // 20: jackpot.v1.Lease.chosen:type_name -> jackpot.v1.Lease.ChosenEntry
+	9,  // 21: jackpot.v1.Lease.ranking:type_name -> jackpot.v1.Ranking
+	13, // 22: jackpot.v1.Kept.solution:type_name -> jackpot.v1.Solution
+	5,  // 23: jackpot.v1.Report.lease:type_name -> jackpot.v1.LeaseID
+	26, // 24: jackpot.v1.Report.outcomes:type_name -> jackpot.v1.Outcome
+	13, // 25: jackpot.v1.Report.solution:type_name -> jackpot.v1.Solution
+	0,  // 26: jackpot.v1.Report.proof:type_name -> jackpot.v1.Proof
+	27, // 27: jackpot.v1.Report.notices:type_name -> jackpot.v1.Notice
+	12, // 28: jackpot.v1.Report.doubt:type_name -> jackpot.v1.Doubt
+	21, // 29: jackpot.v1.Report.curve:type_name -> jackpot.v1.Curve
+	10, // 30: jackpot.v1.Report.kept:type_name -> jackpot.v1.Kept
+	13, // 31: jackpot.v1.Doubt.output:type_name -> jackpot.v1.Solution
+	13, // 32: jackpot.v1.Solution.log:type_name -> jackpot.v1.Solution
+	20, // 33: jackpot.v1.AskResponse.params:type_name -> jackpot.v1.AskResponse.ParamsEntry
+	25, // 34: jackpot.v1.AskResponse.best:type_name -> jackpot.v1.Incumbent
+	28, // 35: jackpot.v1.AskResponse.instance:type_name -> jackpot.v1.Instance
+	22, // 36: jackpot.v1.AskResponse.goal:type_name -> jackpot.v1.Goal
+	25, // 37: jackpot.v1.AskResponse.incumbent:type_name -> jackpot.v1.Incumbent
+	17, // 38: jackpot.v1.TellRequest.results:type_name -> jackpot.v1.Result
+	14, // 39: jackpot.v1.TellRequest.next:type_name -> jackpot.v1.AskRequest
+	15, // 40: jackpot.v1.TellResponse.next:type_name -> jackpot.v1.AskResponse
+	1,  // 41: jackpot.v1.WorkService.Work:input_type -> jackpot.v1.WorkRequest
+	14, // 42: jackpot.v1.WorkService.Ask:input_type -> jackpot.v1.AskRequest
+	16, // 43: jackpot.v1.WorkService.Tell:input_type -> jackpot.v1.TellRequest
+	6,  // 44: jackpot.v1.WorkService.Work:output_type -> jackpot.v1.WorkResponse
+	15, // 45: jackpot.v1.WorkService.Ask:output_type -> jackpot.v1.AskResponse
+	18, // 46: jackpot.v1.WorkService.Tell:output_type -> jackpot.v1.TellResponse
+	44, // [44:47] is the sub-list for method output_type
+	41, // [41:44] is the sub-list for method input_type
+	41, // [41:41] is the sub-list for extension type_name
+	41, // [41:41] is the sub-list for extension extendee
+	0,  // [0:41] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_v1_work_proto_init() }
@@ -1702,19 +1901,19 @@ func file_jackpot_v1_work_proto_init() {
 	file_jackpot_v1_work_proto_msgTypes[1].OneofWrappers = []any{}
 	file_jackpot_v1_work_proto_msgTypes[3].OneofWrappers = []any{}
 	file_jackpot_v1_work_proto_msgTypes[7].OneofWrappers = []any{}
-	file_jackpot_v1_work_proto_msgTypes[8].OneofWrappers = []any{}
-	file_jackpot_v1_work_proto_msgTypes[10].OneofWrappers = []any{
+	file_jackpot_v1_work_proto_msgTypes[10].OneofWrappers = []any{}
+	file_jackpot_v1_work_proto_msgTypes[12].OneofWrappers = []any{
 		(*Solution_Content)(nil),
 		(*Solution_Sha256)(nil),
 	}
-	file_jackpot_v1_work_proto_msgTypes[14].OneofWrappers = []any{}
+	file_jackpot_v1_work_proto_msgTypes[16].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_v1_work_proto_rawDesc), len(file_jackpot_v1_work_proto_rawDesc)),
 			NumEnums:      1,
-			NumMessages:   18,
+			NumMessages:   20,
 			NumExtensions: 0,
 			NumServices:   1,
 		},

@@ -104,13 +104,13 @@ func (f *Fleet) send(w *worker, m *fleetStudy, lease *study.Lease) {
 	// Generous, so that only a wrong estimate cuts a lease short.
 	const slack, leastAllowance = 4, 0.25
 	sent := &jackpotv1.Lease{
-		Id: idOf(lease), Arm: int32(lease.Arm), Given: lease.Given, Chosen: m.Chosen(lease),
+		Id: idOf(lease), Arm: int32(lease.Arm), Given: lease.Given, Chosen: m.Chosen(lease), Ranking: m.Ranking(),
 		Seeds:            m.Seeds().Append(make([]int32, 0, lease.Count), lease.First, lease.Count),
 		AllowanceSeconds: max(leastAllowance, slack*lease.Seconds),
 	}
 	sent.Best, sent.BestUnconfirmed = m.ToBeat(lease)
-	const fixedBytes, seedBytes = 160, 4
-	bytes := fixedBytes + seedBytes*lease.Count
+	const fixedBytes, seedBytes, rankBytes = 160, 4, 16
+	bytes := fixedBytes + seedBytes*lease.Count + rankBytes*len(sent.GetRanking().GetValues())
 	for key, value := range sent.GetChosen() {
 		bytes += len(key) + len(value) + leaseIDBytes
 	}

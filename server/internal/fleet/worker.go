@@ -95,6 +95,7 @@ func (f *Fleet) Attach(hello *jackpotv1.Hello, link Link) Session {
 			w.held = append(w.held, lease)
 		}
 		delete(unclaimed, lease)
+		m.SetStaging(f.now, lease, false)
 		f.stop(lease)
 		f.cancelUnwanted(m, lease)
 	}
@@ -124,7 +125,17 @@ func (f *Fleet) Heartbeat(session Session, request *jackpotv1.WorkRequest) bool 
 	if request.GetLeaving() && !w.leaving {
 		w.leaving, w.blame, f.workersChanged = true, false, true
 	}
+	f.setStaging(w, request.GetStaging(), true)
+	f.setStaging(w, request.GetStaged(), false)
 	return true
+}
+
+func (f *Fleet) setStaging(w *worker, ids []*jackpotv1.LeaseID, staging bool) {
+	for _, id := range ids {
+		if m, lease := f.find(id, w.ID); lease != nil {
+			m.SetStaging(f.now, lease, staging)
+		}
+	}
 }
 
 // Report takes a report, with the hash of its solution, and acknowledges it. One for a lease that

@@ -4,6 +4,7 @@ import (
 	"io"
 	"mime"
 	"net/http"
+	"strconv"
 	"strings"
 	"time"
 
@@ -13,8 +14,17 @@ import (
 )
 
 func (d *dashboard) solution(w http.ResponseWriter, r *http.Request) error {
-	return d.download(w, r, ".solution", "application/octet-stream", func(study string, file io.Writer) error {
-		return d.Source.WriteAnswer(r.Context(), study, file)
+	rank, extension := 1, ".solution"
+	if text := r.URL.Query().Get("rank"); text != "" {
+		var err error
+		if rank, err = strconv.Atoi(text); err != nil || rank < 1 {
+			http.Error(w, "a rank is a whole number from 1 up", http.StatusBadRequest)
+			return nil
+		}
+		extension = "." + strconv.Itoa(rank) + extension
+	}
+	return d.download(w, r, extension, "application/octet-stream", func(study string, file io.Writer) error {
+		return d.Source.WriteAnswer(r.Context(), study, rank, file)
 	})
 }
 

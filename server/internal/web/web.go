@@ -33,8 +33,8 @@ type Source interface {
 	ListPulls(context.Context, *jackpotv1.ListPullsRequest) (*jackpotv1.ListPullsResponse, error)
 	// Overview lists all studies, without their details, and all workers, each by name.
 	Overview(context.Context) ([]*jackpotv1.Study, []*jackpotv1.WorkerStatus, error)
-	// WriteAnswer writes a study's best solution, or else the output of its proof.
-	WriteAnswer(ctx context.Context, study string, w io.Writer) error
+	// WriteAnswer writes a study's solution of a rank, or for the first rank else the output of its proof.
+	WriteAnswer(ctx context.Context, study string, rank int, w io.Writer) error
 }
 
 // Config is what a dashboard is built from.

@@ -48,6 +48,8 @@ type lease struct {
 	*jackpotv1.AskResponse
 	study   string
 	results []*jackpotv1.Result
+	// solutionBytes sums the results' solutions, which must fit into one message.
+	solutionBytes int
 	// handed counts the seeds that the program has had, the last of them at handedAt.
 	handed                         int
 	grantedAt, renewedAt, handedAt time.Time
@@ -55,17 +57,24 @@ type lease struct {
 
 func (l *lease) running() bool { return l.handed > len(l.results) }
 
+func (l *lease) beatsBest(value float64) bool {
+	return l.GetIncumbent() == nil || spec.Better(l.GetGoal(), value, l.GetIncumbent().GetValue())
+}
+
 func (l *lease) old() bool { return time.Since(l.grantedAt) >= batchTime }
 
 func (l *lease) handOut() *pull {
 	next := &pull{Lease: l.GetLease(), Seed: l.GetSeeds()[l.handed]}
 	if l.handed == 0 {
 		next.Shared = &shared{
-			Arm: l.GetArm(), Params: l.GetParams(), Goal: wording.Goal(l.GetGoal()), BestFile: l.GetBest().GetSolutionSha256(),
+			Arm: l.GetArm(), Params: l.GetParams(), Goal: wording.Goal(l.GetGoal()), BestFile: l.GetIncumbent().GetSolutionSha256(),
 			Instance: l.GetInstance().GetName(), InstanceFile: l.GetInstance().GetFile().GetSha256(),
 		}
-		if best := l.GetBest(); best != nil {
+		if best := l.GetIncumbent(); best != nil {
 			next.Shared.Best = &best.Value
+		}
+		if toBeat := l.GetBest(); toBeat != nil {
+			next.Shared.ToBeat = &toBeat.Value
 		}
 	}
 	l.handed, l.handedAt = l.handed+1, time.Now()
@@ -115,7 +124,7 @@ func (a *asker) runs(study string) bool {
 	return false
 }
 
-// tell stores at once what has a solution, an error or a proof, and the last result of a batch.
+// tell stores at once a new best, an error or a proof, and the last result of a batch.
 func (a *asker) tell(ctx context.Context, told *result) (accepted bool, err error) {
 	l := a.open[told.Lease]
 	if l == nil || !l.running() || l.GetSeeds()[l.handed-1] != told.Seed {
@@ -137,7 +146,8 @@ func (a *asker) tell(ctx context.Context, told *result) (accepted bool, err erro
 		}
 	}
 	l.results = append(l.results, kept)
-	urgent := told.Solution != nil || told.Error != "" || told.Proved
+	l.solutionBytes += len(told.Solution)
+	urgent := told.Solution != nil && l.beatsBest(kept.GetValue()) || l.solutionBytes > spec.MaxInlineBytes || told.Error != "" || told.Proved
 	if !urgent && l == a.studies[l.study].current && l.handed < len(l.GetSeeds()) && !l.old() {
 		return true, nil
 	}

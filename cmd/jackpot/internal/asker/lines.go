@@ -55,6 +55,7 @@ type shared struct {
 	Params       map[string]string `json:"params"`
 	Goal         string            `json:"goal"`
 	Best         *float64          `json:"best"`
+	ToBeat       *float64          `json:"to_beat"`
 	BestFile     string            `json:"best_file"`
 	Instance     string            `json:"instance"`
 	InstanceFile string            `json:"instance_file"`

@@ -1,6 +1,7 @@
 package coordinator
 
 import (
+	"bytes"
 	"context"
 	"io"
 
@@ -8,6 +9,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/jackpot-search/jackpot/cmd/jackpot/internal/output"
+	"github.com/jackpot-search/jackpot/internal/present/wording"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -17,6 +19,10 @@ type Files struct {
 	Incumbent string
 	// Unconfirmed asks for the files of the unconfirmed pull instead.
 	Unconfirmed bool
+	// Rank, where it is above 1, asks for those of that runner-up.
+	Rank int
+	// Log gets what the pull printed, where it is set.
+	Log *bytes.Buffer
 }
 
 // Pull is the pull whose files are meant, or nil.
@@ -24,7 +30,7 @@ func (f Files) Pull(study *jackpotv1.Study) *jackpotv1.Best {
 	if f.Unconfirmed {
 		return study.GetStatus().GetUnconfirmed().GetPull()
 	}
-	return study.GetStatus().GetBest()
+	return wording.AtRank(study.GetStatus(), max(1, f.Rank))
 }
 
 // Answer is the hash of the best solution, or else of a proof's output. It is empty without either.
@@ -41,10 +47,15 @@ func (c *Connection) Save(ctx context.Context, study *jackpotv1.Study, files Fil
 	for {
 		// The solution comes last, since it may go to a pipe, where it cannot be taken back.
 		pull, solution := files.Pull(study), Answer(study)
-		if files.Unconfirmed {
+		if files.Unconfirmed || files.Rank > 1 {
 			solution = pull.GetSolutionSha256()
 		}
 		err := c.saveFile(ctx, pull.GetGiven().GetSolutionSha256(), files.Incumbent)
+		if log := files.Log; err == nil && log != nil {
+			if log.Reset(); pull.GetLogSha256() != "" {
+				err = c.Download(ctx, pull.GetLogSha256(), log)
+			}
+		}
 		if err == nil {
 			err = c.saveFile(ctx, solution, files.Solution)
 		}
@@ -55,7 +66,7 @@ func (c *Connection) Save(ctx context.Context, study *jackpotv1.Study, files Fil
 		if getErr != nil {
 			return study, getErr
 		}
-		if now := files.Pull(newer); now.GetSeed() == pull.GetSeed() && now.GetValue() == pull.GetValue() {
+		if now := files.Pull(newer); now.GetSeed() == pull.GetSeed() && now.GetValue() == pull.GetValue() && now.GetLogSha256() == pull.GetLogSha256() {
 			return study, err
 		}
 		study = newer

@@ -90,6 +90,9 @@ func inputByContent(paths []string, study *jackpotv1.Study) string {
 	}
 	// A solver may print its input. Such a file is an earlier result.
 	delete(byHash, study.GetStatus().GetBest().GetSolutionSha256())
+	for _, pull := range study.GetStatus().GetRunnersUp() {
+		delete(byHash, pull.GetSolutionSha256())
+	}
 	for _, instance := range study.GetStatus().GetInstances() {
 		delete(byHash, instance.GetBest().GetSolutionSha256())
 	}

@@ -26,6 +26,7 @@ func StudyJSON(study *jackpotv1.Study) Object {
 	object := briefJSON(study)
 	object["arms"] = objects(status.GetArms(), armJSON)
 	object["improvements"] = objects(status.GetImprovements(), improvementJSON)
+	object["runners_up"] = objects(status.GetRunnersUp(), func(pull *jackpotv1.Best) Object { return BestJSON(status.GetGoal(), pull) })
 	object["running"], object["omitted_running"] = objects(status.GetRunning(), runningJSON), status.GetOmittedRunning()
 	if status.GetSet() != nil {
 		addSetJSON(object, status)

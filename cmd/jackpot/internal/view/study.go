@@ -156,7 +156,7 @@ func bestLines(style terminal.Style, status *jackpotv1.StudyStatus) string {
 				style.Faint(fmt.Sprintf(" after %s, seed %d", wording.Duration(best.GetElapsedSeconds()), best.GetSeed()))
 		}
 	}
-	return sentences(style, line, wording.Bound(status), style.Warn(terminal.Line(wording.Caveat(status))))
+	return sentences(style, line, wording.Bound(status), wording.RunnersUp(status), style.Warn(terminal.Line(wording.Caveat(status))))
 }
 
 func recommendation(status *jackpotv1.StudyStatus) []string {

@@ -506,6 +506,8 @@ type Event struct {
 	//	*Event_TurnBegan
 	//	*Event_TurnEnded
 	//	*Event_Extended
+	//	*Event_Ranked
+	//	*Event_Keep
 	Change isEvent_Change `protobuf_oneof:"change"`
 	// The position of a notice's arm.
 	NoticeArm *int32 `protobuf:"varint,15,opt,name=notice_arm,json=noticeArm,proto3,oneof" json:"notice_arm,omitempty"`
@@ -712,6 +714,24 @@ func (x *Event) GetExtended() *Extended {
 	return nil
 }
 
+func (x *Event) GetRanked() *Ranked {
+	if x != nil {
+		if x, ok := x.Change.(*Event_Ranked); ok {
+			return x.Ranked
+		}
+	}
+	return nil
+}
+
+func (x *Event) GetKeep() int32 {
+	if x != nil {
+		if x, ok := x.Change.(*Event_Keep); ok {
+			return x.Keep
+		}
+	}
+	return 0
+}
+
 func (x *Event) GetNoticeArm() int32 {
 	if x != nil && x.NoticeArm != nil {
 		return *x.NoticeArm
@@ -815,6 +835,16 @@ type Event_Extended struct {
 	Extended *Extended `protobuf:"bytes,20,opt,name=extended,proto3,oneof"`
 }
 
+type Event_Ranked struct {
+	// A solution entered those that the study keeps. It comes only while they are several.
+	Ranked *Ranked `protobuf:"bytes,21,opt,name=ranked,proto3,oneof"`
+}
+
+type Event_Keep struct {
+	// The study keeps this many solutions from now on. At first it keeps one.
+	Keep int32 `protobuf:"varint,22,opt,name=keep,proto3,oneof"`
+}
+
 func (*Event_Granted) isEvent_Change() {}
 
 func (*Event_Closed) isEvent_Change() {}
@@ -848,6 +878,10 @@ func (*Event_TurnBegan) isEvent_Change() {}
 func (*Event_TurnEnded) isEvent_Change() {}
 
 func (*Event_Extended) isEvent_Change() {}
+
+func (*Event_Ranked) isEvent_Change() {}
+
+func (*Event_Keep) isEvent_Change() {}
 
 // A new lease.
 type Granted struct {
@@ -1304,6 +1338,61 @@ func (x *Improved) GetRunningCompute() float64 {
 	return 0
 }
 
+// One of the best distinct solutions.
+type Ranked struct {
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// The pull, with its whole invocation.
+	Pull *v1.Best `protobuf:"bytes,1,opt,name=pull,proto3" json:"pull,omitempty"`
+	// The pull had not ended, so a later solution of it may take this one's place.
+	Running       bool `protobuf:"varint,2,opt,name=running,proto3" json:"running,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *Ranked) Reset() {
+	*x = Ranked{}
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[11]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *Ranked) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*Ranked) ProtoMessage() {}
+
+func (x *Ranked) ProtoReflect() protoreflect.Message {
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[11]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use Ranked.ProtoReflect.Descriptor instead.
+func (*Ranked) Descriptor() ([]byte, []int) {
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{11}
+}
+
+func (x *Ranked) GetPull() *v1.Best {
+	if x != nil {
+		return x.Pull
+	}
+	return nil
+}
+
+func (x *Ranked) GetRunning() bool {
+	if x != nil {
+		return x.Running
+	}
+	return false
+}
+
 // A new best among the unconfirmed values.
 type Doubted struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -1317,7 +1406,7 @@ type Doubted struct {
 
 func (x *Doubted) Reset() {
 	*x = Doubted{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[11]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[12]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1329,7 +1418,7 @@ func (x *Doubted) String() string {
 func (*Doubted) ProtoMessage() {}
 
 func (x *Doubted) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[11]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[12]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1342,7 +1431,7 @@ func (x *Doubted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Doubted.ProtoReflect.Descriptor instead.
 func (*Doubted) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{11}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{12}
 }
 
 func (x *Doubted) GetImproved() *Improved {
@@ -1372,7 +1461,7 @@ type Stopped struct {
 
 func (x *Stopped) Reset() {
 	*x = Stopped{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[12]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[13]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1384,7 +1473,7 @@ func (x *Stopped) String() string {
 func (*Stopped) ProtoMessage() {}
 
 func (x *Stopped) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[12]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[13]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1397,7 +1486,7 @@ func (x *Stopped) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Stopped.ProtoReflect.Descriptor instead.
 func (*Stopped) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{12}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{13}
 }
 
 func (x *Stopped) GetNumber() int64 {
@@ -1427,7 +1516,7 @@ type Bounded struct {
 
 func (x *Bounded) Reset() {
 	*x = Bounded{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[13]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[14]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1439,7 +1528,7 @@ func (x *Bounded) String() string {
 func (*Bounded) ProtoMessage() {}
 
 func (x *Bounded) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[13]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[14]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1452,7 +1541,7 @@ func (x *Bounded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Bounded.ProtoReflect.Descriptor instead.
 func (*Bounded) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{13}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{14}
 }
 
 func (x *Bounded) GetValue() float64 {
@@ -1480,7 +1569,7 @@ type Refuted struct {
 
 func (x *Refuted) Reset() {
 	*x = Refuted{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[14]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[15]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1492,7 +1581,7 @@ func (x *Refuted) String() string {
 func (*Refuted) ProtoMessage() {}
 
 func (x *Refuted) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[14]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[15]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1505,7 +1594,7 @@ func (x *Refuted) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refuted.ProtoReflect.Descriptor instead.
 func (*Refuted) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{14}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{15}
 }
 
 func (x *Refuted) GetArm() int32 {
@@ -1532,7 +1621,7 @@ type Refunded struct {
 
 func (x *Refunded) Reset() {
 	*x = Refunded{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[15]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[16]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1544,7 +1633,7 @@ func (x *Refunded) String() string {
 func (*Refunded) ProtoMessage() {}
 
 func (x *Refunded) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[15]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[16]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1557,7 +1646,7 @@ func (x *Refunded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Refunded.ProtoReflect.Descriptor instead.
 func (*Refunded) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{15}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{16}
 }
 
 func (x *Refunded) GetArm() int32 {
@@ -1605,7 +1694,7 @@ type Proved struct {
 
 func (x *Proved) Reset() {
 	*x = Proved{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[16]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[17]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1617,7 +1706,7 @@ func (x *Proved) String() string {
 func (*Proved) ProtoMessage() {}
 
 func (x *Proved) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[16]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[17]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1630,7 +1719,7 @@ func (x *Proved) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Proved.ProtoReflect.Descriptor instead.
 func (*Proved) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{16}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{17}
 }
 
 func (x *Proved) GetProof() v1.Proof {
@@ -1674,7 +1763,7 @@ type Aside struct {
 
 func (x *Aside) Reset() {
 	*x = Aside{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[17]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[18]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1686,7 +1775,7 @@ func (x *Aside) String() string {
 func (*Aside) ProtoMessage() {}
 
 func (x *Aside) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[17]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[18]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1699,7 +1788,7 @@ func (x *Aside) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Aside.ProtoReflect.Descriptor instead.
 func (*Aside) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{17}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{18}
 }
 
 func (x *Aside) GetArm() int32 {
@@ -1733,7 +1822,7 @@ type Phase struct {
 
 func (x *Phase) Reset() {
 	*x = Phase{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[18]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[19]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1745,7 +1834,7 @@ func (x *Phase) String() string {
 func (*Phase) ProtoMessage() {}
 
 func (x *Phase) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[18]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[19]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1758,7 +1847,7 @@ func (x *Phase) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Phase.ProtoReflect.Descriptor instead.
 func (*Phase) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{18}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{19}
 }
 
 func (x *Phase) GetState() v1.State {
@@ -1804,7 +1893,7 @@ type Turn struct {
 
 func (x *Turn) Reset() {
 	*x = Turn{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[19]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[20]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1816,7 +1905,7 @@ func (x *Turn) String() string {
 func (*Turn) ProtoMessage() {}
 
 func (x *Turn) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[19]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[20]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1829,7 +1918,7 @@ func (x *Turn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Turn.ProtoReflect.Descriptor instead.
 func (*Turn) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{19}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{20}
 }
 
 func (x *Turn) GetPulls() int64 {
@@ -1864,7 +1953,7 @@ type TurnBegan struct {
 
 func (x *TurnBegan) Reset() {
 	*x = TurnBegan{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[20]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[21]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1876,7 +1965,7 @@ func (x *TurnBegan) String() string {
 func (*TurnBegan) ProtoMessage() {}
 
 func (x *TurnBegan) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[20]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[21]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1889,7 +1978,7 @@ func (x *TurnBegan) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnBegan.ProtoReflect.Descriptor instead.
 func (*TurnBegan) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{20}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{21}
 }
 
 func (x *TurnBegan) GetInstance() int32 {
@@ -1924,7 +2013,7 @@ type TurnEnded struct {
 
 func (x *TurnEnded) Reset() {
 	*x = TurnEnded{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[21]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[22]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -1936,7 +2025,7 @@ func (x *TurnEnded) String() string {
 func (*TurnEnded) ProtoMessage() {}
 
 func (x *TurnEnded) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[21]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[22]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -1949,7 +2038,7 @@ func (x *TurnEnded) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use TurnEnded.ProtoReflect.Descriptor instead.
 func (*TurnEnded) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{21}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{22}
 }
 
 func (x *TurnEnded) GetInstance() int32 {
@@ -2019,7 +2108,7 @@ type Evidence struct {
 
 func (x *Evidence) Reset() {
 	*x = Evidence{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[22]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[23]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2031,7 +2120,7 @@ func (x *Evidence) String() string {
 func (*Evidence) ProtoMessage() {}
 
 func (x *Evidence) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[22]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[23]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2044,7 +2133,7 @@ func (x *Evidence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Evidence.ProtoReflect.Descriptor instead.
 func (*Evidence) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{22}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{23}
 }
 
 func (x *Evidence) GetArms() []*ArmEvidence {
@@ -2073,7 +2162,7 @@ type ArmEvidence struct {
 
 func (x *ArmEvidence) Reset() {
 	*x = ArmEvidence{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[23]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[24]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2085,7 +2174,7 @@ func (x *ArmEvidence) String() string {
 func (*ArmEvidence) ProtoMessage() {}
 
 func (x *ArmEvidence) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[23]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[24]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2098,7 +2187,7 @@ func (x *ArmEvidence) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArmEvidence.ProtoReflect.Descriptor instead.
 func (*ArmEvidence) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{23}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{24}
 }
 
 func (x *ArmEvidence) GetArm() int32 {
@@ -2153,7 +2242,7 @@ type ArmTurn struct {
 
 func (x *ArmTurn) Reset() {
 	*x = ArmTurn{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[24]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[25]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2165,7 +2254,7 @@ func (x *ArmTurn) String() string {
 func (*ArmTurn) ProtoMessage() {}
 
 func (x *ArmTurn) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[24]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[25]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2178,7 +2267,7 @@ func (x *ArmTurn) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use ArmTurn.ProtoReflect.Descriptor instead.
 func (*ArmTurn) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{24}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{25}
 }
 
 func (x *ArmTurn) GetArm() int32 {
@@ -2222,7 +2311,7 @@ type Extended struct {
 
 func (x *Extended) Reset() {
 	*x = Extended{}
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[25]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[26]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -2234,7 +2323,7 @@ func (x *Extended) String() string {
 func (*Extended) ProtoMessage() {}
 
 func (x *Extended) ProtoReflect() protoreflect.Message {
-	mi := &file_jackpot_store_v1_store_proto_msgTypes[25]
+	mi := &file_jackpot_store_v1_store_proto_msgTypes[26]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -2247,7 +2336,7 @@ func (x *Extended) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use Extended.ProtoReflect.Descriptor instead.
 func (*Extended) Descriptor() ([]byte, []int) {
-	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{25}
+	return file_jackpot_store_v1_store_proto_rawDescGZIP(), []int{26}
 }
 
 func (x *Extended) GetFirst() int32 {
@@ -2307,7 +2396,7 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\adropped\x18\x02 \x01(\v2\x0f.jackpot.v1.ArmR\adropped\"8\n" +
 	"\x05Block\x12/\n" +
-	"\x06events\x18\x01 \x03(\v2\x17.jackpot.store.v1.EventR\x06events\"\xa1\b\n" +
+	"\x06events\x18\x01 \x03(\v2\x17.jackpot.store.v1.EventR\x06events\"\xeb\b\n" +
 	"\x05Event\x12'\n" +
 	"\x0felapsed_seconds\x18\x01 \x01(\x01R\x0eelapsedSeconds\x125\n" +
 	"\agranted\x18\x02 \x01(\v2\x19.jackpot.store.v1.GrantedH\x00R\agranted\x122\n" +
@@ -2329,7 +2418,9 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"turn_began\x18\x12 \x01(\v2\x1b.jackpot.store.v1.TurnBeganH\x00R\tturnBegan\x12<\n" +
 	"\n" +
 	"turn_ended\x18\x13 \x01(\v2\x1b.jackpot.store.v1.TurnEndedH\x00R\tturnEnded\x128\n" +
-	"\bextended\x18\x14 \x01(\v2\x1a.jackpot.store.v1.ExtendedH\x00R\bextended\x12\"\n" +
+	"\bextended\x18\x14 \x01(\v2\x1a.jackpot.store.v1.ExtendedH\x00R\bextended\x122\n" +
+	"\x06ranked\x18\x15 \x01(\v2\x18.jackpot.store.v1.RankedH\x00R\x06ranked\x12\x14\n" +
+	"\x04keep\x18\x16 \x01(\x05H\x00R\x04keep\x12\"\n" +
 	"\n" +
 	"notice_arm\x18\x0f \x01(\x05H\x01R\tnoticeArm\x88\x01\x01\x12!\n" +
 	"\fnotice_topic\x18\x10 \x01(\tR\vnoticeTopicB\b\n" +
@@ -2372,7 +2463,10 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\x04best\x18\x01 \x01(\v2\x10.jackpot.v1.BestR\x04best\x12\x10\n" +
 	"\x03arm\x18\x02 \x01(\x05R\x03arm\x12\x14\n" +
 	"\x05pulls\x18\x03 \x01(\x03R\x05pulls\x12'\n" +
-	"\x0frunning_compute\x18\x04 \x01(\x01R\x0erunningCompute\"Y\n" +
+	"\x0frunning_compute\x18\x04 \x01(\x01R\x0erunningCompute\"H\n" +
+	"\x06Ranked\x12$\n" +
+	"\x04pull\x18\x01 \x01(\v2\x10.jackpot.v1.BestR\x04pull\x12\x18\n" +
+	"\arunning\x18\x02 \x01(\bR\arunning\"Y\n" +
 	"\aDoubted\x126\n" +
 	"\bimproved\x18\x01 \x01(\v2\x1a.jackpot.store.v1.ImprovedR\bimproved\x12\x16\n" +
 	"\x06advice\x18\x02 \x01(\tR\x06advice\"9\n" +
@@ -2450,7 +2544,7 @@ func file_jackpot_store_v1_store_proto_rawDescGZIP() []byte {
 	return file_jackpot_store_v1_store_proto_rawDescData
 }
 
-var file_jackpot_store_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 26)
+var file_jackpot_store_v1_store_proto_msgTypes = make([]protoimpl.MessageInfo, 27)
 var file_jackpot_store_v1_store_proto_goTypes = []any{
 	(*Study)(nil),             // 0: jackpot.store.v1.Study
 	(*Instance)(nil),          // 1: jackpot.store.v1.Instance
@@ -2463,89 +2557,92 @@ var file_jackpot_store_v1_store_proto_goTypes = []any{
 	(*Closed)(nil),            // 8: jackpot.store.v1.Closed
 	(*Lost)(nil),              // 9: jackpot.store.v1.Lost
 	(*Improved)(nil),          // 10: jackpot.store.v1.Improved
-	(*Doubted)(nil),           // 11: jackpot.store.v1.Doubted
-	(*Stopped)(nil),           // 12: jackpot.store.v1.Stopped
-	(*Bounded)(nil),           // 13: jackpot.store.v1.Bounded
-	(*Refuted)(nil),           // 14: jackpot.store.v1.Refuted
-	(*Refunded)(nil),          // 15: jackpot.store.v1.Refunded
-	(*Proved)(nil),            // 16: jackpot.store.v1.Proved
-	(*Aside)(nil),             // 17: jackpot.store.v1.Aside
-	(*Phase)(nil),             // 18: jackpot.store.v1.Phase
-	(*Turn)(nil),              // 19: jackpot.store.v1.Turn
-	(*TurnBegan)(nil),         // 20: jackpot.store.v1.TurnBegan
-	(*TurnEnded)(nil),         // 21: jackpot.store.v1.TurnEnded
-	(*Evidence)(nil),          // 22: jackpot.store.v1.Evidence
-	(*ArmEvidence)(nil),       // 23: jackpot.store.v1.ArmEvidence
-	(*ArmTurn)(nil),           // 24: jackpot.store.v1.ArmTurn
-	(*Extended)(nil),          // 25: jackpot.store.v1.Extended
-	(*v1.StudySpec)(nil),      // 26: jackpot.v1.StudySpec
-	(*v1.StudyStatus)(nil),    // 27: jackpot.v1.StudyStatus
-	(*v1.Charts)(nil),         // 28: jackpot.v1.Charts
-	(*v1.Budget)(nil),         // 29: jackpot.v1.Budget
-	(*v1.Instance)(nil),       // 30: jackpot.v1.Instance
-	(*v1.Arm)(nil),            // 31: jackpot.v1.Arm
-	(*v1.Notice)(nil),         // 32: jackpot.v1.Notice
-	(*v1.Incumbent)(nil),      // 33: jackpot.v1.Incumbent
-	(v1.Outcome)(0),           // 34: jackpot.v1.Outcome
-	(*v1.Curve)(nil),          // 35: jackpot.v1.Curve
-	(*v1.Best)(nil),           // 36: jackpot.v1.Best
-	(v1.Proof)(0),             // 37: jackpot.v1.Proof
-	(v1.State)(0),             // 38: jackpot.v1.State
-	(v1.EndReason)(0),         // 39: jackpot.v1.EndReason
-	(*v1.InstanceStatus)(nil), // 40: jackpot.v1.InstanceStatus
-	(*v1.Counts)(nil),         // 41: jackpot.v1.Counts
+	(*Ranked)(nil),            // 11: jackpot.store.v1.Ranked
+	(*Doubted)(nil),           // 12: jackpot.store.v1.Doubted
+	(*Stopped)(nil),           // 13: jackpot.store.v1.Stopped
+	(*Bounded)(nil),           // 14: jackpot.store.v1.Bounded
+	(*Refuted)(nil),           // 15: jackpot.store.v1.Refuted
+	(*Refunded)(nil),          // 16: jackpot.store.v1.Refunded
+	(*Proved)(nil),            // 17: jackpot.store.v1.Proved
+	(*Aside)(nil),             // 18: jackpot.store.v1.Aside
+	(*Phase)(nil),             // 19: jackpot.store.v1.Phase
+	(*Turn)(nil),              // 20: jackpot.store.v1.Turn
+	(*TurnBegan)(nil),         // 21: jackpot.store.v1.TurnBegan
+	(*TurnEnded)(nil),         // 22: jackpot.store.v1.TurnEnded
+	(*Evidence)(nil),          // 23: jackpot.store.v1.Evidence
+	(*ArmEvidence)(nil),       // 24: jackpot.store.v1.ArmEvidence
+	(*ArmTurn)(nil),           // 25: jackpot.store.v1.ArmTurn
+	(*Extended)(nil),          // 26: jackpot.store.v1.Extended
+	(*v1.StudySpec)(nil),      // 27: jackpot.v1.StudySpec
+	(*v1.StudyStatus)(nil),    // 28: jackpot.v1.StudyStatus
+	(*v1.Charts)(nil),         // 29: jackpot.v1.Charts
+	(*v1.Budget)(nil),         // 30: jackpot.v1.Budget
+	(*v1.Instance)(nil),       // 31: jackpot.v1.Instance
+	(*v1.Arm)(nil),            // 32: jackpot.v1.Arm
+	(*v1.Notice)(nil),         // 33: jackpot.v1.Notice
+	(*v1.Incumbent)(nil),      // 34: jackpot.v1.Incumbent
+	(v1.Outcome)(0),           // 35: jackpot.v1.Outcome
+	(*v1.Curve)(nil),          // 36: jackpot.v1.Curve
+	(*v1.Best)(nil),           // 37: jackpot.v1.Best
+	(v1.Proof)(0),             // 38: jackpot.v1.Proof
+	(v1.State)(0),             // 39: jackpot.v1.State
+	(v1.EndReason)(0),         // 40: jackpot.v1.EndReason
+	(*v1.InstanceStatus)(nil), // 41: jackpot.v1.InstanceStatus
+	(*v1.Counts)(nil),         // 42: jackpot.v1.Counts
 }
 var file_jackpot_store_v1_store_proto_depIdxs = []int32{
-	26, // 0: jackpot.store.v1.Study.spec:type_name -> jackpot.v1.StudySpec
+	27, // 0: jackpot.store.v1.Study.spec:type_name -> jackpot.v1.StudySpec
 	3,  // 1: jackpot.store.v1.Study.arms:type_name -> jackpot.store.v1.Arm
-	27, // 2: jackpot.store.v1.Study.final_status:type_name -> jackpot.v1.StudyStatus
-	28, // 3: jackpot.store.v1.Study.final_charts:type_name -> jackpot.v1.Charts
+	28, // 2: jackpot.store.v1.Study.final_status:type_name -> jackpot.v1.StudyStatus
+	29, // 3: jackpot.store.v1.Study.final_charts:type_name -> jackpot.v1.Charts
 	1,  // 4: jackpot.store.v1.Study.instances:type_name -> jackpot.store.v1.Instance
-	29, // 5: jackpot.store.v1.Study.set_budget:type_name -> jackpot.v1.Budget
-	30, // 6: jackpot.store.v1.Study.instance:type_name -> jackpot.v1.Instance
-	22, // 7: jackpot.store.v1.Study.lessons:type_name -> jackpot.store.v1.Evidence
-	27, // 8: jackpot.store.v1.Outline.final_status:type_name -> jackpot.v1.StudyStatus
-	31, // 9: jackpot.store.v1.Arm.dropped:type_name -> jackpot.v1.Arm
+	30, // 5: jackpot.store.v1.Study.set_budget:type_name -> jackpot.v1.Budget
+	31, // 6: jackpot.store.v1.Study.instance:type_name -> jackpot.v1.Instance
+	23, // 7: jackpot.store.v1.Study.lessons:type_name -> jackpot.store.v1.Evidence
+	28, // 8: jackpot.store.v1.Outline.final_status:type_name -> jackpot.v1.StudyStatus
+	32, // 9: jackpot.store.v1.Arm.dropped:type_name -> jackpot.v1.Arm
 	5,  // 10: jackpot.store.v1.Block.events:type_name -> jackpot.store.v1.Event
 	6,  // 11: jackpot.store.v1.Event.granted:type_name -> jackpot.store.v1.Granted
 	8,  // 12: jackpot.store.v1.Event.closed:type_name -> jackpot.store.v1.Closed
 	9,  // 13: jackpot.store.v1.Event.lost:type_name -> jackpot.store.v1.Lost
 	10, // 14: jackpot.store.v1.Event.improved:type_name -> jackpot.store.v1.Improved
-	16, // 15: jackpot.store.v1.Event.proved:type_name -> jackpot.store.v1.Proved
-	17, // 16: jackpot.store.v1.Event.aside:type_name -> jackpot.store.v1.Aside
-	32, // 17: jackpot.store.v1.Event.notice:type_name -> jackpot.v1.Notice
-	18, // 18: jackpot.store.v1.Event.phase:type_name -> jackpot.store.v1.Phase
-	11, // 19: jackpot.store.v1.Event.doubted:type_name -> jackpot.store.v1.Doubted
-	12, // 20: jackpot.store.v1.Event.stopped:type_name -> jackpot.store.v1.Stopped
-	13, // 21: jackpot.store.v1.Event.bounded:type_name -> jackpot.store.v1.Bounded
-	14, // 22: jackpot.store.v1.Event.refuted:type_name -> jackpot.store.v1.Refuted
-	15, // 23: jackpot.store.v1.Event.refunded:type_name -> jackpot.store.v1.Refunded
-	19, // 24: jackpot.store.v1.Event.turn:type_name -> jackpot.store.v1.Turn
-	20, // 25: jackpot.store.v1.Event.turn_began:type_name -> jackpot.store.v1.TurnBegan
-	21, // 26: jackpot.store.v1.Event.turn_ended:type_name -> jackpot.store.v1.TurnEnded
-	25, // 27: jackpot.store.v1.Event.extended:type_name -> jackpot.store.v1.Extended
-	33, // 28: jackpot.store.v1.Granted.given:type_name -> jackpot.v1.Incumbent
-	7,  // 29: jackpot.store.v1.Granted.chosen:type_name -> jackpot.store.v1.Chosen
-	34, // 30: jackpot.store.v1.Closed.outcomes:type_name -> jackpot.v1.Outcome
-	7,  // 31: jackpot.store.v1.Closed.chosen:type_name -> jackpot.store.v1.Chosen
-	35, // 32: jackpot.store.v1.Closed.curve:type_name -> jackpot.v1.Curve
-	36, // 33: jackpot.store.v1.Improved.best:type_name -> jackpot.v1.Best
-	10, // 34: jackpot.store.v1.Doubted.improved:type_name -> jackpot.store.v1.Improved
-	37, // 35: jackpot.store.v1.Proved.proof:type_name -> jackpot.v1.Proof
-	38, // 36: jackpot.store.v1.Phase.state:type_name -> jackpot.v1.State
-	39, // 37: jackpot.store.v1.Phase.reason:type_name -> jackpot.v1.EndReason
-	40, // 38: jackpot.store.v1.TurnEnded.status:type_name -> jackpot.v1.InstanceStatus
-	29, // 39: jackpot.store.v1.TurnEnded.limits:type_name -> jackpot.v1.Budget
-	24, // 40: jackpot.store.v1.TurnEnded.arms:type_name -> jackpot.store.v1.ArmTurn
-	22, // 41: jackpot.store.v1.TurnEnded.evidence:type_name -> jackpot.store.v1.Evidence
-	23, // 42: jackpot.store.v1.Evidence.arms:type_name -> jackpot.store.v1.ArmEvidence
-	41, // 43: jackpot.store.v1.ArmTurn.counts:type_name -> jackpot.v1.Counts
-	29, // 44: jackpot.store.v1.Extended.budget:type_name -> jackpot.v1.Budget
-	45, // [45:45] is the sub-list for method output_type
-	45, // [45:45] is the sub-list for method input_type
-	45, // [45:45] is the sub-list for extension type_name
-	45, // [45:45] is the sub-list for extension extendee
-	0,  // [0:45] is the sub-list for field type_name
+	17, // 15: jackpot.store.v1.Event.proved:type_name -> jackpot.store.v1.Proved
+	18, // 16: jackpot.store.v1.Event.aside:type_name -> jackpot.store.v1.Aside
+	33, // 17: jackpot.store.v1.Event.notice:type_name -> jackpot.v1.Notice
+	19, // 18: jackpot.store.v1.Event.phase:type_name -> jackpot.store.v1.Phase
+	12, // 19: jackpot.store.v1.Event.doubted:type_name -> jackpot.store.v1.Doubted
+	13, // 20: jackpot.store.v1.Event.stopped:type_name -> jackpot.store.v1.Stopped
+	14, // 21: jackpot.store.v1.Event.bounded:type_name -> jackpot.store.v1.Bounded
+	15, // 22: jackpot.store.v1.Event.refuted:type_name -> jackpot.store.v1.Refuted
+	16, // 23: jackpot.store.v1.Event.refunded:type_name -> jackpot.store.v1.Refunded
+	20, // 24: jackpot.store.v1.Event.turn:type_name -> jackpot.store.v1.Turn
+	21, // 25: jackpot.store.v1.Event.turn_began:type_name -> jackpot.store.v1.TurnBegan
+	22, // 26: jackpot.store.v1.Event.turn_ended:type_name -> jackpot.store.v1.TurnEnded
+	26, // 27: jackpot.store.v1.Event.extended:type_name -> jackpot.store.v1.Extended
+	11, // 28: jackpot.store.v1.Event.ranked:type_name -> jackpot.store.v1.Ranked
+	34, // 29: jackpot.store.v1.Granted.given:type_name -> jackpot.v1.Incumbent
+	7,  // 30: jackpot.store.v1.Granted.chosen:type_name -> jackpot.store.v1.Chosen
+	35, // 31: jackpot.store.v1.Closed.outcomes:type_name -> jackpot.v1.Outcome
+	7,  // 32: jackpot.store.v1.Closed.chosen:type_name -> jackpot.store.v1.Chosen
+	36, // 33: jackpot.store.v1.Closed.curve:type_name -> jackpot.v1.Curve
+	37, // 34: jackpot.store.v1.Improved.best:type_name -> jackpot.v1.Best
+	37, // 35: jackpot.store.v1.Ranked.pull:type_name -> jackpot.v1.Best
+	10, // 36: jackpot.store.v1.Doubted.improved:type_name -> jackpot.store.v1.Improved
+	38, // 37: jackpot.store.v1.Proved.proof:type_name -> jackpot.v1.Proof
+	39, // 38: jackpot.store.v1.Phase.state:type_name -> jackpot.v1.State
+	40, // 39: jackpot.store.v1.Phase.reason:type_name -> jackpot.v1.EndReason
+	41, // 40: jackpot.store.v1.TurnEnded.status:type_name -> jackpot.v1.InstanceStatus
+	30, // 41: jackpot.store.v1.TurnEnded.limits:type_name -> jackpot.v1.Budget
+	25, // 42: jackpot.store.v1.TurnEnded.arms:type_name -> jackpot.store.v1.ArmTurn
+	23, // 43: jackpot.store.v1.TurnEnded.evidence:type_name -> jackpot.store.v1.Evidence
+	24, // 44: jackpot.store.v1.Evidence.arms:type_name -> jackpot.store.v1.ArmEvidence
+	42, // 45: jackpot.store.v1.ArmTurn.counts:type_name -> jackpot.v1.Counts
+	30, // 46: jackpot.store.v1.Extended.budget:type_name -> jackpot.v1.Budget
+	47, // [47:47] is the sub-list for method output_type
+	47, // [47:47] is the sub-list for method input_type
+	47, // [47:47] is the sub-list for extension type_name
+	47, // [47:47] is the sub-list for extension extendee
+	0,  // [0:47] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_store_v1_store_proto_init() }
@@ -2571,16 +2668,18 @@ func file_jackpot_store_v1_store_proto_init() {
 		(*Event_TurnBegan)(nil),
 		(*Event_TurnEnded)(nil),
 		(*Event_Extended)(nil),
+		(*Event_Ranked)(nil),
+		(*Event_Keep)(nil),
 	}
-	file_jackpot_store_v1_store_proto_msgTypes[16].OneofWrappers = []any{}
-	file_jackpot_store_v1_store_proto_msgTypes[24].OneofWrappers = []any{}
+	file_jackpot_store_v1_store_proto_msgTypes[17].OneofWrappers = []any{}
+	file_jackpot_store_v1_store_proto_msgTypes[25].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_jackpot_store_v1_store_proto_rawDesc), len(file_jackpot_store_v1_store_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   26,
+			NumMessages:   27,
 			NumExtensions: 0,
 			NumServices:   0,
 		},

@@ -1,0 +1,63 @@
+package study_test
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/jackpot-search/jackpot/internal/must"
+	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/server/study"
+)
+
+func TestARunningPullTakesOnePlaceAndPushesNothingOutForGood(t *testing.T) {
+	s := start(t, func(spec *pb.StudySpec) {
+		spec.Keep, spec.Start = 3, &pb.Start{Solution: &pb.File{Sha256: "start"}, Value: 30}
+	})
+	end := func(lease *study.Lease, value float64, solution string) {
+		report := ok(value)
+		report.Kept = []*pb.Kept{{}}
+		_, err := s.Report(0, worker, lease, report, solution)
+		must.Succeed(t, err)
+	}
+	expect := func(s subject, want ...string) {
+		t.Helper()
+		got := []string{s.Best().GetSolutionSha256()}
+		for _, pull := range s.Status().GetRunnersUp() {
+			got = append(got, pull.GetSolutionSha256())
+		}
+		if !slices.Equal(got, want) {
+			t.Fatalf("got %v, want %v", got, want)
+		}
+	}
+	end(s.started(), 10, "ten")
+	end(s.started(), 20, "twenty")
+	long := s.started()
+	must.Succeed(t, s.Progress(0, worker, long, showing(1, 15), "fifteen"))
+	must.Succeed(t, s.Progress(0, worker, long, showing(2, 12), "twelve"))
+	expect(s, "ten", "twelve", "twenty")
+	must.Succeed(t, s.Progress(0, worker, long, showing(3, 5), "five"))
+	expect(s, "five", "ten", "twenty")
+	end(s.started(), 5, "five")
+	end(long, 5, "five")
+	expect(s, "five", "ten", "twenty")
+	expect(open(t, s.Record(), s.TakeEvents()), "five", "ten", "twenty")
+	if s.Keeps("twelve") || s.Keeps("start") {
+		t.Error(s.Solutions())
+	}
+}
+
+func TestStagingSpendsNoBudget(t *testing.T) {
+	for _, budget := range []*pb.Budget{{TimeSeconds: 5}, {ComputeSeconds: 5}} {
+		s := start(t, func(spec *pb.StudySpec) { spec.Budget = budget })
+		lease, workers := s.started(), []*study.Worker{worker}
+		s.SetStaging(0.1, lease, true)
+		s.Review(60, workers)
+		s.SetStaging(60, lease, false)
+		if s.Review(64, workers); !s.Open() {
+			t.Errorf("%v was spent on staging", budget)
+		}
+		if s.Review(66, workers); s.Open() {
+			t.Errorf("%v is not spent after the staging", budget)
+		}
+	}
+}
