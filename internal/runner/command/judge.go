@@ -70,7 +70,7 @@ func (r *commandRunner) classifyExit(a *attempt) {
 func (r *commandRunner) exitError(a *attempt) error {
 	switch {
 	case a.exit.OverMemory:
-		return r.overMemory()
+		return r.overMemory(a.exit)
 	case a.cut || a.properCode:
 		return nil
 	case a.exit.Status.Signaled():

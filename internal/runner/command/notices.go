@@ -10,6 +10,7 @@ import (
 	"github.com/dustin/go-humanize"
 
 	"github.com/jackpot-search/jackpot/internal/runner/output"
+	"github.com/jackpot-search/jackpot/internal/runner/process"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/runner/workdir"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -117,7 +118,10 @@ func (l *launcher) notify(results *pull.Results, outcome jackpotv1.Outcome, hint
 	}
 }
 
-func (l *launcher) overMemory() error {
+func (l *launcher) overMemory(exit process.Exit) error {
+	if exit.Evicted {
+		return errors.New("the pod was running out of memory, and this pull held the most: give the workers more memory, or fewer slots")
+	}
 	return fmt.Errorf("the solver passed its memory cap of %s", humanize.IBytes(uint64(l.task.Arm.GetMemoryBytes())))
 }
 

@@ -93,7 +93,7 @@ func (e *exchange) afterExit(ctx context.Context) error {
 	}
 	e.interrupted = diedWithWorker(ctx, *e.exit)
 	if e.exit.OverMemory {
-		return fault{error: e.overMemory()}
+		return fault{error: e.overMemory(*e.exit)}
 	}
 	return fault{error: fmt.Errorf("the resident %v before it answered", e.exit)}
 }

@@ -16,8 +16,10 @@ type Exit struct {
 	Status syscall.WaitStatus
 	// Forced says that a solver or a filter had not ended when its time was up, and was killed.
 	Forced bool
-	// OverMemory says that the processes together passed their cap.
+	// OverMemory says that the processes together passed their cap, or that they were Evicted.
 	OverMemory bool
+	// Evicted says that they were killed as the largest pull of a pod that was short of memory.
+	Evicted bool
 	// Escaped says that a descendant could not be found or killed, so the directory is not safe to reuse.
 	Escaped bool
 	// solverDied says that a solver died of the stop signal, whatever its wrapper has made of that.

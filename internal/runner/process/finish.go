@@ -37,7 +37,8 @@ func (p *Process) Finish() (result Exit) {
 	p.release()
 	status, usage := p.reap()
 	leaders.Delete(p.pid)
-	result.Status, result.OverMemory = status, p.memory.passed(usage)
+	_, result.Evicted = p.guard.evicted.LoadAndDelete(p.spec.Dir)
+	result.Status, result.OverMemory = status, result.Evicted || p.memory.passed(usage)
 	return result
 }
 

@@ -34,8 +34,11 @@ func init() {
 // ends first, even by SIGKILL. It is safe for concurrent use.
 type Guard struct {
 	*clock
-	empty       *os.File
-	stopReaping func()
+	empty        *os.File
+	stopReaping  func()
+	stopWatching func()
+	// evicted has the directories of the pulls that were killed to save the pod, until they finish.
+	evicted sync.Map
 
 	mutex  sync.Mutex
 	child  *exec.Cmd
@@ -59,11 +62,13 @@ func StartGuard() (*Guard, error) {
 		return nil, err
 	}
 	g.clock, g.stopReaping = startClock(), startReaping()
+	g.stopWatching = g.watchPod(os.DirFS("/sys/fs/cgroup"))
 	return g, nil
 }
 
 // Close kills any pull that still runs, and ends the guard.
 func (g *Guard) Close() error {
+	g.stopWatching() // It takes the mutex.
 	g.mutex.Lock()
 	defer g.mutex.Unlock()
 	killPulls(g.groups)
