@@ -35,7 +35,7 @@ func packages(t *testing.T) (all []pkg) {
 // under matches packages and those below them.
 func under(paths string) *regexp.Regexp { return regexp.MustCompile(`^(` + paths + `)(/.*)?$`) }
 
-const computing = `bytes|cmp|container|errors|fmt|gonum\.org|iter|maps|math|policy|slices|sort|strconv|strings|sync|testing|unicode`
+const computing = `bytes|cmp|container|errors|fmt|gonum\.org|hash|iter|maps|math|policy|slices|sort|strconv|strings|sync|testing|unicode`
 
 func TestThePureCoreImportsNoClockOrIO(t *testing.T) {
 	const core = `server/study|server/internal/(fleet|sets|summary)`
