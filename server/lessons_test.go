@@ -67,10 +67,10 @@ func TestInstancesAndStudiesLearnWhichArmsAreWorthTrying(t *testing.T) {
 		"a study":   {Source: &pb.Lesson_Study{Study: "first"}},
 		"an export": {Source: &pb.Lesson_Export{Export: &pb.File{Path: "old.csv", Sha256: r.upload([]byte(export.String()))}}},
 	} {
-		learner := levels(askedStudy("from "+name, 1), "renamed")
+		learner := levels(askedStudy("from "+name, lessonArms), "renamed")
 		learner.Spec.LearnFrom = []*pb.Lesson{lesson}
-		if r.shareOfBestLevel(learner, 1) == 0 {
-			t.Errorf("after %s, the first pull is not of the best arm", name)
+		if share := r.shareOfBestLevel(learner, lessonArms); share < 0.15 {
+			t.Errorf("after %s, the best arm had %.2f of the pulls", name, share)
 		}
 	}
 

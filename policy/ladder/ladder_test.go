@@ -95,6 +95,28 @@ func TestFavoursTheArmLikeliestToBeatTheBestPerCost(t *testing.T) {
 	}
 }
 
+func TestAnUnluckyStartDoesNotWriteAnArmOff(t *testing.T) {
+	for name, poor := range map[string]policytest.Arm{
+		"a poor constant": policytest.Constant(-6), "a far constant": policytest.Constant(-1e6), "far and noisy": policytest.Normal(-1e6, 1),
+	} {
+		moody := sampler("moody", func(random *rand.Rand) float64 {
+			if random.Float64() < 0.45 {
+				return poor(random)
+			}
+			return 4 + random.NormFloat64()
+		}, 1)
+		missed := 0
+		for seed := range uint64(40) {
+			if spend([]solver{moody, plain, plain, plain}, 1000, seed)[0] < 400 {
+				missed++
+			}
+		}
+		if missed > 1 {
+			t.Errorf("%s: the best arm got little in %d of 40 studies", name, missed)
+		}
+	}
+}
+
 func TestUnitsOfPayoffAndCostDoNotMatter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		seed := rapid.Uint64().Draw(t, "seed")

@@ -12,24 +12,24 @@ import (
 // The weights of the index, where the logarithm of a pull's cost has the weight 1. They were fitted
 // by replay, and the score is flat around them.
 const (
-	heightWeight, tailWeight, solvedWeight = 3.2, 0.8, 0.9
-	// An arm starts with this much credit, both earned and expected.
-	startingCredit = 1.7
+	heightWeight, tailWeight = 2.6, 0.4
 	// The bonus for little data, in standard errors of the height.
-	heightOptimism = 1.7
-	// The tail's optimism fades once an arm has had this share of what is left of the budget.
-	explorationShare = 0.008
+	heightOptimism = 2.4
 	// What earlier instances say of an arm has this weight, and half of it after this many pulls.
-	memoryWeight, memoryPulls = 3.5, 11
+	memoryWeight, memoryPulls = 4, 15
 )
 
 const (
 	// A pending pull counts as this much of one that earned nothing, which spreads many slots over
 	// arms that are nearly equal.
 	pendingWeight = 0.5
-	// An arm that has given one value this often, and nothing else, is taken to be constant. It is
-	// checked again while it has had under checksPerFold·ln(all pulls), and under this share of the cost.
-	constantAfter, checksPerFold, checkShare = 4, 2, 0.05
+	// An arm is in doubt until it has had this many times ln(all pulls).
+	doubtPulls = 2
+	// An arm in doubt keeps this much of an even share of the cost, whatever its index.
+	doubtShare = 0.04
+	// An arm that has given one value this often, and nothing else, is taken to be constant. It runs
+	// again only while it is in doubt, and within this share of the cost.
+	constantAfter, constantShare = 4, 0.05
 	// What all arms share is worked out anew once the pulls, or the cost, have grown by this factor.
 	refreshGrowth = 1.03
 )
@@ -39,7 +39,6 @@ type samplers struct {
 	team
 	leaders credit.Leaders
 	tails   []tail
-	tallies []policy.Tally
 	grid    *grid          // nil where no arms share evidence
 	belief  *memory.Belief // nil without a prior
 	// tieBreaks are tiny and random, so that the order of the arms means nothing.
@@ -55,7 +54,7 @@ type samplers struct {
 
 func newSamplers(setup policy.Setup, arms []account) *samplers {
 	s := &samplers{
-		tails: make([]tail, len(arms)), tallies: make([]policy.Tally, len(arms)), credits: make([]float64, len(arms)),
+		tails: make([]tail, len(arms)), credits: make([]float64, len(arms)),
 		grid: newGrid(setup.Arms), belief: memory.NewBelief(setup.Prior, len(arms)), tieBreaks: drawTieBreaks(len(arms), setup.Rand),
 	}
 	s.team = newTeam(setup, arms, false, s.score)
@@ -73,7 +72,6 @@ func drawTieBreaks(arms int, random *rand.Rand) []float64 {
 
 func (s *samplers) observe(arm int, payoffs []float64) {
 	s.tails[arm].add(payoffs, s.arms[arm].solved)
-	s.tallies[arm] = s.tallies[arm].Plus(policy.TallyOf(payoffs))
 	s.leaders.Add(arm, payoffs)
 }
 
@@ -110,11 +108,14 @@ func (s *samplers) shareEvidence(totalCredit float64) {
 // putOff reports that earlier instances make an arm not worth its first pull, for now.
 func (s *samplers) putOff(arm int) bool { return s.belief != nil && !s.belief.WorthTrying(arm) }
 
+func (s *samplers) inDoubt(a *account) bool {
+	return a.issued() < doubtPulls*math.Log(s.refreshed.pulls)
+}
+
 // resting reports that an arm seems constant, and has been checked often enough for now.
 func (s *samplers) resting(arm int) bool {
-	a, tally := &s.arms[arm], &s.tallies[arm]
-	return a.pulls >= constantAfter && a.solved == a.pulls && tally.Lowest == tally.Best &&
-		(a.issued() >= checksPerFold*math.Log(s.refreshed.pulls) || a.committed() > checkShare*s.refreshed.cost)
+	a := &s.arms[arm]
+	return a.pulls >= constantAfter && s.tails[arm].ties == a.pulls && (!s.inDoubt(a) || a.committed() > constantShare*s.refreshed.cost)
 }
 
 func (s *samplers) score(arm int) float64 {
@@ -123,6 +124,8 @@ func (s *samplers) score(arm int) float64 {
 	switch a := &s.arms[arm]; {
 	case s.resting(arm):
 		return 2*last - math.Log(a.committed())
+	case a.pulls > 0 && a.committed() < doubtShare*s.refreshed.cost/float64(len(s.arms)) && s.inDoubt(a):
+		return first/2 - a.issued()
 	case a.pulls > 0, a.pending == 0 && s.grid != nil && !s.grid.alone[arm]:
 		return max(s.index(arm), last/2) + s.tieBreaks[arm]
 	case a.pending == 0 && s.putOff(arm):
@@ -138,15 +141,14 @@ func (s *samplers) score(arm int) float64 {
 // index is on the scale of ln(chance to beat the best / cost).
 func (s *samplers) index(arm int) float64 {
 	a := &s.arms[arm]
-	height := heightWeight * s.height(arm)
-	index, cost := height, a.meanCost()
+	cost := a.meanCost()
 	if a.pulls == 0 {
 		cost = s.grid.likelyCost(arm)
-	} else {
-		optimism := math.Log1p(explorationShare * s.left / a.committed())
-		index += tailWeight*s.tails[arm].logChance(s.best, s.span, optimism) + solvedWeight*math.Log((a.solved+1)/(a.pulls+1))
 	}
-	index -= math.Log(cost)
+	// An arm that keeps repeating its own best has probably reached its ceiling.
+	height := heightWeight*s.height(arm) - math.Log(max(1, (s.tails[arm].ties+1)/2))
+	z := s.tails[arm].distance(s.best, s.span)
+	index := height - tailWeight*z*z + math.Log((a.solved+1)/(a.pulls+1)/cost)
 	if s.grid != nil {
 		index += s.grid.trust * (s.grid.index(arm, a, height, cost) - index)
 	}
@@ -163,6 +165,6 @@ func (s *samplers) height(arm int) float64 {
 		return 0
 	}
 	a := &s.arms[arm]
-	expected := s.creditPerTrial*(a.trials()+pendingWeight*a.pending) + startingCredit
-	return math.Log((s.credits[arm]+startingCredit)/expected) + heightOptimism*math.Sqrt(math.Log1p(s.left/s.refreshed.cost)/expected)
+	expected := s.creditPerTrial*(a.trials()+pendingWeight*a.pending) + 1
+	return math.Log((s.credits[arm]+1)/expected) + heightOptimism*math.Sqrt(math.Log1p(s.left/s.refreshed.cost)/expected)
 }

@@ -3,23 +3,19 @@ package ladder
 import (
 	"math"
 
+	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/sample"
 )
 
 const (
-	tailSize = 48
+	tailSize = 64
 	// The target is this many spans above the best, so that repeating the best is no success.
 	margin = 0.08
-
-	// Before an arm shows its own spread, that is taken to be this many spans plus this share of
-	// its gap to the target. So no gap is too wide for a second try.
-	guessedSpans, guessedGapShare = 5, 0.14
+	// Before an arm shows its own spread, that is taken to be this many spans plus this share of its
+	// gap to the target: so wide that one poor pull counts for little.
+	guessedSpans, guessedGapShare = 9, 0.15
 	// That guess weighs as much as this many pulls.
-	guessPulls = 0.15
-	// The spread is widened by this many of its relative errors, times the root of the optimism.
-	widening = 0.7
-	// Far from its centre, the fitted tail falls as a power with this exponent, like Student's t.
-	tailPower = 45
+	guessPulls = 0.1
 	// Distances are cut to this many spans, so that their squares stay finite.
 	farthest = 1e100
 )
@@ -28,6 +24,8 @@ const (
 // about how far it can go.
 type tail struct {
 	top sample.Top
+	// ties counts the payoffs that equal the arm's best.
+	ties float64
 
 	// The line through the payoffs on a normal probability plot: its centre and its slope.
 	mean, meanScore, spread float64
@@ -40,6 +38,13 @@ type tail struct {
 // add takes the arm's number of solutions, these included.
 func (t *tail) add(payoffs []float64, solved float64) {
 	for _, payoff := range payoffs {
+		switch {
+		case payoff == policy.NoSolution:
+		case t.ties == 0 || payoff > t.top.Pulls[0].Payoff:
+			t.ties = 1
+		case payoff == t.top.Pulls[0].Payoff:
+			t.ties++
+		}
 		t.top.Add(tailSize, 0, payoff)
 	}
 	if solved > refreshGrowth*t.fitted {
@@ -61,15 +66,14 @@ func (t *tail) fit(solved float64) {
 	}
 }
 
-// logChance is the logarithm of the chance that a solution beats the best, on an optimistic view of
-// the spread. It is 0 before the first solution.
-func (t *tail) logChance(best, span, optimism float64) float64 {
+// distance is the normal score of the target: how many spreads it lies above the arm's centre. It is
+// 0 before the first solution.
+func (t *tail) distance(best, span float64) float64 {
 	if t.fitted == 0 {
 		return 0
 	}
 	// In spans, so that nothing underflows however small the payoffs' scale is.
-	gap, weight := min(max(0, best-t.mean)/span, farthest)+margin, t.evidence+guessPulls
-	spread := (t.evidence*min(t.spread/span, farthest) + guessPulls*(guessedSpans+guessedGapShare*gap)) / weight
-	z := t.meanScore + gap/(spread*math.Exp(widening*math.Sqrt(optimism/weight)))
-	return -tailPower * math.Log1p(z*z/2/tailPower)
+	gap := min(max(0, best-t.mean)/span, farthest) + margin
+	spread := (t.evidence*min(t.spread/span, farthest) + guessPulls*(guessedSpans+guessedGapShare*gap)) / (t.evidence + guessPulls)
+	return t.meanScore + gap/spread
 }

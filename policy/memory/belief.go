@@ -5,21 +5,23 @@ import "math"
 // These were fitted by replay.
 const (
 	// The guess that this instance is like none before has this weight, beside the profiles'.
-	noveltyWeight = 0.65
+	noveltyWeight = 0.7
 	// The log likelihood of a profile is scaled by this.
-	fitScale = 1.8
+	fitScale = 2.9
 	// In a profile's likelihood, n pulls of one arm weigh as n / (1 + repeatDiscount·(n-1)).
-	repeatDiscount = 0.25
+	repeatDiscount = 0.2
 	// A guessed rate weighs as much as this credit.
-	guessCredit = 0.33
+	guessCredit = 0.3
 	// The variance of a log rate has these parts, beside the disagreement of the profiles: for an arm
 	// that few instances have pulled, and for an instance that is like none before.
-	sparseVariance, noveltyVariance = 0.6, 1.25
+	sparseVariance, noveltyVariance = 0.7, 1.2
 	// An arm's promise is its log rate, less this much of its log cost, plus this much of the log of
 	// the factor by which its own results differ from that rate.
-	costWeight, surpriseWeight = 0.09, 0.6
+	costWeight, surpriseWeight = 0.12, 0.7
+	// The generous view of an arm adds sqrt(variance · optimismScale · ln(1 + optimismPerRound · rounds)).
+	optimismScale, optimismPerRound = 1.1, 1.5
 	// While fewer than this share of the pulls have a solution, every arm is worth trying.
-	leastSolvedShare = 0.3
+	leastSolvedShare = 0.25
 	// So it is once the budget holds this many rounds, each of one pull of every arm.
 	ampleRounds = 20
 	// No arm earns e to this power times more, or less, than the average.
@@ -76,7 +78,7 @@ func (b *Belief) Update(results []Result, budget float64, canRun func(arm int) b
 	if total.Pulls > 0 {
 		rounds = budget / total.Cost * expectedCost / round
 	}
-	optimism := math.Log1p(1.5 * rounds)
+	optimism := optimismScale * math.Log1p(optimismPerRound*rounds)
 	for arm := range b.worthTrying {
 		b.worthTrying[arm] = b.instances[arm] == 0 || rounds >= ampleRounds || total.Solved < leastSolvedShare*total.Pulls ||
 			promise(arm)+math.Sqrt(b.variances[arm]*optimism) > standard

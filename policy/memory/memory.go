@@ -12,7 +12,10 @@ const (
 
 	// After each instance, a profile's log weight keeps this share, and gains this share of the log
 	// likelihood of that instance. It stays within the limit, so that a few instances can undo it.
-	weightKept, weightGained, weightLimit = 0.7, 0.3, 2.7
+	weightKept, weightGained, weightLimit = 0.75, 0.23, 2.9
+
+	// The profiles of another set start with this weight in all.
+	foreignWeight = 1.5
 
 	// An arm's mean cost follows about this many of the latest instances that pulled it.
 	costMemory = 24
@@ -54,11 +57,11 @@ func (m *Memory) Add(keys []string, evidence Evidence) {
 	m.learnCosts(results, float64(pulled))
 }
 
-// Doubt says that the instances so far were of another set, so that together they count as one
+// Doubt says that the instances so far were of another set, so that they have little weight
 // until they have foretold an instance of this one.
 func (m *Memory) Doubt() {
 	for i := range m.profiles {
-		m.profiles[i].logWeight = -math.Log(float64(len(m.profiles)))
+		m.profiles[i].logWeight = math.Log(foreignWeight / float64(len(m.profiles)))
 	}
 }
 
