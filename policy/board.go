@@ -45,8 +45,8 @@ func NewRoundRobin(setup Setup) Policy {
 // Choose implements Policy.
 func (b *Board) Choose(ready func(arm int) bool) (Choice, bool) {
 	b.refresh()
-	arm := b.ranking.search(1, nobody, ready)
-	if arm == nobody {
+	arm := b.ranking.search(1, noArm, ready)
+	if arm == noArm {
 		return Choice{}, false
 	}
 	return Choice{Arm: arm, Pulls: b.Batch(arm)}, true
@@ -166,11 +166,11 @@ func (b *Board) refresh() {
 		for arm := range b.arms {
 			b.enter(arm)
 		}
-		b.ranking.replayAll()
+		b.ranking.updateAll()
 	} else {
 		for _, arm := range b.stale {
 			b.enter(arm)
-			b.ranking.replayAbove(arm)
+			b.ranking.updateAbove(arm)
 		}
 	}
 	b.stale, b.allStale = b.stale[:0], false

@@ -21,8 +21,8 @@ type PhaseRule interface {
 // goes to the arm that the rule prefers, so that no worker waits, and the rule does not learn of it.
 type Phased struct {
 	*Board
-	rule   PhaseRule
-	shares []share
+	rule  PhaseRule
+	plans []plan
 	// awaited holds the incomplete arms that are not set aside.
 	awaited   map[int]struct{}
 	undecided bool
@@ -30,9 +30,9 @@ type Phased struct {
 
 // NewPhased returns a policy with nothing planned.
 func NewPhased(setup Setup, rule PhaseRule) *Phased {
-	p := &Phased{rule: rule, shares: make([]share, len(setup.Arms)), awaited: map[int]struct{}{}}
+	p := &Phased{rule: rule, plans: make([]plan, len(setup.Arms)), awaited: map[int]struct{}{}}
 	p.Board = NewBoard(setup, func(arm int) float64 {
-		if p.shares[arm].open() > 0 {
+		if p.plans[arm].open() > 0 {
 			return math.Inf(1)
 		}
 		return rule.Preference(arm)
@@ -42,24 +42,24 @@ func NewPhased(setup Setup, rule PhaseRule) *Phased {
 
 // Plan gives an arm new slots in place of those it had, whose pending pulls become filler.
 func (p *Phased) Plan(arm int, slots int64) {
-	p.shares[arm] = share{running: p.shares[arm].running[:0]}
+	p.plans[arm] = plan{running: p.plans[arm].running[:0]}
 	p.Resize(arm, slots)
 }
 
 // Resize changes the number of an arm's slots, keeping all that have been handed out.
 func (p *Phased) Resize(arm int, slots int64) {
-	p.shares[arm].size = max(slots, p.shares[arm].next)
+	p.plans[arm].size = max(slots, p.plans[arm].next)
 	p.review(arm)
 }
 
 // Complete reports whether all of an arm's slots have their results.
-func (p *Phased) Complete(arm int) bool { return p.shares[arm].filled == p.shares[arm].size }
+func (p *Phased) Complete(arm int) bool { return p.plans[arm].filled == p.plans[arm].size }
 
 // Unassigned counts an arm's slots that have no pull yet.
-func (p *Phased) Unassigned(arm int) int64 { return p.shares[arm].open() }
+func (p *Phased) Unassigned(arm int) int64 { return p.plans[arm].open() }
 
 // Replaced counts the pulls of an arm's current slots that were abandoned, and so left to new seeds.
-func (p *Phased) Replaced(arm int) int64 { return p.shares[arm].abandoned }
+func (p *Phased) Replaced(arm int) int64 { return p.plans[arm].abandoned }
 
 // Choose implements Policy.
 func (p *Phased) Choose(ready func(arm int) bool) (Choice, bool) {
@@ -67,7 +67,7 @@ func (p *Phased) Choose(ready func(arm int) bool) (Choice, bool) {
 	if !ok {
 		return choice, false
 	}
-	if open := p.shares[choice.Arm].open(); open > 0 {
+	if open := p.plans[choice.Arm].open(); open > 0 {
 		choice.Pulls = int(min(int64(choice.Pulls), open))
 	}
 	return choice, true
@@ -77,15 +77,15 @@ func (p *Phased) Choose(ready func(arm int) bool) (Choice, bool) {
 func (p *Phased) Issue(pulls Span) {
 	p.decideIfDue()
 	p.Board.Issue(pulls)
-	p.shares[pulls.Arm].assign(pulls)
+	p.plans[pulls.Arm].assign(pulls)
 }
 
 // Observe implements Policy.
 func (p *Phased) Observe(pulls Span, payoffs, costs []float64) {
 	p.Board.Observe(pulls, payoffs, costs)
-	share := &p.shares[pulls.Arm]
-	share.release(pulls, func(part assignment) {
-		share.filled += part.count
+	plan := &p.plans[pulls.Arm]
+	plan.release(pulls, func(part assignment) {
+		plan.filled += part.count
 		p.undecided = true
 		p.rule.Learn(pulls.Arm, part.slot, payoffs[part.pull-pulls.First:][:part.count])
 	})
@@ -96,8 +96,8 @@ func (p *Phased) Observe(pulls Span, payoffs, costs []float64) {
 // Abandon implements Policy.
 func (p *Phased) Abandon(pulls Span) {
 	p.Board.Abandon(pulls)
-	share := &p.shares[pulls.Arm]
-	share.release(pulls, share.reopen)
+	plan := &p.plans[pulls.Arm]
+	plan.release(pulls, plan.reopen)
 }
 
 // SetAside implements Policy. It ends no phase by itself: when a fleet leaves, its arms are set

@@ -20,8 +20,8 @@ var NoSolution = math.Inf(-1)
 type Policy interface {
 	// Choose names the next arm among those that are ready, which are the ones that the asking
 	// worker can run and never include one that is set aside. It reports false when none is,
-	// or when a Recommender has no use for any: the worker then waits until another call has been
-	// made. The caller may issue fewer pulls than the choice allows, or none.
+	// or when a Recommender has no use for any: the worker then waits until another call has been made.
+	// The caller may issue fewer pulls than the choice allows, or none.
 	Choose(ready func(arm int) bool) (Choice, bool)
 
 	// Issue says that pulls have started. Each is pending until it is observed or abandoned.

@@ -1,6 +1,6 @@
 package policy
 
-const nobody = -1
+const noArm = -1
 
 // standing is what an arm is ranked by.
 type standing struct {
@@ -8,8 +8,8 @@ type standing struct {
 	issued int64
 }
 
-// ranking is a tournament over arms: the highest score wins, then the fewest pulls, then the lowest
-// number. Node 1 is the final, and the second half of winners holds the arms themselves.
+// ranking is a tournament tree over arms: the highest score wins, then the fewest pulls, then the lowest
+// number. Node 1 is the root, and the second half of winners holds the arms themselves.
 type ranking struct {
 	standings []standing
 	winners   []int
@@ -19,29 +19,29 @@ func newRanking(arms int) ranking {
 	return ranking{standings: make([]standing, arms), winners: make([]int, 2*arms)}
 }
 
-// enter places an arm, or withdraws it. The matches above it are stale until they are replayed.
+// enter places an arm, or withdraws it. The nodes above it are stale until they are updated.
 func (r *ranking) enter(arm int, s standing, withdrawn bool) {
 	r.standings[arm] = s
 	r.winners[len(r.standings)+arm] = arm
 	if withdrawn {
-		r.winners[len(r.standings)+arm] = nobody
+		r.winners[len(r.standings)+arm] = noArm
 	}
 }
 
-func (r *ranking) replayAbove(arm int) {
+func (r *ranking) updateAbove(arm int) {
 	for node := (len(r.standings) + arm) / 2; node > 0; node /= 2 {
 		r.winners[node] = r.better(r.winners[2*node], r.winners[2*node+1])
 	}
 }
 
-func (r *ranking) replayAll() {
+func (r *ranking) updateAll() {
 	for node := len(r.standings) - 1; node > 0; node-- {
 		r.winners[node] = r.better(r.winners[2*node], r.winners[2*node+1])
 	}
 }
 
 func (r *ranking) better(a, b int) int {
-	if a == nobody || b == nobody {
+	if a == noArm || b == noArm {
 		return max(a, b)
 	}
 	switch x, y := r.standings[a], r.standings[b]; {

@@ -9,7 +9,7 @@ import (
 	"github.com/jackpot-search/jackpot/policy/gev"
 )
 
-// largestValue is the size from which a value counts as no solution.
+// largestValue limits declared bounds.
 const largestValue = 1e20
 
 // Option describes one option of a policy.

@@ -68,7 +68,7 @@ func newGrid(arms []policy.Arm) *grid {
 func (g *grid) likelyCost(arm int) float64 { return g.meanCost * g.cost.rates[arm] }
 
 // index judges an arm mostly by its options. Cost counts for little, as quality is not yet known.
-func (g *grid) index(arm int, a *account, height, cost float64) float64 {
+func (g *grid) index(arm int, a *counts, height, cost float64) float64 {
 	index := g.promises[arm] + gridHeightShare*height - gridCostWeight*math.Log(cost)
 	if g.alone[arm] {
 		return index
@@ -76,7 +76,7 @@ func (g *grid) index(arm int, a *account, height, cost float64) float64 {
 	return index - repeatPenalty*math.Log1p(a.issued())
 }
 
-func (g *grid) refit(arms []account, total *account, credits []float64, totalCredit, left float64) {
+func (g *grid) refit(arms []counts, total *counts, credits []float64, totalCredit, left float64) {
 	if total.pulls == 0 {
 		return
 	}
@@ -108,7 +108,7 @@ func (g *grid) refit(arms []account, total *account, credits []float64, totalCre
 
 // doubt is the variance of the logarithm of a group's effect, times what knowing better is worth:
 // more where much of the budget is left, and where the group's pulls are cheap.
-func (g *grid) doubt(group int, arms []account, leftPerSpent float64) float64 {
+func (g *grid) doubt(group int, arms []counts, leftPerSpent float64) float64 {
 	pulls, pending, cost := 1.0, 0.0, g.meanCost
 	for _, arm := range g.groups[group] {
 		pulls, pending, cost = pulls+arms[arm].pulls, pending+arms[arm].pending, cost+arms[arm].cost

@@ -15,11 +15,11 @@ import (
 // One choice spends at most this share of the cost so far.
 const batchShare = 0.02
 
-// Scores above and below every index.
+// Scores that are above and below every index. Multiples of them order the arms that have one.
 const first, last = 1e12, -1e12
 
 type ladder struct {
-	arms      []account
+	arms      []counts
 	samplers  *samplers
 	improvers *improvers
 	horizon   float64
@@ -27,32 +27,32 @@ type ladder struct {
 
 // New returns the ladder policy.
 func New(setup policy.Setup) policy.Policy {
-	arms := make([]account, len(setup.Arms))
+	arms := make([]counts, len(setup.Arms))
 	for i, arm := range setup.Arms {
 		arms[i].improver = arm.Improver
 	}
 	return &ladder{arms: arms, samplers: newSamplers(setup, arms), improvers: newImprovers(setup, arms)}
 }
 
-// account counts the pulls of an arm, or of several.
-type account struct {
+// counts sums the pulls of an arm, or of several.
+type counts struct {
 	pulls, solved, pending float64
 	cost                   float64
 	improver               bool
 }
 
-func (a *account) meanCost() float64 { return a.cost / max(a.pulls, 1) }
+func (a *counts) meanCost() float64 { return a.cost / max(a.pulls, 1) }
 
 // committed is the cost once the pending pulls are in.
-func (a *account) committed() float64 { return a.cost + a.pending*a.meanCost() }
+func (a *counts) committed() float64 { return a.cost + a.pending*a.meanCost() }
 
-func (a *account) issued() float64 { return a.pulls + a.pending }
+func (a *counts) issued() float64 { return a.pulls + a.pending }
 
-func (a *account) trials() float64 { return credit.Trials(a.pulls, a.solved) }
+func (a *counts) trials() float64 { return credit.Trials(a.pulls, a.solved) }
 
 // beforeResults ranks an arm with no finished pull: first if it has none running either, and else
 // last, so that a slow arm neither holds up the others nor fills the slots.
-func beforeResults(a *account) float64 {
+func beforeResults(a *counts) float64 {
 	if a.pending == 0 {
 		return first
 	}
@@ -60,21 +60,21 @@ func beforeResults(a *account) float64 {
 }
 
 // record adds finished pulls.
-func (a *account) record(batch account) {
+func (a *counts) record(batch counts) {
 	a.pulls += batch.pulls
 	a.pending -= batch.pulls
 	a.solved += batch.solved
 	a.cost += batch.cost
 }
 
-// team is the arms of one kind, ranked on a board where the others are set aside for good.
-type team struct {
+// pool is the arms of one kind, ranked on a board where the others are set aside for good.
+type pool struct {
 	board *policy.Board
-	arms  []account // of both kinds
-	total account
+	arms  []counts // of both kinds
+	total counts
 }
 
-func newTeam(setup policy.Setup, arms []account, improvers bool, score func(arm int) float64) team {
+func newPool(setup policy.Setup, arms []counts, improvers bool, score func(arm int) float64) pool {
 	board := policy.NewBoard(setup, func(arm int) float64 {
 		if arms[arm].improver != improvers {
 			return last
@@ -84,19 +84,19 @@ func newTeam(setup policy.Setup, arms []account, improvers bool, score func(arm 
 	for i := range arms {
 		board.SetAside(i, arms[i].improver != improvers)
 	}
-	return team{board: board, arms: arms}
+	return pool{board: board, arms: arms}
 }
 
-func (t *team) top(ready func(arm int) bool) (arm int, found bool) {
-	choice, found := t.board.Choose(ready)
+func (p *pool) top(ready func(arm int) bool) (arm int, found bool) {
+	choice, found := p.board.Choose(ready)
 	return choice.Arm, found
 }
 
-func (l *ladder) teamOf(arm int) *team {
+func (l *ladder) poolOf(arm int) *pool {
 	if l.arms[arm].improver {
-		return &l.improvers.team
+		return &l.improvers.pool
 	}
-	return &l.samplers.team
+	return &l.samplers.pool
 }
 
 func (l *ladder) spent() float64 { return l.samplers.total.cost + l.improvers.total.cost }
@@ -160,10 +160,10 @@ func (l *ladder) Issue(pulls policy.Span) { l.addPending(pulls.Arm, float64(pull
 func (l *ladder) Abandon(pulls policy.Span) { l.addPending(pulls.Arm, -float64(pulls.Count)) }
 
 func (l *ladder) addPending(arm int, pulls float64) {
-	team := l.teamOf(arm)
+	pool := l.poolOf(arm)
 	l.arms[arm].pending += pulls
-	team.total.pending += pulls
-	team.board.Rescore(arm)
+	pool.total.pending += pulls
+	pool.board.Rescore(arm)
 	l.refreshIfDue()
 }
 
@@ -176,17 +176,17 @@ func (l *ladder) refreshIfDue() {
 
 // Observe implements policy.Policy.
 func (l *ladder) Observe(pulls policy.Span, payoffs, costs []float64) {
-	batch := account{pulls: float64(len(payoffs))}
+	batch := counts{pulls: float64(len(payoffs))}
 	for i, payoff := range payoffs {
 		batch.cost += costs[i]
 		if payoff > policy.NoSolution {
 			batch.solved++
 		}
 	}
-	team := l.teamOf(pulls.Arm)
+	pool := l.poolOf(pulls.Arm)
 	l.arms[pulls.Arm].record(batch)
-	team.total.record(batch)
-	team.board.Rescore(pulls.Arm)
+	pool.total.record(batch)
+	pool.board.Rescore(pulls.Arm)
 	if l.arms[pulls.Arm].improver {
 		l.improvers.observe(pulls.Arm, payoffs, costs)
 	} else {
@@ -196,7 +196,7 @@ func (l *ladder) Observe(pulls policy.Span, payoffs, costs []float64) {
 }
 
 // SetAside implements policy.Policy.
-func (l *ladder) SetAside(arm int, aside bool) { l.teamOf(arm).board.SetAside(arm, aside) }
+func (l *ladder) SetAside(arm int, aside bool) { l.poolOf(arm).board.SetAside(arm, aside) }
 
 // SetHorizon implements policy.Policy.
 func (l *ladder) SetHorizon(horizon policy.Horizon) {

@@ -36,7 +36,7 @@ const (
 
 // samplers are the arms whose pulls are independent.
 type samplers struct {
-	team
+	pool
 	leaders credit.Leaders
 	tails   []tail
 	grid    *grid          // nil where no arms share evidence
@@ -46,18 +46,18 @@ type samplers struct {
 
 	// A score depends on the arm's own pulls and on these alone, which are as of the last refresh.
 	// So it is the same whenever it is asked for, and after a restart.
-	refreshed        account
+	refreshed        counts
 	best, span, left float64
 	credits          []float64 // by arm
 	creditPerTrial   float64
 }
 
-func newSamplers(setup policy.Setup, arms []account) *samplers {
+func newSamplers(setup policy.Setup, arms []counts) *samplers {
 	s := &samplers{
 		tails: make([]tail, len(arms)), credits: make([]float64, len(arms)),
 		grid: newGrid(setup.Arms), belief: memory.NewBelief(setup.Prior, len(arms)), tieBreaks: drawTieBreaks(len(arms), setup.Rand),
 	}
-	s.team = newTeam(setup, arms, false, s.score)
+	s.pool = newPool(setup, arms, false, s.score)
 	return s
 }
 
@@ -108,7 +108,7 @@ func (s *samplers) shareEvidence(totalCredit float64) {
 // putOff reports that earlier instances make an arm not worth its first pull, for now.
 func (s *samplers) putOff(arm int) bool { return s.belief != nil && !s.belief.WorthTrying(arm) }
 
-func (s *samplers) inDoubt(a *account) bool {
+func (s *samplers) inDoubt(a *counts) bool {
 	return a.issued() < doubtPulls*math.Log(s.refreshed.pulls)
 }
 
@@ -131,7 +131,7 @@ func (s *samplers) score(arm int) float64 {
 	case a.pending == 0 && s.putOff(arm):
 		return last - putOffBehind + s.tieBreaks[arm]
 	case a.pending == 0 && s.belief != nil && arm == s.belief.Favourite():
-		// The others follow in random order, since trying the likeliest first would not show a wrong prior up.
+		// The others follow in random order, since trying only the likely ones would never expose a wrong prior.
 		return 2 * first
 	default:
 		return beforeResults(a) + s.tieBreaks[arm]

@@ -34,7 +34,8 @@ func NewQoMaxSDA(setup policy.Setup, q float64) policy.Policy {
 	return s
 }
 
-// Choose lets a batch of the leader run past its round, as filler would go to the leader anyway.
+// Choose lets a batch of the leader run past the end of its round, since unplanned pulls would go to
+// the leader anyway.
 func (s *qomax) Choose(ready func(arm int) bool) (policy.Choice, bool) {
 	choice, ok := s.Phased.Choose(ready)
 	if ok && s.alone && choice.Arm == s.leader {

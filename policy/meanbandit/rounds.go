@@ -60,10 +60,10 @@ func (r *rounds) settle(pulls policy.Span, payoffs []float64) {
 // and the cut moves to the newest pull when all before it have ended.
 type queue struct {
 	cut, end      int64
-	before, after cohort
+	before, after pullGroup
 }
 
-type cohort struct {
+type pullGroup struct {
 	pending int
 	results policy.Tally
 }
@@ -85,11 +85,11 @@ func (q *queue) settle(pulls policy.Span, payoffs []float64, bounds policy.Bound
 		q.before.results = q.before.results.Plus(bounds.Tally(payoffs[:early]))
 		q.after.results = q.after.results.Plus(bounds.Tally(payoffs[early:]))
 	}
-	for q.before.pending == 0 && (q.before != cohort{} || q.after != cohort{}) {
+	for q.before.pending == 0 && (q.before != pullGroup{} || q.after != pullGroup{}) {
 		freed = freed.Plus(q.before.results)
 		q.moveCut()
 	}
 	return freed
 }
 
-func (q *queue) moveCut() { q.cut, q.before, q.after = q.end, q.after, cohort{} }
+func (q *queue) moveCut() { q.cut, q.before, q.after = q.end, q.after, pullGroup{} }

@@ -208,7 +208,7 @@ func TestAFleetThatLeavesDecidesNothing(t *testing.T) {
 }
 
 func TestMedianEliminationVector(t *testing.T) {
-	p := NewMedianElimination(policytest.Setup(5, 1), 0.8, 0.5, unit).(*knockout)
+	p := NewMedianElimination(policytest.Setup(5, 1), 0.8, 0.5, unit).(*pac)
 	study := policytest.NewStudy(p, 5, 1e6, 1)
 	study.Run(constants(0.5, 0.7, 0.5, 0.5, 0.2), 5*249)
 	if !slices.Equal(p.eliminated, []bool{false, false, false, true, true}) {

@@ -13,20 +13,20 @@ import (
 // Top keeps the best of the pulls that it is given. The zero value is empty.
 type Top struct {
 	// Pulls is sorted, best first. Callers only read it.
-	Pulls []Pull
-	lots  rand.PCG
+	Pulls  []Pull
+	random rand.PCG
 }
 
 // Pull is a payoff with the arm that gave it.
 type Pull struct {
 	Payoff float64
 	Arm    int
-	// lot orders equal payoffs at random, so that the earliest do not keep their places for good.
-	lot uint64
+	// tieBreak orders equal payoffs at random, so that the earliest do not keep their places for good.
+	tieBreak uint64
 }
 
 func (p Pull) beats(other Pull) bool {
-	return p.Payoff > other.Payoff || p.Payoff == other.Payoff && p.lot > other.lot
+	return p.Payoff > other.Payoff || p.Payoff == other.Payoff && p.tieBreak > other.tieBreak
 }
 
 // Add keeps a pull if it has a solution and is among the best size. Size is the same in every call.
@@ -37,7 +37,7 @@ func (t *Top) Add(size, arm int, payoff float64) {
 }
 
 func (t *Top) insert(size, arm int, payoff float64) {
-	pull := Pull{Payoff: payoff, Arm: arm, lot: t.lots.Uint64()}
+	pull := Pull{Payoff: payoff, Arm: arm, tieBreak: t.random.Uint64()}
 	if payoff == policy.NoSolution || len(t.Pulls) == size && !pull.beats(t.Pulls[size-1]) {
 		return
 	}

@@ -11,7 +11,7 @@ import (
 
 const (
 	// Only this many of the best pulls earn credit.
-	boardSize = 256
+	leaderCount = 256
 	// No distance between two payoffs overflows in spans of this size.
 	leastSpan = 1e-280
 	// failureWeight is small because an arm that often fails may still give the best solutions.
@@ -54,7 +54,7 @@ func (l *Leaders) Add(arm int, payoffs []float64) {
 		if lower := min(best, payoff); payoff != best && lower > policy.NoSolution && (!l.varied || lower > l.runnerUp) {
 			l.runnerUp, l.varied = lower, true
 		}
-		l.top.Add(boardSize, arm, payoff)
+		l.top.Add(leaderCount, arm, payoff)
 	}
 }
 

@@ -5,8 +5,8 @@ import (
 	"sort"
 )
 
-// share is one arm's part of a phase: numbered slots, each to be filled by one pull.
-type share struct {
+// plan is one arm's part of a phase: numbered slots, each to be filled by one pull.
+type plan struct {
 	size, filled int64
 	// next is the first slot that has never been handed out.
 	next int64
@@ -33,10 +33,10 @@ func (a assignment) between(first, end int64) assignment {
 func (a assignment) end() int64 { return a.pull + a.count }
 
 // open counts the slots that wait for a pull.
-func (s *share) open() int64 { return s.size - s.next + s.reopenedSlots }
+func (s *plan) open() int64 { return s.size - s.next + s.reopenedSlots }
 
 // assign gives open slots to as many of the pulls as it can.
-func (s *share) assign(pulls Span) {
+func (s *plan) assign(pulls Span) {
 	for pull, end := pulls.First, pulls.First+int64(pulls.Count); pull < end && s.open() > 0; {
 		slot, count := s.take(end - pull)
 		s.running = append(s.running, assignment{pull: pull, slot: slot, count: count})
@@ -44,7 +44,7 @@ func (s *share) assign(pulls Span) {
 	}
 }
 
-func (s *share) take(most int64) (slot, count int64) {
+func (s *plan) take(most int64) (slot, count int64) {
 	if len(s.reopened) == 0 {
 		slot, count = s.next, min(most, s.size-s.next)
 		s.next += count
@@ -61,14 +61,14 @@ func (s *share) take(most int64) (slot, count int64) {
 	return slot, count
 }
 
-func (s *share) reopen(abandoned assignment) {
+func (s *plan) reopen(abandoned assignment) {
 	s.reopened = append(s.reopened, abandoned)
 	s.reopenedSlots += abandoned.count
 	s.abandoned += abandoned.count
 }
 
 // release ends the assignments of the pulls, and passes each to visit. Filler has none.
-func (s *share) release(pulls Span, visit func(assignment)) {
+func (s *plan) release(pulls Span, visit func(assignment)) {
 	first, end := pulls.First, pulls.First+int64(pulls.Count)
 	from := sort.Search(len(s.running), func(i int) bool { return s.running[i].end() > first })
 	to := from
