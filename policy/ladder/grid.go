@@ -8,13 +8,13 @@ import (
 
 // The weights of a grid's index, on the scale of the samplers' index.
 const (
-	modelWeight, gridHeightShare, gridCostWeight = 4.5, 0.5, 0.4
+	modelWeight, gridHeightShare, gridCostWeight = 3.6, 0.55, 0.4
 	// The bonus for little data, in standard errors of the model.
-	modelOptimism = 1.1
+	modelOptimism = 0.7
 	// Arms with like options may still differ, so each pull of one makes the others look better.
-	repeatPenalty = 0.63
+	repeatPenalty = 0.45
 	// The model and an arm's own index weigh the same after this many pulls per spare arm.
-	handoverPulls = 30
+	handoverPulls = 35
 )
 
 // grid lets arms share evidence, so that most of a large grid need never be pulled. It models an

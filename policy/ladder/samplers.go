@@ -146,7 +146,7 @@ func (s *samplers) index(arm int) float64 {
 		cost = s.grid.likelyCost(arm)
 	}
 	// An arm that keeps repeating its own best has probably reached its ceiling.
-	height := heightWeight*s.height(arm) - math.Log(max(1, (s.tails[arm].ties+1)/2))
+	height := heightWeight*s.height(arm, cost) - math.Log(max(1, (s.tails[arm].ties+1)/2))
 	z := s.tails[arm].distance(s.best, s.span)
 	index := height - tailWeight*z*z + math.Log((a.solved+1)/(a.pulls+1)/cost)
 	if s.grid != nil {
@@ -160,11 +160,15 @@ func (s *samplers) index(arm int) float64 {
 
 // height is the logarithm of an arm's credit over that of as many average pulls, plus a bonus for
 // little data that fades as the budget runs out.
-func (s *samplers) height(arm int) float64 {
+func (s *samplers) height(arm int, cost float64) float64 {
 	if s.refreshed.pulls == 0 {
 		return 0
 	}
 	a := &s.arms[arm]
 	expected := s.creditPerTrial*(a.trials()+pendingWeight*a.pending) + 1
-	return math.Log((s.credits[arm]+1)/expected) + heightOptimism*math.Sqrt(math.Log1p(s.left/s.refreshed.cost)/expected)
+	worth := s.left / s.refreshed.cost
+	if s.grid != nil { // Cheaper arms can teach much of what a costly one would.
+		worth *= math.Sqrt(min(1, s.refreshed.meanCost()/cost))
+	}
+	return math.Log((s.credits[arm]+1)/expected) + heightOptimism*math.Sqrt(math.Log1p(worth)/expected)
 }

@@ -12,7 +12,7 @@ const (
 
 	// After each instance, a profile's log weight keeps this share, and gains this share of the log
 	// likelihood of that instance. It stays within the limit, so that a few instances can undo it.
-	weightKept, weightGained, weightLimit = 0.75, 0.23, 2.9
+	weightKept, weightGained, weightLimit = 0.75, 0.33, 3.3
 
 	// The profiles of another set start with this weight in all.
 	foreignWeight = 1.5
