@@ -12,8 +12,8 @@ import (
 // search: Gomes, Selman, Crato and Kautz, "Heavy-tailed phenomena in satisfiability and constraint
 // satisfaction problems" (2000). The solvers' own restarts are off.
 const (
-	squareOrder = 34
-	holeShare   = 0.42
+	squareOrder = 36
+	holeShare   = 0.33
 )
 
 var searchers = []solver{

@@ -25,7 +25,7 @@ type Arm struct {
 	// Told is set where it uses {seconds}.
 	Told bool
 	// Timed is set where a policy may decide how long its pulls last: it has "timeout: auto" under a
-	// budget of time or compute, and can be either stopped or told.
+	// budget of time or compute, and can be either stopped or told. Restarts for an answer need no budget.
 	Timed bool
 	// Def has the full name, no grid, the grid's values in its params, plain slots and timeout, and
 	// {slots} filled. It shares its other fields with the spec, so it must not be changed.
@@ -65,7 +65,7 @@ func ExpandTimed(spec *jackpotv1.StudySpec, timedBudget bool) ([]Arm, error) {
 	arms := make([]Arm, 0, total.arms)
 	for _, family := range families {
 		var err error
-		if arms, err = family.appendArms(arms, timedBudget); err != nil {
+		if arms, err = family.appendArms(arms, timedBudget, spec.GetGoal() == jackpotv1.Goal_GOAL_SATISFY); err != nil {
 			return nil, inField(indexed("arms", family.source), err)
 		}
 	}
@@ -138,7 +138,7 @@ func LimitsSeconds(spec *jackpotv1.StudySpec) bool {
 	return max(budget.GetTimeSeconds(), budget.GetComputeSeconds(), each.GetTimeSeconds(), each.GetComputeSeconds()) > 0
 }
 
-func (f family) appendArms(arms []Arm, timedBudget bool) (_ []Arm, err error) {
+func (f family) appendArms(arms []Arm, timedBudget, satisfy bool) (_ []Arm, err error) {
 	def, grid := f.def, f.def.GetGrid()
 	used := UsedPlaceholders(def)
 	fillsSlots, fillsSeconds := !hasKey(def, SlotsPlaceholder), !hasKey(def, SecondsPlaceholder)
@@ -163,7 +163,7 @@ func (f family) appendArms(arms []Arm, timedBudget bool) (_ []Arm, err error) {
 		}
 		arm.Improver = buildsOnBest(arm.Def, used)
 		arm.Told = fillsSeconds && (used[SecondsPlaceholder] || paramsUse(arm.Def, SecondsPlaceholder))
-		arm.Timed = timedBudget && arm.Def.GetTimeoutSeconds() == 0 && !arm.Def.GetNoTimeout() && (arm.Told || KindOf(def) != External)
+		arm.Timed = (timedBudget || satisfy && !arm.Told) && arm.Def.GetTimeoutSeconds() == 0 && !arm.Def.GetNoTimeout() && (arm.Told || KindOf(def) != External)
 		arms = append(arms, arm)
 	}
 	return arms, nil

@@ -94,13 +94,14 @@ func (t *timer) othersAreDue() bool {
 // othersLead reports that the other arms hold the best. A long improver may be stuck for good, so its
 // lead lapses unless it gains.
 func (t *timer) othersLead() bool {
-	if t.best <= t.evidence.best {
+	if t.best <= t.evidence.best || t.evidence.of[t.holder] != nil {
 		return false
 	}
 	holder := &t.arms[t.holder]
 	return !holder.Improver || holder.cuts == 0 || t.costSinceBest < droughtShare*t.budget()
 }
 
+// othersCost takes the anytime arms to have kept their share of the slots since the survey.
 func (t *timer) othersCost() float64 {
 	return t.now.Spent - t.evidence.cost - t.evidence.running*(t.now.Spent-t.evidence.spent)
 }

@@ -167,11 +167,10 @@ func (e *evidence) spread() float64 {
 		r.repeats = alike > 0 && len(pairs) == before && sameValues(r.runs)
 		firsts = append(firsts, r.runs[0])
 	}
-	if len(pairs) > 0 {
+	if len(pairs) > 0 && e.lastGain > 0 {
 		// Runs draw together as they improve, so young ones overstate how far apart they end.
 		for i, pair := range pairs {
 			pairs[i].size *= math.Pow(min(1, pair.age/e.lastGain), narrowing)
-			pairs[i].age = math.Pow(pair.age, agePower)
 		}
 		return weightedMedian(pairs)
 	}
@@ -208,14 +207,15 @@ func sameValues(runs []policy.Run) bool {
 	})
 }
 
+// weightedMedian weighs by the square of the age, so that many short runs do not drown a few long ones.
 func weightedMedian(pairs []difference) float64 {
 	slices.SortFunc(pairs, func(a, b difference) int { return cmp.Compare(a.size, b.size) })
 	half := 0.0
 	for _, pair := range pairs {
-		half += pair.age / 2
+		half += pair.age * pair.age / 2
 	}
 	for _, pair := range pairs {
-		if half -= pair.age; half <= 0 {
+		if half -= pair.age * pair.age; half <= 0 {
 			return pair.size
 		}
 	}

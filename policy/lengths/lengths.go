@@ -4,7 +4,7 @@
 //
 // Each arm first gets a short trial. The leader then gets one long run, and from there on arms and
 // lengths are judged by what recorded runs gained per second (evidence.go, rates.go). review.go
-// decides on stops, and restarts.go serves studies that only seek an answer.
+// decides on stops, choose.go on new pulls, and restarts.go on both for a study that seeks any answer.
 package lengths
 
 import (

@@ -167,3 +167,32 @@ func TestSatisfyGivesEveryArmShortAndLongRuns(t *testing.T) {
 		})
 	}
 }
+
+// Any mix of arms plays to its end, and the promises about quick and silent pulls hold in it.
+func TestAnyMixKeepsThePromises(t *testing.T) {
+	failing := timed(func(*world) script { return script{end: 40} })
+	kinds := []solver{silent(0, 9), stuck(0).endingAt(12), silent(1, 150), failing, climbing(-50), climbing(-45).endingAt(90), stuck(0)}
+	const leftAlone = 4 // The first kinds.
+	for seed := range uint64(40) {
+		random := rand.New(rand.NewPCG(seed, 3))
+		w := world{slots: 1 + 2*random.IntN(2)}
+		var drawn []int
+		for arm := range 1 + random.IntN(6) {
+			drawn = append(drawn, random.IntN(len(kinds)))
+			s := kinds[drawn[arm]]
+			if drawn[arm] >= leftAlone {
+				s.Told, s.Improver = random.IntN(4) == 0, arm > 0 && drawn[0] != 3 && random.IntN(4) == 0
+			}
+			w.solvers = append(w.solvers, s)
+		}
+		played := w.play(t, seed)
+		if played.count(func(p *pull) bool { return p.stopped && (drawn[p.arm] < leftAlone || w.solvers[p.arm].Told) }) > 0 {
+			t.Errorf("seed %d stopped what it should not, among %v:%v", seed, drawn, played)
+		}
+		for arm := range drawn {
+			if played.share(arm) == 0 {
+				t.Errorf("seed %d never started arm %d of %v:%v", seed, arm, drawn, played)
+			}
+		}
+	}
+}

@@ -42,12 +42,12 @@ func (t *timer) rate() {
 		length := math.Ldexp(longest, -halved)
 		// Where short runs all end alike, no number of them reaches further.
 		narrow := *e
-		narrow.unit = min(e.unit, widthSlack*e.widthAt(length))
+		narrow.unit = min(e.unit, widthLimit*e.widthAt(length))
 		topHere := math.Inf(-1)
 		for _, r := range e.anytime {
 			if length < 2*r.longest {
 				known := narrow.rateAt(r, min(length, r.longest))
-				known.rate -= math.Log(float64(t.arms[r.arm].Slots)) + float64(halved)*(shortPenalty+fewPenalty/math.Sqrt(float64(len(r.runs))))
+				known.rate -= math.Log(float64(t.arms[r.arm].Slots))
 				if topHere = max(topHere, known.rate); known.rate > r.known.rate {
 					r.known = known
 				}
@@ -99,6 +99,7 @@ func (r *record) standingAt(age float64) float64 {
 	return median(standings)
 }
 
+// standing is a run's payoff at an age, with credit for how fast it was gaining.
 func standing(run *policy.Run, age float64) float64 {
 	return at(run.Curve, age) + momentum*slope(run, age)
 }
@@ -137,13 +138,13 @@ func (t *timer) hope(r *record, run *policy.Run, spent float64) plan {
 	}
 	last := min(max(2*age, e.longest), spent+t.timeLeft())
 	for length := last; length > age*sameAge || length == last && length > age && spent > 0; length /= 2 {
-		gained := slope(run, age) * math.Log2(length/age) * slopeShare
+		gained := slope(run, age) * math.Log2(length/age) * momentum
 		for _, other := range e.anytime {
 			if other != r && other.longest > age {
 				gained = max(gained, at(other.runs[0].Curve, length)-max(from, at(other.runs[0].Curve, age)))
 			}
 		}
-		gained *= 1 + youngOptimism*math.Log1p(t.now.Left/length)
+		gained *= 1 + youngOptimism*math.Log1p(t.budget()/length)
 		worth := e.worth(from+gained) - e.worth(at(run.Curve, spent))
 		if rate := math.Log(worth / (length - spent) / float64(t.arms[r.arm].Slots)); rate > best.rate {
 			best = plan{length, rate}

@@ -83,9 +83,10 @@ func (t *timer) newReview() *review {
 	return v
 }
 
+// stops applies the rules in their order of rank. Long is set for a run on a slot that is kept for long ones.
 func (v *review) stops(run *policy.Run, long bool) bool {
 	a, r := &v.arms[run.Arm], v.evidence.of[run.Arm]
-	// An arm is touched early only once it is known to be long, and never to end so soon.
+	// A young pull may be stopped only where a run of its arm has lasted long, and none has ended so soon.
 	mayEndQuickly := r == nil || a.shortest <= v.quickSeconds()
 	switch {
 	case run.Seconds <= v.quickSeconds() && (mayEndQuickly || a.longest == 0 && r.longest < sameAge*run.Seconds):
@@ -148,7 +149,7 @@ func (v *review) loses(r *record, run *policy.Run, long bool) bool {
 		return v.fallsShort(r, run)
 	case run.Seconds < v.trialSeconds() || long && (r == v.leader || v.isSecondTurn(run)):
 		return false
-	case !long && stall(run) > stallShare*run.Seconds && !v.leader.repeats:
+	case !long && stall(run) > 0.9*run.Seconds && !v.leader.repeats:
 		return true
 	}
 	// A new run would end younger than this one, so it is compared at an age that is less by that factor.
@@ -156,12 +157,13 @@ func (v *review) loses(r *record, run *policy.Run, long bool) bool {
 	return v.leader.standingAt(min(age, v.leader.longest)) > standing(run, run.Seconds)+trialMargin*v.evidence.unit
 }
 
+// fallsShort compares the rate that a run can still have with that of a new one.
 func (v *review) fallsShort(r *record, run *policy.Run) bool {
 	e, a, age := &v.evidence, &v.arms[run.Arm], run.Seconds
 	older := r.olderThan(age)
 	switch {
-	case age < youngest*v.fresh.seconds:
-		return false
+	case age < sameAge*v.fresh.seconds:
+		return false // Stopping runs for their early values alone loses more than it gains.
 	case !r.ends && a.longest*sameAge < e.longest && r.hoped.rate > v.fresh.rate && age < turnGrowth*a.longest:
 		return false // It was started in the hope of a long run.
 	case len(older) == 0 && r.ends:
@@ -169,9 +171,9 @@ func (v *review) fallsShort(r *record, run *policy.Run) bool {
 	case len(older) == 0:
 		// The surprise keeps the run that holds the best going through a short stall.
 		least := math.Log(e.worth(latest(run)) * surprise / age)
-		return max(least, v.hope(r, run, age).rate)+v.doubt(r) < max(v.fresh.rate, v.hoped-hopeMargin)-frontierMargin
+		return max(least, v.hope(r, run, age).rate)+v.doubt(r) < max(v.fresh.rate, v.hoped-hopeMargin)-3*margin
 	}
-	slack := margin + fewMargin/math.Sqrt(float64(len(older)))
+	slack := margin * (1 + 1/math.Sqrt(float64(len(older))))
 	if !r.ends && v.fresh.seconds*2 > min(e.longest, v.timeLeft()) {
 		// Runs still gain, and a new one would end younger than this one.
 		slack += handicap * math.Log2(1+age/v.timeLeft())
