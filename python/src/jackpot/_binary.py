@@ -32,7 +32,9 @@ _REWORDINGS = (
     (r"(?<=with )--fresh|(?<=without )--fresh", "fresh=True"),
     (r"(?<=another )--(dir)|(?<=raise )--(slots)", r"\1\2="),
     (r"same command", "same call"),
+    # How a function is run, and its lines to the worker, tell its author nothing.
     (r"the resident reported: ", ""),
+    (r"\n  \$ .*JACKPOT_FUNCTION.*(\n  \| (\[stdout\]|\{.*|….*))*", ""),
 )
 
 

@@ -3,6 +3,7 @@
 import datetime
 import json
 import os
+import reprlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -20,7 +21,7 @@ def arms_of(portfolio: Mapping[str, Any]) -> list[dict[str, Any]]:
     listed = list(arms) if isinstance(arms, list | tuple) else [arms]
     for arm in listed:
         if not (isinstance(arm, Mapping) or callable(arm)):
-            raise PortfolioError(f"an arm is a function or a dict, not a {type(arm).__name__}")
+            raise PortfolioError(f"an arm is a function or a dict, not {reprlib.repr(arm)}")
     return [without_none(arm) if isinstance(arm, Mapping) else {"function": arm} for arm in listed]
 
 
