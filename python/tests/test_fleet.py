@@ -44,6 +44,14 @@ class Fleet(Case):
         history = study.history()
         self.assertEqual((len(history), list(history["value"])), (300, list(history["seed"])))
 
+    def test_an_idle_client_stores_its_batch_and_gives_back_the_rest(self) -> None:
+        study = self.submit(10**6)
+        for _, pull in zip(range(300), study, strict=False):
+            study.tell(pull, 1)
+        with jackpot.connect(".jackpot") as other:
+            self.wait_until(lambda: other.study("s").status()["pending_pulls"] == 0)
+            self.assertEqual(other.study("s").status()["pulls"], 300)
+
     def test_results_survive_the_death_of_the_program(self) -> None:
         study = self.submit(10**6)
         process = self.start_script("""

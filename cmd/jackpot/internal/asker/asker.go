@@ -87,20 +87,15 @@ func (a *asker) ask(ctx context.Context, name string) (reply, error) {
 		study = &asked{requestID: rand.Text()}
 		a.studies[name] = study
 	}
-	size := 1
 	if l := study.current; l != nil && !l.running() {
 		return reply{Pull: l.handOut()}, nil
-	} else if study.current = nil; study.pace > 0 && !a.runs(name) { // Pulls that run side by side get a lease each.
-		size = int(max(1, min(mostPulls, batchTime.Seconds()/2/study.pace)))
 	}
-
+	study.current = nil
 	var granted *jackpotv1.AskResponse
 	err := a.link.call(ctx, func() (err error) {
 		ctx, cancel := context.WithTimeout(ctx, askTimeout)
 		defer cancel()
-		granted, err = a.link.Work.Ask(ctx, &jackpotv1.AskRequest{
-			Study: name, RequestId: study.requestID, MaxPulls: int32(size), LeaseSeconds: leaseTime.Seconds(),
-		})
+		granted, err = a.link.Work.Ask(ctx, a.nextAsk(name))
 		return err
 	})
 	if status.Code(err) == codes.DeadlineExceeded {
@@ -109,9 +104,22 @@ func (a *asker) ask(ctx context.Context, name string) (reply, error) {
 	if err != nil || granted.GetDone() {
 		return reply{Done: true}, err
 	}
-	l := &lease{AskResponse: granted, study: name, grantedAt: time.Now(), renewedAt: time.Now()}
+	return reply{Pull: a.openLease(name, granted).handOut()}, nil
+}
+
+// nextAsk asks for half a batch's time of pulls. Pulls that run side by side get a lease each.
+func (a *asker) nextAsk(name string) *jackpotv1.AskRequest {
+	study, size := a.studies[name], 1.0
+	if study.pace > 0 && !a.runs(name) {
+		size = max(1, min(mostPulls, batchTime.Seconds()/2/study.pace))
+	}
+	return &jackpotv1.AskRequest{Study: name, RequestId: study.requestID, MaxPulls: int32(size), LeaseSeconds: leaseTime.Seconds()}
+}
+
+func (a *asker) openLease(name string, granted *jackpotv1.AskResponse) *lease {
+	l, study := &lease{AskResponse: granted, study: name, grantedAt: time.Now(), renewedAt: time.Now()}, a.studies[name]
 	a.open[l.GetLease()], study.current, study.requestID = l, l, rand.Text()
-	return reply{Pull: l.handOut()}, nil
+	return l
 }
 
 // runs reports whether the program has a pull of a study that it has not told.
@@ -148,10 +156,11 @@ func (a *asker) tell(ctx context.Context, told *result) (accepted bool, err erro
 	l.results = append(l.results, kept)
 	l.solutionBytes += len(told.Solution)
 	urgent := told.Solution != nil && l.beatsBest(kept.GetValue()) || l.solutionBytes > spec.MaxInlineBytes || told.Error != "" || told.Proved
-	if !urgent && l == a.studies[l.study].current && l.handed < len(l.GetSeeds()) && !l.old() {
+	quick := !urgent && l == a.studies[l.study].current && !l.old()
+	if quick && l.handed < len(l.GetSeeds()) {
 		return true, nil
 	}
-	accepted, err = a.closeLease(ctx, l)
+	accepted, err = a.closeLease(ctx, l, quick && !a.runs(l.study))
 	if status.Code(err) == codes.InvalidArgument { // The program may mend the result, and tell it again.
 		l.results = l.results[:len(l.results)-1]
 	}
@@ -159,7 +168,8 @@ func (a *asker) tell(ctx context.Context, told *result) (accepted bool, err erro
 }
 
 // closeLease stores a lease's results and gives back its other pulls. After an error it stays open.
-func (a *asker) closeLease(ctx context.Context, l *lease) (accepted bool, err error) {
+// With askAhead the same commit grants the next lease, which tend gives back unless it is used.
+func (a *asker) closeLease(ctx context.Context, l *lease, askAhead bool) (accepted bool, err error) {
 	study := a.studies[l.study]
 	if study.current == l {
 		study.current = nil
@@ -167,9 +177,15 @@ func (a *asker) closeLease(ctx context.Context, l *lease) (accepted bool, err er
 	if len(l.results) > 0 {
 		study.pace = time.Since(l.grantedAt).Seconds() / float64(len(l.results))
 	}
-	attempts := 0
+	request, attempts := &jackpotv1.TellRequest{Study: l.study, Lease: l.GetLease(), Results: l.results}, 0
+	if askAhead {
+		if accepted, err = a.tellAndAsk(ctx, l); err == nil {
+			return accepted, nil
+		}
+		attempts++ // A plain Tell shows whether only the Ask had to wait.
+	}
 	err = a.link.call(ctx, func() error {
-		answer, err := a.link.Work.Tell(ctx, &jackpotv1.TellRequest{Study: l.study, Lease: l.GetLease(), Results: l.results})
+		answer, err := a.link.Work.Tell(ctx, request)
 		// An attempt whose answer was lost may have stored the results, and a repeat is never accepted.
 		accepted, attempts = answer.GetAccepted() || attempts > 0, attempts+1
 		if len(l.results) == 0 {
@@ -183,10 +199,23 @@ func (a *asker) closeLease(ctx context.Context, l *lease) (accepted bool, err er
 	return accepted, err
 }
 
+func (a *asker) tellAndAsk(ctx context.Context, l *lease) (accepted bool, err error) {
+	ctx, cancel := context.WithTimeout(ctx, askTimeout)
+	defer cancel()
+	answer, err := a.link.Work.Tell(ctx, &jackpotv1.TellRequest{Study: l.study, Lease: l.GetLease(), Results: l.results, Next: a.nextAsk(l.study)})
+	if err != nil {
+		return false, err
+	}
+	if delete(a.open, l.GetLease()); !answer.GetNext().GetDone() {
+		a.openLease(l.study, answer.GetNext())
+	}
+	return answer.GetAccepted(), nil
+}
+
 func (a *asker) closeLeases(ctx context.Context, chosen func(*lease) bool) (err error) {
 	for _, l := range a.open {
 		if chosen(l) {
-			_, failure := a.closeLease(ctx, l)
+			_, failure := a.closeLease(ctx, l, false)
 			err = errors.Join(err, failure)
 		}
 	}
