@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -103,11 +104,45 @@ func (s *studyService) pullsOfSet(ctx context.Context, set uint64, at position, 
 	if err != nil {
 		return nil, err
 	}
-	page.Instance = record.GetInstance().GetName()
+	names, err := s.namesOfInstances(ctx, set)
+	if err != nil {
+		return nil, err
+	}
+	switch page.Instance = record.GetInstance().GetName(); {
+	case at.instance < len(names) && names[at.instance] != "":
+		page.Instance = names[at.instance]
+	case slices.Contains(names, page.GetInstance()): // Another problem has taken its name.
+		page.Instance = fmt.Sprintf("%s (old %d)", page.GetInstance(), at.instance+1)
+	}
 	if next, more := s.instanceFrom(set, position{instance: at.instance + 1}); more && page.GetNextPageToken() == "" {
 		page.NextPageToken = next.String()
 	}
 	return page, nil
+}
+
+// namesOfInstances gives, by position, the names that a set's instances have now, which their own
+// records may predate. That of a dropped one is empty.
+func (s *studyService) namesOfInstances(ctx context.Context, set uint64) ([]string, error) {
+	s.mu.Lock()
+	e := cmp.Or(s.byID[set], &entry{})
+	names, before := e.instanceNames, e.record
+	s.mu.Unlock()
+	if names != nil {
+		return names, nil
+	}
+	record, err := s.readRecord(ctx, reference{id: formatID(set)})
+	if err != nil {
+		return nil, err
+	}
+	for _, instance := range study.InstancesOf(record) {
+		names = append(names, instance.GetName())
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if e.record == before { // No update came between.
+		e.instanceNames = names
+	}
+	return names, nil
 }
 
 func (s *studyService) instanceFrom(set uint64, at position) (position, bool) {

@@ -29,6 +29,8 @@ type entry struct {
 	set uint64
 	// instances is, for a set, one more than the last position of an instance that has had a turn.
 	instances int
+	// instanceNames caches the result of namesOfInstances.
+	instanceNames []string
 	// record never has a final status. While the study is unloaded it has only ids and the name.
 	record *storev1.Study
 	// study and env are nil while it is unloaded.

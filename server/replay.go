@@ -81,6 +81,7 @@ func (r *replay) takeOver(ctx context.Context, e *entry) error {
 // install puts a replayed study in the fleet.
 func (c *coordinator) install(e *entry, r *replay) {
 	e.record, e.study, e.env, e.stored = r.Record(), r.Study, r.env, r.events-len(e.committing)
+	e.instanceNames = nil
 	c.loaded[e], c.ended[e] = true, true
 	c.fleet.Add(r.Study)
 }

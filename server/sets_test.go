@@ -3,6 +3,7 @@ package server
 import (
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"google.golang.org/grpc/codes"
@@ -105,5 +106,25 @@ func TestAnInstanceComesAndGoesOnlyWithItsSet(t *testing.T) {
 	_, err := r.download(first.GetBest().GetSolutionSha256())
 	if code := codeOf(r.Studies.GetStudy(r.ctx, &pb.GetStudyRequest{Name: first.GetStudy()})); code != codes.NotFound || err == nil {
 		t.Fatalf("after its set was deleted, an instance gives %v and its solution %v", code, err)
+	}
+}
+
+func TestPullsAreListedUnderTheNamesThatTheirInstancesHaveNow(t *testing.T) {
+	r := newRig(t)
+	r.create(askedSet("s", 2, 20))
+	r.solveSet("s", math.MaxInt)
+	changed := askedSet("s", 2, 20)
+	changed.Spec.Instances[0].Name = "folder/first" // As when another folder brings a file of its name.
+	changed.Spec.Instances[1].File.Content = []byte("another problem")
+	get(r.Studies.UpdateStudy(r.ctx, &pb.UpdateStudyRequest{Study: changed}))(t)
+	r.solveSet("s", math.MaxInt)
+
+	var names []string
+	for request := (&pb.ListPullsRequest{Study: "s"}); len(names) == 0 || request.GetPageToken() != ""; r = r.restart() {
+		page := get(r.Studies.ListPulls(r.ctx, request))(t)
+		names, request.PageToken = append(names, page.GetInstance()), page.GetNextPageToken()
+	}
+	if !slices.Equal(names, []string{"folder/first", "=é 001 (old 2)", "=é 001"}) {
+		t.Fatalf("%q", names)
 	}
 }
