@@ -87,7 +87,7 @@ func (s *Study) settle() {
 	if s.Open() && reached {
 		s.beginEnd(reason, message)
 	}
-	if s.Open() || len(s.leases) > 0 || s.IsSet() && s.set.openTurns > 0 {
+	if s.Open() || len(s.leases) > 0 || s.hasTurns() {
 		return
 	}
 	// The last results can reach a limit, or a better one, in a study that was already ending.
@@ -164,7 +164,7 @@ func (s *stored) goodEnough(payoff float64) (jackpotv1.EndReason, string) {
 
 // endIfOutOfTime ends a study whose arms must all be told their length, once too little is left for any.
 func (s *Study) endIfOutOfTime() {
-	mayRun := func(a arm) bool { return !a.aside && (!a.Told || s.longestTold(&a, &Worker{}) > 0) }
+	mayRun := func(a arm) bool { return !a.aside && !s.tooLateFor(&a) }
 	if len(s.leases) > 0 || !slices.ContainsFunc(s.arms, func(a arm) bool { return !a.aside }) || slices.ContainsFunc(s.arms, mayRun) {
 		return
 	}

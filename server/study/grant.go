@@ -137,7 +137,7 @@ func (s *Study) nextRetry(offer Offer) *Lease {
 	}
 	for i := 0; i < len(s.lost); {
 		lost := s.lost[i]
-		if lost.Count > maxRetriedPulls || s.arms[lost.Arm].aside {
+		if a := &s.arms[lost.Arm]; lost.Count > maxRetriedPulls || a.aside || s.tooLateFor(a) {
 			s.close(lost, nil)
 			continue
 		}

@@ -93,6 +93,9 @@ func (s *Study) longestTold(a *arm, worker *Worker) float64 {
 	return longest
 }
 
+// tooLateFor reports whether an arm must be told its length, and the budget has too little left for that.
+func (s *Study) tooLateFor(a *arm) bool { return a.Told && s.longestTold(a, &Worker{}) == 0 }
+
 func (s *Study) shortestTold(a *arm) float64 {
 	for _, limit := range []float64{s.budget.GetTimeSeconds(), s.plannedCompute(), 10 * a.Def.GetTimeoutSeconds()} {
 		if limit > 0 && limit < wholeSecondsFrom {

@@ -3,6 +3,8 @@ package study
 import (
 	"math"
 
+	"google.golang.org/protobuf/proto"
+
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
@@ -56,12 +58,17 @@ func (s *Study) spentLimit(pulls int64, compute, time float64) (jackpotv1.EndRea
 	return notEnded, ""
 }
 
+// hasTurns reports whether an instance of a set has a turn, or is being loaded for one.
+func (s *Study) hasTurns() bool {
+	return s.IsSet() && (s.set.openTurns > 0 || len(s.turns.opening) > 0)
+}
+
 func (s *Study) setLimitReached() (jackpotv1.EndReason, string) {
 	if s.set.refusals+1 >= hopelessRefusals && s.proper() == 0 && s.turns.busySlots == 0 {
 		return jackpotv1.EndReason_END_REASON_FAILED, s.set.refusal
 	}
 	reason, message := s.spentLimit(s.setLimits())
-	if s.set.openTurns > 0 || len(s.turns.opening) > 0 || s.waiting().next >= 0 {
+	if s.hasTurns() || s.waiting().next >= 0 {
 		return reason, message
 	}
 	failed := 0
@@ -85,14 +92,17 @@ func (s *Study) setLimitReached() (jackpotv1.EndReason, string) {
 
 // extendForAdded gives the instances that were added to a spent set an equal share each, on top of
 // its budget. Otherwise adding a file and running again would do nothing.
-func (s *Study) extendForAdded() {
+func (s *Study) extendForAdded(previous *jackpotv1.Budget) {
 	first, added := int(s.phase.GetInstances()), 0
 	for _, position := range s.set.order {
 		if position >= first {
 			added++
 		}
 	}
-	if reason, _ := s.spentLimit(s.setLimits()); s.Open() || added == 0 || reason == notEnded {
+	// Pulls that are told their length leave a little of the seconds unspent.
+	ranOut := s.phase.GetReason() == jackpotv1.EndReason_END_REASON_TIME || s.phase.GetReason() == jackpotv1.EndReason_END_REASON_COMPUTE
+	nearlySpent := ranOut && proto.Equal(previous, s.budget)
+	if reason, _ := s.spentLimit(s.setLimits()); s.Open() || added == 0 || reason == notEnded && !nearlySpent {
 		return
 	}
 	share := float64(added) / float64(max(1, len(s.set.order)-added, min(first, len(s.set.order))))

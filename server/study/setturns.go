@@ -24,8 +24,8 @@ type turnTable struct {
 	byWorker      map[uint64][]*Study
 	reputations
 
-	// slots is how many the set can use, suitingSlots those of stream workers, and width those of one instance.
-	slots, suitingSlots, width int
+	// slots is how many the set can use, and suitingSlots those of stream workers.
+	slots, suitingSlots int
 
 	// Sums over the active instances, as of the last count.
 	wanting                                    int
@@ -37,7 +37,7 @@ type turnTable struct {
 func newTurnTable(set *Study) *turnTable {
 	return &turnTable{
 		set: set, opening: map[int]bool{}, idle: map[int]bool{}, waiting: waitingList{changes: -1}, byWorker: map[uint64][]*Study{},
-		reputations: reputations{valued: map[uint64]bool{}, strikes: map[uint64]*streak{}}, width: 1,
+		reputations: reputations{valued: map[uint64]bool{}, strikes: map[uint64]*streak{}},
 	}
 }
 
@@ -69,7 +69,13 @@ func (t *turnTable) count() {
 		t.slots = max(t.slots, int(t.busySlots)) + 1
 	}
 	sharing := max(1, t.wanting+len(t.opening)+set.candidates())
-	t.width = max(1, (t.slots+sharing-1)/sharing)
+	// The oldest instances get the slots that do not divide evenly. Rounding up for all would leave the last with none.
+	spare := t.slots % sharing
+	for _, instance := range t.active {
+		if instance.width = max(1, t.slots/sharing); spare > 0 && t.slots > sharing && instance.wantsSlots() {
+			instance.width, spare = instance.width+1, spare-1
+		}
+	}
 }
 
 // Active lists the instances of a set that have a turn. The caller must not keep the slice.
@@ -155,6 +161,8 @@ func (s *Study) ReviewTurns(now float64) (changed []*Study) {
 		}
 		if spent := instance.since(&instance.turn.start); spent.pulls+spent.interrupted == 0 && instance.phase.GetReason() == jackpotv1.EndReason_END_REASON_TURN {
 			t.idle[position] = true
+		} else if instance.turn.GetComputeSeconds()-instance.compute > 1 {
+			clear(t.idle) // What it has left of its share may be enough for them.
 		}
 		result := instance.turnResult()
 		if !s.set.rows[position].started && instance.State() == jackpotv1.State_STATE_FINISHED {
@@ -212,11 +220,10 @@ func (s *Study) reviewSet() {
 func (s *Study) grantInSet(now float64, offer Offer) *Lease {
 	t, worker := s.turns, offer.Worker
 	s.workers.noteService(true)
-	offer.FleetSlots = t.width
 	try := func(instance *Study) *Lease {
-		if worker.External {
+		if offer.FleetSlots = instance.width; worker.External {
 			instance.Asked(now)
-		} else if !offer.Ahead && int(instance.pending.slots) >= t.width {
+		} else if !offer.Ahead && int(instance.pending.slots) >= instance.width {
 			return nil
 		}
 		if !instance.HasWork() || t.distrusts(worker, instance) {
@@ -241,7 +248,7 @@ func (s *Study) grantInSet(now float64, offer Offer) *Lease {
 		return nil
 	}
 	for _, instance := range t.active {
-		if t.width == 1 && len(instance.servedBy) > 0 && now-instance.workers.servedAt < ownWorkerSeconds && !worker.External {
+		if instance.width == 1 && len(instance.servedBy) > 0 && now-instance.workers.servedAt < ownWorkerSeconds && !worker.External {
 			continue
 		}
 		if lease := try(instance); lease != nil {

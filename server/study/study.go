@@ -41,6 +41,8 @@ type live struct {
 	turns, siblings *turnTable
 	// servedBy has the workers that an instance has used in this turn.
 	servedBy []uint64
+	// width is how many slots an instance may hold at once.
+	width int
 	// emptyFrom has the worker that alone has tried an instance, in vain; isHard is set once a second has.
 	emptyFrom []*Worker
 	isHard    bool
@@ -81,8 +83,9 @@ func (s *Study) InheritFrom(old *Study) error {
 	}
 	if s.lost = old.lost; s.IsSet() {
 		s.turns.set, s.turns.waiting.changes = s, -1
+		clear(s.turns.idle)
 		s.stopOutdatedTurns(old.record.GetSpec())
-		s.extendForAdded()
+		s.extendForAdded(old.budget)
 	}
 	return nil
 }

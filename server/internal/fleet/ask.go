@@ -15,13 +15,18 @@ type ask struct {
 	since, expires float64
 }
 
+// is accepts nil. The instances of a set share holders, and number their leases alike.
+func (a *ask) is(lease *study.Lease) bool {
+	return a != nil && a.id.GetStudy() == lease.Study && a.id.GetNumber() == lease.Number
+}
+
 func asker(holder uint64) *study.Worker {
 	return &study.Worker{ID: holder, Name: "ask and tell", External: true}
 }
 
 func (f *Fleet) trackAsk(lease *study.Lease) {
 	tracked := f.asks[lease.Holder]
-	if tracked == nil || tracked.id.GetNumber() != lease.Number {
+	if !tracked.is(lease) {
 		tracked = &ask{id: idOf(lease), since: f.now}
 		f.asks[lease.Holder] = tracked
 	}
@@ -87,7 +92,7 @@ func (f *Fleet) Tell(lease *study.Lease, report *jackpotv1.Report, solution stri
 
 // untrackAsk leaves alone a later lease of the same request id.
 func (f *Fleet) untrackAsk(lease *study.Lease) {
-	if tracked := f.asks[lease.Holder]; tracked != nil && tracked.id.GetNumber() == lease.Number {
+	if f.asks[lease.Holder].is(lease) {
 		delete(f.asks, lease.Holder)
 	}
 }

@@ -5,10 +5,12 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/server/study"
 )
 
 func instances(names ...string) (list []*pb.Instance) {
@@ -181,5 +183,123 @@ func TestASetGetsOneStudysShareOfAFleet(t *testing.T) {
 	w.runUntil(0.5, func() bool { return w.now >= 300 })
 	if ofSet, alone := set.Brief().GetPulls(), single.Pulls(); math.Abs(float64(ofSet-alone)) > 0.1*float64(alone) {
 		t.Errorf("the set had %d pulls, and the other study %d", ofSet, alone)
+	}
+}
+
+func TestEveryInstanceGetsASlotBeforeAnyGetsTwo(t *testing.T) {
+	w := newWorld(t, 1)
+	w.takeAlways(90)
+	w.addWorker("w", 8)
+	arms := []*pb.Arm{{Name: "a", Command: "solve {seed}", TimeoutSeconds: 90}}
+	s := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 100}, Instances: instances(numbered("i", 5)...), Arms: arms})
+	w.runUntil(0.5, func() bool { return w.now > 95 })
+	if status := s.Brief(); status.GetSet().GetAnswered() != 5 || status.GetPulls() != 8 {
+		t.Fatal(status)
+	}
+}
+
+// toldArms has an arm that is told its length, and makes the world's pulls last that long.
+func (w *world) toldArms() []*pb.Arm {
+	told := map[int32]float64{}
+	w.solve = func(worker *modelWorker, _ string, seed int32) (pb.Outcome, float64, float64) {
+		for _, lease := range worker.leases {
+			told[lease.GetSeeds()[0]], _ = strconv.ParseFloat(lease.GetChosen()["seconds"], 64)
+		}
+		return pb.Outcome_OUTCOME_OK, float64(seed), told[seed]
+	}
+	return []*pb.Arm{{Name: "a", Command: "solve {seed} {seconds}"}}
+}
+
+func TestAnInstanceAddedToANearlySpentSetGetsAShare(t *testing.T) {
+	w := newWorld(t, 1)
+	w.addWorker("w", 1)
+	s := w.create(&pb.StudySpec{Budget: &pb.Budget{ComputeSeconds: 200}, Instances: instances("a", "b"), Arms: w.toldArms()})
+	w.runUntil(0.5, s.ended)
+	before := s.instance("a").GetPulls() + s.instance("b").GetPulls()
+	w.must(w.update(s, func(spec *pb.StudySpec) { spec.Instances = instances("a", "b", "c") }))
+	w.runUntil(0.5, s.ended)
+	if s.instance("c").GetComputeSeconds() < 90 || s.instance("a").GetPulls()+s.instance("b").GetPulls() != before {
+		t.Fatal(s.Status().GetInstances())
+	}
+}
+
+func TestALostPullWithNoTimeLeftForItHoldsNothingUp(t *testing.T) {
+	for _, set := range [][]*pb.Instance{nil, instances("only")} {
+		w := newWorld(t, 1)
+		doomed := w.addWorker("doomed", 1)
+		w.addWorker("w", 1)
+		s := w.create(&pb.StudySpec{Budget: &pb.Budget{ComputeSeconds: 100}, Instances: set, Arms: w.toldArms()})
+		w.runUntil(0.5, func() bool { return len(doomed.leases) > 0 && len(w.workers[1].leases) > 0 })
+		w.kill(doomed)
+		w.workers = w.workers[1:]
+		// The other pull overruns, and leaves half a second.
+		w.takeAlways(99.5)
+		w.workers[0].busyUntil[w.workers[0].leases[0]] = w.now + 10
+		w.runUntil(0.5, func() bool { return s.ended() || w.now > 100 })
+		if !s.ended() {
+			t.Errorf("%d instances: %v", len(set), s.Brief())
+		}
+	}
+}
+
+func TestASetEndsOnlyOnceItsOpeningsAreAnswered(t *testing.T) {
+	w := newWorld(t, 1)
+	w.addWorker("w", 1)
+	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 10}, Instances: instances("a"), Arms: commandArms("a")})
+	w.runUntil(1, func() bool { return len(w.openings) > 0 })
+	if w.fleet.Stop(s.id, false); s.ended() {
+		t.Fatal("the set may now be unloaded and resumed, and would then open its instance twice")
+	}
+	w.runUntil(1, s.ended)
+}
+
+func TestAnAskExpiresThoughItsRequestIDHadTheSameLeaseNumberElsewhere(t *testing.T) {
+	w := newWorld(t, 1)
+	s := w.create(&pb.StudySpec{Each: &pb.Budget{Pulls: 5, TimeSeconds: 1}, Instances: instances("a", "b"), Arms: []*pb.Arm{{Name: "asked"}}})
+	ask := func() (lease *study.Lease) {
+		for ; lease == nil; w.commit() {
+			lease = w.fleet.Ask(s.id, "again", 1, 0.1)
+		}
+		return lease
+	}
+	first := ask()
+	w.byID[first.Study].Stop(w.now) // As when its time is up.
+	second := ask()
+	if w.wait(0.5); second.Study == first.Study || second.Number != first.Number || !second.Lost() {
+		t.Fatalf("%+v followed %+v", second, first)
+	}
+}
+
+func TestMeanBanditPoliciesRunInASet(t *testing.T) {
+	for _, name := range []string{"follow-the-leader", "explore-then-exploit", "successive-elimination", "ucb", "naive-pac", "median-elimination"} {
+		w := newWorld(t, 1)
+		w.addWorker("w", 2)
+		s := w.create(&pb.StudySpec{
+			Budget: &pb.Budget{Pulls: 600}, Instances: instances("x", "y", "z"), Arms: commandArms("a", "b"), Policy: &pb.Policy{Name: name},
+		})
+		w.runUntil(1, s.ended)
+		if status := s.Brief(); status.GetPulls() != 600 {
+			t.Errorf("%s: %v", name, s.Status().GetInstances())
+		}
+	}
+}
+
+func TestWhatAnInstanceLeavesGoesToThoseWhoseLastTurnWasTooShort(t *testing.T) {
+	w := newWorld(t, 1)
+	w.addWorker("early", 1)
+	arms := w.toldArms()
+	told := w.solve
+	w.solve = func(worker *modelWorker, arm string, seed int32) (pb.Outcome, float64, float64) {
+		if strings.HasPrefix(arm, "easy") {
+			return pb.Outcome_OUTCOME_OK, 0, 20
+		}
+		return told(worker, arm, seed)
+	}
+	s := w.create(&pb.StudySpec{Budget: &pb.Budget{ComputeSeconds: 300, Target: new(0.0)}, Instances: instances("a", "b", "easy"), Arms: arms})
+	w.runUntil(0.5, func() bool { return w.now >= 10 })
+	w.addWorker("late", 1)
+	w.runUntil(0.5, s.ended)
+	if s.Brief().GetComputeSeconds() < 290 {
+		t.Fatal(s.Brief())
 	}
 }
