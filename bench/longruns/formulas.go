@@ -8,17 +8,25 @@ import (
 	"time"
 )
 
-// The formulas are Latin squares with holes, whose run times are heavy-tailed for a backtracking
-// search: Gomes, Selman, Crato and Kautz, "Heavy-tailed phenomena in satisfiability and constraint
-// satisfaction problems" (2000). The solvers' own restarts are off.
-const (
-	squareOrder = 36
-	holeShare   = 0.33
-)
+// search is a kind of solver, with the size of formula that takes it seconds. The formulas are Latin
+// squares with holes, whose run times are heavy-tailed for plain backtracking: Gomes, Selman, Crato and
+// Kautz, "Heavy-tailed phenomena in satisfiability and constraint satisfaction problems" (2000).
+type search struct {
+	name      string
+	order     int
+	holeShare float64
+	solvers   []solver
+}
 
-var searchers = []solver{
-	{Name: "clasp", Command: "clasp --seed={seed} --rand-freq=0.02 --restarts=no --quiet=2 instance.cnf"},
-	{Name: "minisat", Command: "minisat -verb=0 -rnd-seed={seed} -rnd-init -rfirst=2000000000 instance.cnf"},
+var searches = []search{
+	{"backtracking", 29, 0.38, []solver{{
+		Name: "clasp", Command: "clasp --seed={seed} --no-lookback --heuristic=none --rand-freq=1 --sign-def=pos --lookahead=atom --quiet=2 instance.cnf",
+	}}},
+	// These lose what they have learned at each restart, and show what restarts cost without a heavy tail.
+	{"clause learning", 34, 0.36, []solver{
+		{Name: "clasp", Command: "clasp --seed={seed} --rand-freq=0.02 --quiet=2 instance.cnf"},
+		{Name: "minisat", Command: "minisat -verb=0 -rnd-seed={seed} -rnd-init instance.cnf"},
+	}},
 }
 
 // latinSquare shuffles the cyclic square by switching cycles between pairs of rows, and transposing.
@@ -83,23 +91,23 @@ func holeFormula(order int, share float64, random *rand.Rand) []byte {
 }
 
 // timeAnswers times both contestants from outside, on the same formulas. No answer counts as the limit.
-func (b *bench) timeAnswers(ctx context.Context) error {
+func (b *bench) timeAnswers(ctx context.Context, s search) error {
 	var ours, theirs, saved []float64
 	var oursMissed, theirsMissed int
 	for trial := range b.trials {
-		dir, err := b.folderWith("instance.cnf", holeFormula(squareOrder, holeShare, rand.New(rand.NewPCG(uint64(trial), 1))))
+		dir, err := b.folderWith("instance.cnf", holeFormula(s.order, s.holeShare, rand.New(rand.NewPCG(uint64(trial), 1))))
 		if err != nil {
 			return err
 		}
 		start := time.Now()
-		if _, err := b.study(ctx, dir, "satisfy", "instance.cnf", searchers, b.cores, b.limit); err != nil {
+		if _, err := b.study(ctx, dir, "satisfy", "instance.cnf", s.solvers, b.cores, b.limit); err != nil {
 			return err
 		}
 		ours = append(ours, b.secondsSince(start, &oursMissed))
 
 		var commands []string
 		for slot := range b.cores {
-			line := searchers[slot%len(searchers)].line(newSeed(), b.limit)
+			line := s.solvers[slot%len(s.solvers)].line(newSeed(), b.limit)
 			commands = append(commands, fmt.Sprintf("timeout --foreground -s KILL %g %s; test $? = 10", b.limit.Seconds(), line))
 		}
 		start = time.Now()
@@ -109,10 +117,7 @@ func (b *bench) timeAnswers(ctx context.Context) error {
 		theirs = append(theirs, b.secondsSince(start, &theirsMissed))
 		saved = append(saved, theirs[trial]-ours[trial])
 	}
-	fmt.Printf("| on %d slots | mean seconds to an answer | no answer in %v |\n| --- | --- | --- |\n", b.cores, b.limit)
-	fmt.Printf("| jackpot | %s | %d of %d |\n", meanText(ours), oursMissed, b.trials)
-	fmt.Printf("| parallel --halt now,success=1 | %s | %d of %d |\n", meanText(theirs), theirsMissed, b.trials)
-	fmt.Printf("| saved | %s | |\n", meanText(saved))
+	fmt.Printf("| %s | %s (%d) | %s (%d) | %s |\n", s.name, meanText(ours), oursMissed, meanText(theirs), theirsMissed, meanText(saved))
 	return ctx.Err()
 }
 

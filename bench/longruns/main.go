@@ -46,7 +46,7 @@ func run(ctx context.Context) (err error) {
 	flag.DurationVar(&b.budget, "budget", 8*time.Second, "for each contestant on an instance, on one slot")
 	flag.IntVar(&b.seeds, "seeds", 4, "contests on each instance")
 	flag.DurationVar(&b.limit, "limit", 10*time.Second, "for each try at a formula")
-	flag.IntVar(&b.trials, "trials", 20, "tries at formulas, for each contestant")
+	flag.IntVar(&b.trials, "trials", 20, "formulas for each kind of solver")
 	if flag.Parse(); flag.NArg() != 1 {
 		return errors.New("usage: longruns [flags] FOLDER")
 	}
@@ -67,8 +67,15 @@ func run(ctx context.Context) (err error) {
 		}
 		fmt.Println(contestTables(contests))
 	}
-	if b.trials > 0 {
-		return b.timeAnswers(ctx)
+	if b.trials == 0 {
+		return nil
+	}
+	fmt.Printf("| seconds to an answer (tries of %d without one in %v) | jackpot | parallel --halt now,success=1 | saved |\n", b.trials, b.limit)
+	fmt.Println("| --- | --- | --- | --- |")
+	for _, s := range searches {
+		if err := b.timeAnswers(ctx, s); err != nil {
+			return err
+		}
 	}
 	return nil
 }
