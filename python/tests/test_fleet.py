@@ -34,6 +34,15 @@ class Fleet(Case):
         self.assertEqual((len(told), best.value, best.solution[0]), (2000, max(told.values()), best.seed))
         self.assertFalse(study.tell(pull, 1e9))
 
+    def test_keep_has_the_best_distinct_solutions(self) -> None:
+        study, told = self.submit(200, keep=3), set()
+        for pull in study:
+            told.add(pull.seed % 50)
+            study.tell(pull, pull.seed % 50, [pull.seed % 50])
+        best = study.wait(quiet=True)
+        self.assertEqual([best.at_rank(rank).solution[0] for rank in (3, 2, 1)], sorted(told)[-3:])
+        self.assertRaisesRegex(jackpot.Error, "no rank 4", best.at_rank, 4)
+
     def test_pulls_may_be_told_in_any_order_and_from_threads(self) -> None:
         study = self.submit(300)
         while pulls := [pull for _ in range(5) if (pull := study.ask())] if study.status()["pulls"] < 10 else []:

@@ -139,7 +139,7 @@ class Study:
             told["value"] = reached
             if reached != float(reached):
                 raise ValueError(f"the value {reached} has more digits than a float can hold")
-            if beats(pull._shared["goal"], reached, pull.best):
+            if beats(pull._shared["goal"], reached, pull._shared["to_beat"]):
                 told["solution"] = base64.b64encode(_solutions.encode(solution) or b'""').decode()
         with self._asker.lock:
             accepted = self._asker.exchange({"tell": told}).get("accepted", False)

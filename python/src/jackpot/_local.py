@@ -25,7 +25,7 @@ from jackpot._result import NoSolution, Result, Source
 Arm = Callable[..., object] | Mapping[str, Any]
 
 # These keys may change without changing what the best means, so a default name does not depend on them.
-_RESUMABLE = ("budget", "each", "policy", "instances", "known", "learn_from")
+_RESUMABLE = ("budget", "each", "keep", "policy", "instances", "known", "learn_from")
 _EXIT_FAILED = 1
 
 

@@ -152,6 +152,19 @@ class Result:
         """Zero where no pull gave the best, as for a start solution."""
         return self._best.get("seed") or 0
 
+    def at_rank(self, rank: int) -> "Result":
+        """One of the solutions that `keep` asks for, as the study has them now. The best has rank 1."""
+        source = self._source.following(self.status)
+        instance = [] if self._row is self.status else [f"--instance={self.name}"]
+        with tempfile.TemporaryDirectory() as folder:
+            out = Path(folder, "out")
+            fetched = call(source.args("best", "--json", f"--rank={rank}", f"--out={out}", *instance))
+            if fetched.status != 0:
+                raise fetched.error()
+            row = self._row | {"best": fetched.json()}
+            content = out.read_bytes() if out.is_file() else None
+        return Result(self._source, self.status if instance else row, row, content)
+
     def history(self) -> "pandas.DataFrame":
         """One row for each pull, with a column for each key of the grids and the ranges. It needs pandas."""
         return self._source.following(self.status).history(
