@@ -19,6 +19,8 @@ type scheduleEngine struct {
 	solve    func(ctx context.Context, seed uint64, from rcpspmax.Schedule) rcpspmax.Result
 	start    startingPoint[rcpspmax.Schedule]
 	result   rcpspmax.Result
+	// results is that of the running batch.
+	results *pull.Results
 }
 
 func newScheduleEngine(instance *rcpspmax.Instance, options builtin.Options) engine {
@@ -32,7 +34,8 @@ func newScheduleEngine(instance *rcpspmax.Instance, options builtin.Options) eng
 			return sampler.Sample(ctx, seed)
 		}
 	} else {
-		e.solve = rcpspmax.NewWalker(instance, options.Effort).Walk
+		walker := rcpspmax.NewWalker(instance, options.Effort)
+		e.solve, walker.Show = walker.Walk, func(makespan int64) { e.results.Improve(float64(makespan)) }
 	}
 	return e
 }
@@ -42,6 +45,7 @@ func (e *scheduleEngine) search(ctx context.Context, request request) (finding, 
 	if err != nil {
 		return finding{}, err
 	}
+	e.results = request.results
 	if e.result = e.solve(ctx, uint64(request.seed), from); e.result.Schedule == nil {
 		return unsolved(e.result.Proved, "an exhaustive search found no schedule that meets the time lags and the capacities"), nil
 	}
@@ -67,7 +71,8 @@ func (e *formulaEngine) search(ctx context.Context, request request) (finding, e
 	if err != nil {
 		return finding{}, err
 	}
-	if e.result = e.formula.Search(ctx, e.options, uint64(request.seed), from); e.result.Assignment == nil {
+	show := func(cost int64) { request.results.Improve(float64(cost)) }
+	if e.result = e.formula.SearchShowing(ctx, e.options, uint64(request.seed), from, show); e.result.Assignment == nil {
 		return unsolved(e.result.Proved, "the hard clauses contradict each other"), nil
 	}
 	return solved(e.result.Cost, e.result.Proved), nil

@@ -1,12 +1,14 @@
 package inworker_test
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/jackpot-search/jackpot/internal/harness"
 	"github.com/jackpot-search/jackpot/internal/runner/inworker"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/solvers/generate"
@@ -56,6 +58,23 @@ func TestImproverBuildsOnAnotherArmsSolution(t *testing.T) {
 		results := run(t.Context(), t, improver, 3, &pull.Incumbent{Path: write(t, "Edgecut: 12\n")})
 		expectOutcomes(t, results, failed)
 		expectNotice(t, results, jackpotv1.NoticeKind_NOTICE_KIND_ERROR, "cannot improve the best solution")
+	}
+}
+
+func TestALongPullOfABuiltinSolverShowsItsValues(t *testing.T) {
+	for name, instance := range map[string]string{"rcpspmax": generate.Project(200, 1), "maxsat": generate.Formula(300, 1)} {
+		task := builtinTask(name, map[string]string{"rcpspmax": "search", "maxsat": "weighting"}[name], write(t, instance))
+		task.Arm.Params["effort"] = "1000000"
+		runner, results := newRunner(t, inworker.NewSet(nil), task), pull.NewResults(jackpotv1.Goal_GOAL_MINIMIZE, &jackpotv1.Lease{})
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		ended := make(chan error, 1)
+		go func() { ended <- runner.Run(ctx, pull.Batch{Seeds: []int32{1}}, results) }()
+		harness.Eventually(t, name+" shows a value", func() bool { return len(results.Progress().GetCurve().GetValues()) > 0 })
+		cancel()
+		if err, curve := <-ended, results.Report.GetCurve().GetValues(); err != nil || curve[len(curve)-1] != results.Report.GetValues()[0] {
+			t.Errorf("%s: %v, %v", name, err, results.Report)
+		}
 	}
 }
 

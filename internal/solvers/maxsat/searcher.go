@@ -14,16 +14,25 @@ const (
 	unit = 1 << 10
 	// overwhelming is a working weight for hard clauses, whose sum over MaxClauses still fits an int64.
 	overwhelming = 1 << 35
+	// showWork takes a few milliseconds.
+	showWork = 1_000_000
 )
 
 // Search runs one pull with an arm's algorithm, noise and effort, from the given assignment or, where
 // that is nil, from a random one. Once ctx ends it returns its best so far.
 func (f *Formula) Search(ctx context.Context, options builtin.Options, seed uint64, from Assignment) Result {
+	return f.SearchShowing(ctx, options, seed, from, nil)
+}
+
+// SearchShowing is Search that tells show, where that is set, its best cost every few milliseconds.
+func (f *Formula) SearchShowing(ctx context.Context, options builtin.Options, seed uint64, from Assignment, show func(cost int64)) Result {
 	s, reused := f.searchers.Get().(*searcher)
 	if !reused {
 		s = newSearcher(f)
 	}
 	defer f.searchers.Put(s)
+	s.show, s.showAt = show, showWork
+	defer func() { s.show = nil }()
 	return s.search(ctx, options, seed, from)
 }
 
@@ -33,6 +42,9 @@ type searcher struct {
 	options builtin.Options
 	// A run lasts from one count of work to the other. An improver makes several in a pull.
 	began, budget int64
+	// show is nil, or gets the best cost once the work reaches showAt.
+	show   func(cost int64)
+	showAt int64
 	// scale turns a soft clause's weight into its working weight.
 	scale        float64
 	heaviestSoft int64
@@ -89,6 +101,11 @@ func (s *searcher) search(ctx context.Context, options builtin.Options, seed uin
 func (s *searcher) run(ctx context.Context, step func()) {
 	for s.work < s.budget && s.bestCost > s.unavoidable && ctx.Err() == nil {
 		step()
+		if s.work >= s.showAt {
+			if s.showAt = s.work + showWork; s.show != nil && s.bestCost != notFound {
+				s.show(s.bestCost)
+			}
+		}
 	}
 }
 

@@ -24,6 +24,9 @@ const (
 // and Nuijten, 2005). It serves one goroutine.
 type Walker struct {
 	*Instance
+	// Show, where it is set, gets the best makespan of a running pull each time that it falls.
+	Show func(makespan int64)
+
 	effort        float64
 	source        rand.PCG
 	random        *rand.Rand
@@ -65,7 +68,11 @@ func (w *Walker) Walk(ctx context.Context, seed uint64, from Schedule) Result {
 	}
 	w.best = append(w.best[:0], w.current...)
 	shortest, workAtGain := w.current.Makespan(), w.work // Both since the last jump.
-	for w.best.Makespan() > w.lowerBound {
+	for shown := int64(math.MaxInt64); w.best.Makespan() > w.lowerBound; {
+		if best := w.best.Makespan(); best < shown && w.Show != nil {
+			shown = best
+			w.Show(best)
+		}
 		if w.work <= 0 || ctx.Err() != nil {
 			return Result{Schedule: w.best}
 		}
