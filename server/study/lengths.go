@@ -97,7 +97,12 @@ func (s *Study) longestTold(a *arm, worker *Worker) float64 {
 func (s *Study) tooLateFor(a *arm) bool { return a.Told && s.longestTold(a, &Worker{}) == 0 }
 
 func (s *Study) shortestTold(a *arm) float64 {
-	for _, limit := range []float64{s.budget.GetTimeSeconds(), s.plannedCompute(), 10 * a.Def.GetTimeoutSeconds()} {
+	compute, set := s.plannedCompute(), s.record.GetSetBudget()
+	// A turn is no budget that the user chose, so it brings fractions only where a whole second may not fit.
+	if compute >= 2*float64(a.slots) && lower(set.GetTimeSeconds(), set.GetComputeSeconds()) >= wholeSecondsFrom {
+		compute = s.computeLimit()
+	}
+	for _, limit := range []float64{s.budget.GetTimeSeconds(), compute, 10 * a.Def.GetTimeoutSeconds()} {
 		if limit > 0 && limit < wholeSecondsFrom {
 			return limit / wholeSecondsFrom
 		}

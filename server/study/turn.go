@@ -18,7 +18,7 @@ const (
 	unknownPromise = 0.02
 	// leastPromise lets instances that seem settled share a budget that nothing else wants.
 	leastPromise = 1e-6
-	// While an instance has shown nothing at all, its pulls may run to this many times its turn.
+	// An instance without a solution may run to this many times its turn, once, where a stop would give none.
 	overtime = 3
 )
 
@@ -89,14 +89,14 @@ func (s *Study) wantsSlots() bool { return s.HasWork() && len(s.emptyFrom) == 0 
 // stopAtTurnsEnd stops the pulls whose length the policy chooses. All others run to their end.
 func (s *Study) stopAtTurnsEnd() {
 	limit := s.turn.GetComputeSeconds()
-	if limit == 0 {
+	used, start := s.compute+s.runningCompute(), s.turn.start.compute
+	if limit == 0 || used < limit {
 		return
 	}
-	if s.pulls == 0 && math.IsInf(s.runs.top, -1) && !s.satisfies() {
-		limit = s.turn.start.compute + overtime*(limit-s.turn.start.compute)
-	}
-	for i := len(s.runs.owners) - 1; i >= 0 && s.compute+s.runningCompute() >= limit; i-- {
-		if s.runs.timed[i].Stoppable {
+	inOvertime := s.Best() == nil && s.stopped == 0 && !s.satisfies() && used-start < overtime*(limit-start)
+	for i := len(s.runs.owners) - 1; i >= 0; i-- {
+		run := &s.runs.timed[i]
+		if givesNothing := run.Fragile || len(run.Curve) == 0; run.Stoppable && (!inOvertime || !givesNothing) {
 			s.stop(s.runs.owners[i])
 		}
 	}

@@ -303,3 +303,38 @@ func TestWhatAnInstanceLeavesGoesToThoseWhoseLastTurnWasTooShort(t *testing.T) {
 		t.Fatal(s.Brief())
 	}
 }
+
+func TestAnInstancesOnlyValueIsNotLostAtItsTurnsEnd(t *testing.T) {
+	w := newWorld(t, 1)
+	w.takeAlways(60) // The solver shows a value at once, and writes its solution only at its own end.
+	worker := w.addWorker("w", 1)
+	s := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 100}, Instances: instances("a", "b"), Arms: commandArms("a")})
+	w.runUntil(1, func() bool {
+		for lease, until := range worker.busyUntil {
+			curve := &pb.Curve{Seconds: []float32{0}, Values: []float64{5}}
+			progress := &pb.Progress{Pull: &pb.PullID{Lease: lease.GetId()}, Seconds: w.now - until + 60, Curve: curve, Fragile: true}
+			w.must(w.fleet.Progress(worker.stream.session, progress, ""))
+		}
+		if len(worker.stopped) > 0 {
+			t.Fatalf("the pull was stopped after %v s", w.now)
+		}
+		return s.instance("a").GetBest() != nil
+	})
+}
+
+func TestSecondsAreWholeUnderASetsLargeBudget(t *testing.T) {
+	w := newWorld(t, 1)
+	worker := w.addWorker("w", 1)
+	s := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 60}, Instances: instances(numbered("i", 12)...), Arms: w.toldArms()})
+	w.runUntil(0.05, func() bool {
+		for _, lease := range worker.leases {
+			if seconds := lease.GetChosen()["seconds"]; strings.Contains(seconds, ".") {
+				t.Fatalf("a pull was told %s seconds", seconds)
+			}
+		}
+		return s.ended()
+	})
+	if status := s.Brief(); status.GetSet().GetAnswered() != 12 || status.GetComputeSeconds() < 50 {
+		t.Fatal(status)
+	}
+}
