@@ -30,8 +30,9 @@ func (r *rig) instances(name string) []*pb.InstanceStatus {
 	return all
 }
 
-// solveSet answers so many leases, or all, with solutions that name their instance.
-func (r *rig) solveSet(name string, leases int) {
+// solveSet answers so many leases of the set "s", or all, with solutions that name their instance.
+func (r *rig) solveSet(leases int) {
+	const name = "s"
 	for ; leases > 0; leases-- {
 		asked := r.ask(name)
 		if asked.GetDone() {
@@ -51,9 +52,9 @@ func TestASetKeepsEachInstancesResultsApartAcrossARestart(t *testing.T) {
 	const count, budget = 210, 450
 	r := newRig(t)
 	r.create(askedSet("s", count, budget))
-	r.solveSet("s", 100)
+	r.solveSet(100)
 	r = r.restart()
-	r.solveSet("s", math.MaxInt)
+	r.solveSet(math.MaxInt)
 	r = r.restart()
 
 	best, pulls := map[string]float64{}, 0
@@ -89,11 +90,11 @@ func TestASetKeepsEachInstancesResultsApartAcrossARestart(t *testing.T) {
 func TestAnInstanceComesAndGoesOnlyWithItsSet(t *testing.T) {
 	r := newRig(t)
 	r.create(askedSet("s", 2, 20))
-	r.solveSet("s", math.MaxInt)
+	r.solveSet(math.MaxInt)
 	first := r.instances("s")[0]
 
 	get(r.Studies.UpdateStudy(r.ctx, &pb.UpdateStudyRequest{Study: askedSet("s", 3, 20)}))(t)
-	r.solveSet("s", math.MaxInt)
+	r.solveSet(math.MaxInt)
 	if after := r.instances("s"); after[0].GetPulls() != first.GetPulls() || after[2].GetPulls() != 10 {
 		t.Fatalf("after adding an instance: %v", after)
 	}
@@ -112,12 +113,12 @@ func TestAnInstanceComesAndGoesOnlyWithItsSet(t *testing.T) {
 func TestPullsAreListedUnderTheNamesThatTheirInstancesHaveNow(t *testing.T) {
 	r := newRig(t)
 	r.create(askedSet("s", 2, 20))
-	r.solveSet("s", math.MaxInt)
+	r.solveSet(math.MaxInt)
 	changed := askedSet("s", 2, 20)
 	changed.Spec.Instances[0].Name = "folder/first" // As when another folder brings a file of its name.
 	changed.Spec.Instances[1].File.Content = []byte("another problem")
 	get(r.Studies.UpdateStudy(r.ctx, &pb.UpdateStudyRequest{Study: changed}))(t)
-	r.solveSet("s", math.MaxInt)
+	r.solveSet(math.MaxInt)
 
 	var names []string
 	for request := (&pb.ListPullsRequest{Study: "s"}); len(names) == 0 || request.GetPageToken() != ""; r = r.restart() {

@@ -38,9 +38,8 @@ class Notebook(Case):
         self.assertIn("got 61.0", self.cell("DIVISOR = 1\n" + function + call))
         self.assertIn("already finished", self.cell("\n\n" + function + call))
         self.assertIn("got 62.0", self.cell("CITIES.append((0, 0))" + call))
-        self.assertIn(
-            "from a fork", self.cell("def other(): print('from a', 'fork'); return 1" + call.replace("solve", "other"))
-        )
+        printing = "def other(): print('from a fork'); return 1"  # One write, which no other slot's can split.
+        self.assertIn("from a fork", self.cell(printing + call.replace("solve", "other")))
         shown = self.cell("DIVISOR = 0" + call)
         self.assertIn("return len(CITIES) + 1 // DIVISOR", shown)
         self.assertIn("ZeroDivisionError", shown)

@@ -202,7 +202,7 @@ func (s *stored) applyImproved(improved *storev1.Improved, confirmed bool, advic
 		ComputeSeconds: s.compute + improved.GetRunningCompute(), ElapsedSeconds: s.elapsed,
 	})
 	a.improvements++
-	if exceeds(in.payoffOf(pull), in.payoffOf(before), rounding) {
+	if exceeds(in.payoffOf(pull), in.payoffOf(before)) {
 		a.pullsAtImprovement = a.pulls
 	}
 	if before == nil {

@@ -47,8 +47,8 @@ func (in *instance) payoffOf(pull *jackpotv1.Best) float64 {
 	return in.sign * pull.GetValue()
 }
 
-// exceeds reports whether a payoff is above another by more than a share of its size.
-func exceeds(payoff, other, share float64) bool { return payoff-other > share*math.Abs(payoff) }
+// exceeds reports whether a payoff is above another by more than rounding.
+func exceeds(payoff, other float64) bool { return payoff-other > rounding*math.Abs(payoff) }
 
 // improvementIn finds the first pull with the best of the values, or -1 where none beats the
 // confirmed best.
@@ -83,7 +83,7 @@ func (in *instance) unconfirmedToBeat(arm *jackpotv1.Arm) *jackpotv1.Best {
 // take notes a new best pull, confirmed or not, and reports whether it is the answer now.
 func (in *instance) take(pull *jackpotv1.Best, advice string) bool {
 	payoff := in.payoffOf(pull)
-	if exceeds(payoff, in.payoffOf(in.lastGain), rounding) || in.lastGain == nil {
+	if exceeds(payoff, in.payoffOf(in.lastGain)) || in.lastGain == nil {
 		in.lastGain = pull
 	}
 	if payoff >= in.payoffOf(in.unconfirmed.GetPull()) {

@@ -163,8 +163,8 @@ func (l *Lessons) AddInstance(pulls func(observe func(arm string, payoffs, costs
 // add skips evidence that cannot compare two arms.
 func (l *Lessons) add(evidence memory.Evidence) {
 	if len(evidence) > 1 {
-		lessons := l.record.GetLessons()
-		l.record.Lessons = append(lessons[max(0, len(lessons)+1-mostLessons):], encodeEvidence(evidence))
+		l.record.Lessons = append(l.record.Lessons, encodeEvidence(evidence))
+		l.record.Lessons = l.record.GetLessons()[max(0, len(l.record.GetLessons())-mostLessons):]
 	}
 }
 

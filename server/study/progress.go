@@ -102,7 +102,7 @@ func (s *Study) follow(worker *Worker, lease *Lease, progress *jackpotv1.Progres
 		lease.startedAt = r.began
 	}
 	payoff := r.payoff(s.sign)
-	if exceeds(payoff, max(runs.top, s.instance.payoffOf(s.instance.lastGain)), rounding) {
+	if exceeds(payoff, max(runs.top, s.instance.payoffOf(s.instance.lastGain))) {
 		runs.top, runs.gainedAt = payoff, s.elapsed
 	}
 	if r.place < 0 {

@@ -214,7 +214,7 @@ func (set *setState) countStandings(r *row, sign float64, times int32) {
 	for _, own := range r.bests {
 		standing := &set.standings[own.arm]
 		standing.instances += times
-		if exceeds(best, own.payoff, rounding) {
+		if exceeds(best, own.payoff) {
 			standing.gaps += float64(times) * (best - own.payoff) / max(math.Abs(best), math.Abs(own.payoff))
 		} else {
 			standing.wins += times

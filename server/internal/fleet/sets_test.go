@@ -308,7 +308,9 @@ func TestAnInstancesOnlyValueIsNotLostAtItsTurnsEnd(t *testing.T) {
 	w := newWorld(t, 1)
 	w.takeAlways(60) // The solver shows a value at once, and writes its solution only at its own end.
 	worker := w.addWorker("w", 1)
-	s := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 100}, Instances: instances("a", "b"), Arms: commandArms("a")})
+	arms := commandArms("a")
+	arms[0].Solution = "out.sol"
+	s := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 100}, Instances: instances("a", "b"), Arms: arms})
 	w.runUntil(1, func() bool {
 		for lease, until := range worker.busyUntil {
 			curve := &pb.Curve{Seconds: []float32{0}, Values: []float64{5}}
