@@ -48,9 +48,13 @@ func run() (err error) {
 		return err
 	})
 	rateOnly := flag.Bool("rate", false, "measure only how many trivial pulls a second an arm with ranges gets")
+	traces := flag.String("record", "", "only write traces of the problems into this folder, for jackpot simulate")
 	flag.Parse()
 	if e.seeds < 1 || flag.NArg() > 0 {
 		return errors.New("it takes flags only, and at least one seed")
+	}
+	if *traces != "" {
+		return e.record(*traces)
 	}
 	if err := os.MkdirAll(string(e.cache), 0o700); err != nil {
 		return err
@@ -66,6 +70,16 @@ func run() (err error) {
 		return err
 	}
 	return e.printTable("fitted on", true)
+}
+
+func (e experiment) record(folder string) error {
+	err := os.MkdirAll(folder, 0o700)
+	for _, p := range problems() {
+		if err == nil && e.only.MatchString(p.name) {
+			err = recordTraces(p, folder)
+		}
+	}
+	return err
 }
 
 // printTable writes speed-ups over random search as Markdown.

@@ -12,20 +12,26 @@ const randomPulls = 200_000
 // randomSearch is the values of pulls at uniformly random points, in rising order.
 type randomSearch []float64
 
-func searchAtRandom(p problem, pulls int) randomSearch {
-	r, values, point := seeded(0), make([]float64, pulls), make([]float64, len(p.ranges))
-	for i := range values {
-		for j, span := range p.ranges {
-			switch from, to := span.GetFrom(), span.GetTo(); {
-			case span.GetStep() > 0:
-				point[j] = from + span.GetStep()*float64(r.IntN(1+int((to-from)/span.GetStep())))
-			case span.GetLog():
-				point[j] = from * math.Pow(to/from, r.Float64())
-			default:
-				point[j] = from + (to-from)*r.Float64()
-			}
+// pointAt takes each range's position, from 0 up to 1.
+func (p problem) pointAt(position func(key int) float64) []float64 {
+	point := make([]float64, len(p.ranges))
+	for key, span := range p.ranges {
+		switch from, to, at := span.GetFrom(), span.GetTo(), position(key); {
+		case span.GetStep() > 0:
+			point[key] = from + span.GetStep()*math.Floor(at*(1+math.Floor((to-from)/span.GetStep())))
+		case span.GetLog():
+			point[key] = from * math.Pow(to/from, at)
+		default:
+			point[key] = from + (to-from)*at
 		}
-		values[i] = p.value(point, r.Uint64())
+	}
+	return point
+}
+
+func searchAtRandom(p problem, pulls int) randomSearch {
+	r, values := seeded(0), make([]float64, pulls)
+	for i := range values {
+		values[i] = p.value(p.pointAt(func(int) float64 { return r.Float64() }), r.Uint64())
 	}
 	slices.Sort(values)
 	return values
