@@ -8,11 +8,13 @@ import (
 
 // The weights of a grid's index, on the scale of the samplers' index.
 const (
-	modelWeight, gridHeightShare, gridCostWeight = 3.6, 0.55, 0.4
+	modelWeight, gridHeightShare, gridCostWeight = 3.3, 0.8, 0.4
+	// An option that often fails may still give the best solutions, so a failure says little against it.
+	gridFailureWeight = 0.05
 	// The bonus for little data, in standard errors of the model.
-	modelOptimism = 0.7
+	modelOptimism = 1.1
 	// Arms with like options may still differ, so each pull of one makes the others look better.
-	repeatPenalty = 0.45
+	repeatPenalty = 0.4
 	// The model and an arm's own index weigh the same after this many pulls per spare arm.
 	handoverPulls = 35
 )
@@ -76,16 +78,18 @@ func (g *grid) index(arm int, a *counts, height, cost float64) float64 {
 	return index - repeatPenalty*math.Log1p(a.issued())
 }
 
+func gridTrials(a *counts) float64 { return a.solved + gridFailureWeight*(a.pulls-a.solved) }
+
 func (g *grid) refit(arms []counts, total *counts, credits []float64, totalCredit, left float64) {
 	if total.pulls == 0 {
 		return
 	}
 	g.trust, g.meanCost = 1/(1+total.pulls/float64(handoverPulls*g.spare)), total.meanCost()
 	// Even before any solution, a pull must count as evidence against its options.
-	rate := max(totalCredit, effectPrior) / total.trials()
+	rate := max(totalCredit, effectPrior) / gridTrials(total)
 	for i := range arms {
 		a := &arms[i]
-		g.quality.seen[i], g.quality.expected[i] = credits[i], rate*a.trials()
+		g.quality.seen[i], g.quality.expected[i] = credits[i], rate*gridTrials(a)
 		g.cost.seen[i], g.cost.expected[i] = a.cost/g.meanCost, a.pulls
 	}
 	g.quality.refit(g.groups)

@@ -2,6 +2,7 @@ package ladder_test
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 	"strconv"
 	"testing"
@@ -62,4 +63,19 @@ func TestWeighsAGridAgainstAPlainArm(t *testing.T) {
 		wantShare(t, append(gridOf(3, 4, nil), sampler("plain", policytest.Normal(3, 1), 1)), budget, named("plain"), 0.5, 1)
 		wantShare(t, append(gridOf(3, 4, nil), sampler("plain", policytest.Normal(-3, 1), 1)), budget, named("plain"), 1/budget/2, 0.05)
 	}
+}
+
+func TestKeepsAnOptionThatOftenFailsButGivesTheBest(t *testing.T) {
+	grid := gridOf(3, 4, func(at []int) (float64, float64) { return 1.5 * float64(at[0]), 1 })
+	for i, s := range grid {
+		if having("a=3")(s.Arm) {
+			grid[i].draw = func(random *rand.Rand, best float64) float64 {
+				if random.Float64() < 0.7 {
+					return policy.NoSolution
+				}
+				return s.draw(random, best)
+			}
+		}
+	}
+	wantShare(t, grid, 200, having("a=3"), 0.6, 1)
 }

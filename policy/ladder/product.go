@@ -3,7 +3,7 @@ package ladder
 import "slices"
 
 // An effect starts with this many events' worth of evidence that it is 1.
-const effectPrior = 0.2
+const effectPrior = 0.3
 
 // product is a Poisson regression with a log link: what an arm has seen is about what an average
 // arm would expect, times its rate, which is the product of its groups' effects.

@@ -31,7 +31,7 @@ var (
 	Steep = Scale{quarterAt: 0.5}
 	// Gentle gets more from few pulls, for evidence that arms or instances share. It discounts a value
 	// that comes up again and again, which is a plateau more than a sign of better ones.
-	Gentle = Scale{quarterAt: 2.3, tieDiscount: 0.5}
+	Gentle = Scale{quarterAt: 1.5, tieDiscount: 0.5}
 )
 
 // Trials is how many pulls count as having tried for credit: a failed one counts only in part.
