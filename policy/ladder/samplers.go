@@ -16,7 +16,7 @@ const (
 	// The bonus for little data, in standard errors of the height.
 	heightOptimism = 2.4
 	// What earlier instances say of an arm has this weight, and half of it after this many pulls.
-	memoryWeight, memoryPulls = 4, 15
+	memoryWeight, memoryPulls = 6.5, 80
 )
 
 const (

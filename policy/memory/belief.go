@@ -5,21 +5,21 @@ import "math"
 // These were fitted by replay.
 const (
 	// The guess that this instance is like none before has this weight, beside the profiles'.
-	noveltyWeight = 0.7
+	noveltyWeight = 1.4
 	// The log likelihood of a profile is scaled by this.
-	fitScale = 2.9
+	fitScale = 3
 	// In a profile's likelihood, n pulls of one arm weigh as n / (1 + repeatDiscount·(n-1)).
-	repeatDiscount = 0.2
+	repeatDiscount = 0.3
 	// A guessed rate weighs as much as this credit.
-	guessCredit = 0.3
+	guessCredit = 0.15
 	// The variance of a log rate has these parts, beside the disagreement of the profiles: for an arm
 	// that few instances have pulled, and for an instance that is like none before.
-	sparseVariance, noveltyVariance = 0.7, 1.2
+	sparseVariance, noveltyVariance = 0.55, 0.7
 	// An arm's promise is its log rate, less this much of its log cost, plus this much of the log of
 	// the factor by which its own results differ from that rate.
-	costWeight, surpriseWeight = 0.12, 0.7
+	costWeight, surpriseWeight = 0.12, 3
 	// The generous view of an arm adds sqrt(variance · optimismScale · ln(1 + optimismPerRound · rounds)).
-	optimismScale, optimismPerRound = 1.1, 1.5
+	optimismScale, optimismPerRound = 14, 0.6
 	// While fewer than this share of the pulls have a solution, every arm is worth trying.
 	leastSolvedShare = 0.25
 	// So it is once the budget holds this many rounds, each of one pull of every arm.
@@ -31,8 +31,6 @@ const (
 // Belief is a prior, weighed against the results of the instance at hand.
 type Belief struct {
 	prior
-	// fits has each profile's log likelihood, over that of equal arms.
-	fits []float64
 	// The mean and the variance of each arm's log rate.
 	means, variances []float64
 	// trust is the weight of the profiles, from 0 to 1.
@@ -53,8 +51,7 @@ func NewBelief(encoded []float32, arms int) *Belief {
 
 func newBelief(p prior, arms int) *Belief {
 	return &Belief{
-		prior: p, fits: make([]float64, len(p.profiles)),
-		means: make([]float64, arms), variances: make([]float64, arms), worthTrying: make([]bool, arms),
+		prior: p, means: make([]float64, arms), variances: make([]float64, arms), worthTrying: make([]bool, arms),
 	}
 }
 
@@ -100,9 +97,8 @@ func (b *Belief) weigh(results []Result) {
 	clear(b.means)
 	clear(b.variances)
 	total := noveltyWeight
-	for i, p := range b.profiles {
-		b.fits[i] = fitScale * p.fit(results)
-		weight := math.Exp(min(p.logWeight+b.fits[i], overflow))
+	for _, p := range b.profiles {
+		weight := math.Exp(min(p.logWeight+fitScale*p.fit(results), overflow))
 		total += weight
 		for arm, logRate := range p.logRates {
 			b.means[arm] += weight * logRate

@@ -10,12 +10,9 @@ const (
 	// within these limits. Older ones live on in them, since each profile starts from those before.
 	roomForRates, fewestProfiles, mostProfiles = 1000, 3, 24
 
-	// After each instance, a profile's log weight keeps this share, and gains this share of the log
-	// likelihood of that instance. It stays within the limit, so that a few instances can undo it.
-	weightKept, weightGained, weightLimit = 0.75, 0.33, 3.3
-
-	// The profiles of another set start with this weight in all.
-	foreignWeight = 1.5
+	// The profiles of another set start with this weight in all, where any other has 1. After each
+	// instance, the logarithm of a weight keeps this share.
+	foreignWeight, doubtKept = 1.5, 0.75
 
 	// An arm's mean cost follows about this many of the latest instances that pulled it.
 	costMemory = 24
@@ -44,13 +41,10 @@ func (m *Memory) Add(keys []string, evidence Evidence) {
 	}
 	belief := newBelief(m.prior, len(m.keys))
 	belief.weigh(results)
-	meanWeight := 0.0
 	for i := range m.profiles {
-		p := &m.profiles[i]
-		p.logWeight = min(max(weightKept*p.logWeight+weightGained*belief.fits[i], -weightLimit), weightLimit)
-		meanWeight += p.logWeight / float64(len(m.profiles))
+		m.profiles[i].logWeight *= doubtKept
 	}
-	m.profiles = append(m.profiles, newProfile(meanWeight, belief.revised(results)))
+	m.profiles = append(m.profiles, newProfile(0, belief.revised(results)))
 	if len(m.profiles) > min(max(roomForRates/len(m.keys), fewestProfiles), mostProfiles) {
 		m.profiles = slices.Delete(m.profiles, 0, 1)
 	}
@@ -58,7 +52,7 @@ func (m *Memory) Add(keys []string, evidence Evidence) {
 }
 
 // Doubt says that the instances so far were of another set, so that they have little weight
-// until they have foretold an instance of this one.
+// unless they explain the results of this one.
 func (m *Memory) Doubt() {
 	for i := range m.profiles {
 		m.profiles[i].logWeight = math.Log(foreignWeight / float64(len(m.profiles)))

@@ -156,3 +156,21 @@ func TestAnyPriorLeavesTheLadderAChoice(t *testing.T) {
 		study.Run(policytest.Coins(0.5, 0.5, 0.5), 30)
 	})
 }
+
+func TestFindsTheWinnersOfARareKindOfInstance(t *testing.T) {
+	usual := []float64{0, 0, 0, 1, 1, 1, 2, 2, 2, 3, 3, 4}
+	rare, found := slices.Clone(usual), 0
+	rare[0], rare[1], rare[2] = 12, 12, 12
+	for seed := range uint64(50) {
+		s := newSet(seed)
+		for range 7 {
+			s.solve(usual, 36)
+		}
+		if _, best := s.solve(rare, 36); best > 9 {
+			found++
+		}
+	}
+	if found < 40 {
+		t.Errorf("three rounds found them in %d of 50 sets", found)
+	}
+}
