@@ -10,6 +10,8 @@ const (
 	mostTrialShare = 0.4
 	// The leader's first long run may last this share of the time, whatever it shows.
 	longShare = 0.45
+	// Until an arm has had a run end by itself, it keeps this much of an even share of the slots, rounded down.
+	sparedShare = 0.4
 	// The arms that are not anytime arms get this much, while they trail and while they lead.
 	trailingShare = 0.1
 	leadingShare  = 0.8
@@ -30,13 +32,13 @@ const (
 	// The weight of an arm's doubt.
 	optimism = 0.7
 	// A run is taken to go on gaining this much of what it has for each doubling of its age.
-	momentum = 0.3
+	momentum = 0.2
 	// How fast a lead fades, for each unit that runs still gain.
-	fading = 0.25
+	fading = 0.2
 	// Beside the recorded runs stands one whose worth grows by this share when its age doubles.
-	surprise = 0.75
+	surprise = 0.9
 	// An arm that was stopped young may gain this much more than others did.
-	youngOptimism = 0.8
+	youngOptimism = 0.6
 	// Its second turn lasts at least this many times as long as its first.
 	turnGrowth = 4
 )
@@ -45,9 +47,9 @@ const (
 const (
 	trialMargin = 0.5
 	// The margin is doubled where only one run is older, and tripled where none is.
-	margin = 0.65
+	margin = 0.8
 	// It grows by this much for each halving of the length that a new run could still reach.
 	handicap = 4
 	// A longer run of an arm that was stopped young must promise this much more again.
-	hopeMargin = 1
+	hopeMargin = 1.4
 )

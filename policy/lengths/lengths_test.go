@@ -196,3 +196,12 @@ func TestAnyMixKeepsThePromises(t *testing.T) {
 		}
 	}
 }
+
+func TestOnAFleetASlowStarterKeepsOneRun(t *testing.T) {
+	slowStarter := timed(func(w *world) script {
+		luck := w.random.NormFloat64()
+		return script{curve: []policy.Point{{Seconds: 1, Payoff: luck - 100}, {Seconds: 0.9 * span, Payoff: luck + 1000}}, end: never}
+	})
+	w := world{slots: 8, solvers: []solver{climbing(30), slowStarter, climbing(0)}}
+	w.always(t, "it runs to the end, and the early leader has most slots", func(w *world) bool { return w.longest(1) > 0.99 && w.share(0) > 0.5 })
+}

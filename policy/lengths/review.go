@@ -22,6 +22,8 @@ type review struct {
 	waiting int
 	// others is set where an arm that the inner policy judges could use a slot.
 	others bool
+	// roundSlots is what one pull of each arm takes.
+	roundSlots int
 }
 
 // Review implements policy.Timer.
@@ -41,10 +43,16 @@ func (t *timer) Review() (stop []int) {
 			cmp.Compare(running[a].Seconds, running[b].Seconds))
 	})
 	v := t.newReview()
+	ahead := map[int]int{} // By arm, the runs that are older or better than the one at hand.
+	for _, run := range running {
+		ahead[run.Arm]++
+	}
 	for place, i := range order {
+		run := &running[i]
+		ahead[run.Arm]--
 		// Half of the slots are kept for long runs, until one has shown what they give.
 		long := len(order)-place <= max(1, t.now.Slots/2)
-		if run := &running[i]; run.Stoppable && v.stops(run, long) {
+		if run.Stoppable && !v.spares(run, ahead[run.Arm]) && v.stops(run, long) {
 			stop = append(stop, i)
 			v.waiting--
 		}
@@ -74,6 +82,9 @@ func (t *timer) newReview() *review {
 	}
 	for i := range t.arms {
 		a := &t.arms[i]
+		if !a.aside {
+			v.roundSlots += a.Slots
+		}
 		v.others = v.others || t.isOther(i) && !a.aside
 		// An improver waits for a first solution, which may take a stop.
 		if a.Improver && !a.Dropped && t.now.Kept == policy.NoSolution && t.now.Stopping == 0 {
@@ -81,6 +92,13 @@ func (t *timer) newReview() *review {
 		}
 	}
 	return v
+}
+
+// spares keeps an arm's foremost runs going where slots are plenty, since a slow starter may yet win.
+func (v *review) spares(run *policy.Run, ahead int) bool {
+	r := v.evidence.of[run.Arm]
+	kept := math.Floor(sparedShare * float64(v.now.Slots) / float64(max(1, v.roundSlots)))
+	return r != nil && !r.ends && v.waiting <= 0 && float64(ahead) < kept
 }
 
 // stops applies the rules in their order of rank. Long is set for a run on a slot that is kept for long ones.
