@@ -43,6 +43,12 @@ class Fleet(Case):
         self.assertEqual([best.at_rank(rank).solution[0] for rank in (3, 2, 1)], sorted(told)[-3:])
         self.assertRaisesRegex(jackpot.Error, "no rank 4", best.at_rank, 4)
 
+    def test_a_solution_alone_is_an_answer(self) -> None:
+        study = self.submit(5, goal="satisfy")
+        for pull in study:
+            study.tell(pull, solution=[1, 2], proved=True)
+        self.assertEqual(study.best().solution, [1, 2])
+
     def test_pulls_may_be_told_in_any_order_and_from_threads(self) -> None:
         study = self.submit(300)
         while pulls := [pull for _ in range(5) if (pull := study.ask())] if study.status()["pulls"] < 10 else []:

@@ -119,6 +119,14 @@ class Optimize(Case):
         best = minimize(endless, budget={"target": 5}, slots=1)
         self.assertEqual((best.value, best.solution), (5, {"at": best.seed}))
 
+    def test_a_bare_value_keeps_the_solution_of_its_progress(self) -> None:
+        def solve(seed: int) -> int:
+            jackpot.progress(seed, [seed])
+            return seed
+
+        best = minimize(solve, pulls=3000)
+        self.assertEqual(best.solution, [best.value])
+
     def test_an_improver_gets_the_start_and_then_the_best(self) -> None:
         def improve(seed: int, best: float, incumbent: Tour) -> tuple[float, Tour]:
             assert len(incumbent.cities) == -best

@@ -34,6 +34,8 @@ type exchange struct {
 	// open counts the requests without an answer, and held has the answers that are not yet recorded.
 	open int
 	held []heldAnswer
+	// untimed counts the last of those that have no duration yet.
+	untimed int
 	// since is when the resident came to the first open request.
 	since time.Time
 	// exit is set once the resident has ended.
@@ -127,7 +129,19 @@ func (e *exchange) round(ctx context.Context) error {
 	return e.recordHeld()
 }
 
-// begin shows a pull as running. That is only done where its request is the one open.
+// singleOut shows the first of several open requests as running. That takes answers that name their
+// seeds, so that those before it can be recorded.
+func (e *exchange) singleOut() error {
+	if !e.resident.namedSeed {
+		return nil
+	}
+	e.timeAnswers()
+	err := e.recordHeld()
+	e.results.Begin(e.since, e.guard.Now)
+	return err
+}
+
+// begin shows the one open request as running.
 func (e *exchange) begin() {
 	e.results.Begin(e.since, e.guard.Now)
 	e.results.SetFragile(true)
@@ -146,9 +160,9 @@ func (e *exchange) encodeRequests(count int) []byte {
 	return e.requests
 }
 
-// takeLines holds an answer for each line that has come. They share the time that has passed.
+// takeLines holds an answer for each line that has come.
 func (e *exchange) takeLines() error {
-	first := len(e.held)
+	defer e.timeAnswers()
 	for line, found := e.resident.nextLine(); found; line, found = e.resident.nextLine() {
 		next := min(len(e.seeds)-e.left(), len(e.seeds)-1)
 		parsed, err := parseAnswer(line, e.seeds[next], e.task.Goal == jackpotv1.Goal_GOAL_SATISFY)
@@ -161,7 +175,7 @@ func (e *exchange) takeLines() error {
 			e.printsSurplus = true
 			err = fault{error: errSurplus}
 		default:
-			e.open--
+			e.open, e.untimed = e.open-1, e.untimed+1
 			e.held = append(e.held, heldAnswer{answer: parsed, line: bytes.Clone(line)})
 			e.resident.answered, e.resident.namedSeed, e.hadAnswer = true, parsed.Seed != nil, true
 		}
@@ -169,21 +183,32 @@ func (e *exchange) takeLines() error {
 			return err
 		}
 	}
-	if fresh := e.held[first:]; len(fresh) > 0 {
-		now := e.guard.Now()
-		for i := range fresh {
-			fresh[i].duration = now.Sub(e.since) / time.Duration(len(fresh))
-			e.adapt(fresh[i].duration)
-		}
-		e.since = now
-	}
 	return nil
+}
+
+// timeAnswers shares the time that has passed among the answers that have just come.
+func (e *exchange) timeAnswers() {
+	if e.untimed == 0 {
+		return
+	}
+	now, fresh := e.guard.Now(), e.held[len(e.held)-e.untimed:]
+	for i := range fresh {
+		fresh[i].duration = now.Sub(e.since) / time.Duration(len(fresh))
+		e.adapt(fresh[i].duration)
+	}
+	e.since, e.untimed = now, 0
 }
 
 // takeProgress passes on a line of news. Results ignores it unless the pull has begun.
 func (e *exchange) takeProgress(news answer, line []byte) error {
 	if e.open == 0 {
 		return nil
+	}
+	// While earlier answers are held, the pull that is shown as running may be one of theirs.
+	if len(e.held) > 0 || !isAbsent(news.Solution) {
+		if err := e.singleOut(); err != nil || len(e.held) > 0 {
+			return err
+		}
 	}
 	e.takeBound(news)
 	if isAbsent(news.Progress) {
@@ -240,7 +265,7 @@ func (e *exchange) recordAnswer(answered heldAnswer) error {
 	result := resultOf(reading, e.interrupted, false, answered.duration)
 	var solution *pull.Solution
 	hint := reading.Hint
-	if e.results.NeedsSolution(result) {
+	if e.results.NeedsSolution(result) && (!isAbsent(answered.Solution) || !e.results.HasConfirmed(result.Value)) {
 		content, sent := answered.solution()
 		if !sent {
 			content = fmt.Appendf(nil, "%s\n", answered.line)

@@ -201,6 +201,20 @@ func TestAStoppedResidentKeepsWhatItsProgressConfirmed(t *testing.T) {
 	}
 }
 
+func TestAnAnswerNeedNotRepeatTheSolutionOfItsProgress(t *testing.T) {
+	b := newBench(t)
+	// The values fall, and the batch is long enough for its requests to go in rounds.
+	script := `seed=${request#*:}; seed=${seed%%,*}; value=$((seed < 30 ? 100 - seed : 100))
+		say "{\"progress\":$value,\"solution\":\"of $seed\"}"; say "{\"seed\":$seed,\"value\":$value}"`
+	seeds := make([]int32, 60)
+	for i := range seeds {
+		seeds[i] = int32(i + 1)
+	}
+	if results := b.run(b.runner(&arm{Resident: answering(script)}), seeds...); results.Count() != 60 || b.solution(results) != "of 29" {
+		t.Errorf("got %q and %v", b.solution(results), results.Report)
+	}
+}
+
 func TestChosenValuesReachAResidentWithoutARestart(t *testing.T) {
 	b := newBench(t)
 	runner := b.runner(&arm{

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/jackpot-search/jackpot/internal/runner/process"
+	"github.com/jackpot-search/jackpot/internal/runner/pull"
 )
 
 const (
@@ -54,6 +55,9 @@ func (e *exchange) awaitAnswers(ctx context.Context) error {
 		}
 		e.resident.Pump(wait)
 		err := e.takeLines()
+		if err == nil && e.open > 0 && e.guard.Now().Sub(e.since) > pull.LongPull {
+			err = e.singleOut()
+		}
 		if err == nil && e.open == open {
 			err = e.inspect(ctx, e.timeout(), "answer")
 		}
@@ -106,7 +110,8 @@ func (e *exchange) abort(cause fault) error {
 		e.resident.CloseStdin()
 		e.end(e.resident.Interrupt)
 		// An answer within the grace still counts.
-		if alone := e.open == 1 && len(e.held) == 0; alone && e.takeLines() == nil && e.open == 0 {
+		if next := len(e.held) == 0 && (e.open == 1 || e.resident.namedSeed); next && e.takeLines() == nil && len(e.held) > 0 {
+			e.held = e.held[:1]
 			return e.recordHeld()
 		}
 	}

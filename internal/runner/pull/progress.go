@@ -187,8 +187,14 @@ func (r *Results) Confirmed() *Confirmed {
 	return r.current.confirmed
 }
 
+// HasConfirmed reports whether the running pull has confirmed a solution of this value.
+func (r *Results) HasConfirmed(value float64) bool {
+	confirmed := r.Confirmed()
+	return confirmed != nil && confirmed.Value == value
+}
+
 // Progress describes the running pull, without its lease and its solution. It is nil unless a pull
-// has run for LongPull. A pull that it has described is the last of its batch.
+// has run for LongPull. No pull is asked for after one that it has described.
 func (r *Results) Progress() *jackpotv1.Progress {
 	r.mutex.Lock()
 	defer r.mutex.Unlock()
@@ -232,6 +238,8 @@ func (r *Results) endRunning(result Result, solution *Solution) (Result, *Soluti
 	case early == nil:
 	case failed || result.Doubt != "" && spec.Better(r.goal, result.Value, early.Value):
 		r.Early = early
+	case result.HasValue && result.Doubt == "" && result.Value == early.Value && (solution == nil || solution.Path == "" && len(solution.Content) == 0):
+		solution = early.Solution // The pull has not repeated it.
 	case result.HasValue && result.Doubt == "" && !spec.Better(r.goal, early.Value, result.Value):
 		early.remove()
 	default:

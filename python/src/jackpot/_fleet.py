@@ -133,6 +133,8 @@ class Study:
             "proved": bool(proved),
             "seconds": number(seconds),
         }
+        if pull._shared["goal"] == "satisfy" and solution is not None:
+            value = 0
         if error is not None:
             told["error"] = (error or "failed") if isinstance(error, str) else f"{type(error).__name__}: {error}"
         elif (reached := number(value)) is not None:

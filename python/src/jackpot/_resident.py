@@ -94,6 +94,8 @@ class Resident:
 
     def report(self, value: object, solution: object, bound: object) -> None:
         news: dict[str, object] = {} if (proven := number(bound)) is None else {"bound": proven}
+        if self._goal == "satisfy" and solution is not None:
+            value = 0
         if (reached := number(value)) is not None:
             if solution is not None and beats(self._goal, reached, self._best):
                 news.update(progress=reached, solution=_solutions.encode(solution).decode())
@@ -160,7 +162,9 @@ class Resident:
             value, solution = None if returned is None or returned is False else 0, returned
         elif isinstance(returned, tuple) and len(returned) == 2:
             value, solution = returned
-        if (value := number(value)) is not None and beats(self._goal, value, best):
+        # Without a solution of its own, the answer must not replace the one that `progress` has sent.
+        to_beat = self._best if solution is None else best
+        if (value := number(value)) is not None and beats(self._goal, value, to_beat):
             more["solution"] = _solutions.encode(solution).decode()
         if more or value is None:
             return _line({"seed": seed, "value": value, **more})
