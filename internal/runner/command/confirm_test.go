@@ -74,6 +74,14 @@ func TestExitCode124IsACut(t *testing.T) {
 	b.want(b.run(b.runner(&arm{Command: script, Objective: cost, Complete: "^v"}), 1), 0, ok, 5)
 }
 
+func TestAProofThatIsCutBeforeItsValueDoesNotCount(t *testing.T) {
+	b := newBench(t)
+	results := b.run(b.runner(&arm{Command: shell("echo DONE; exit 124"), Objective: cost, Proved: "DONE"}), 1)
+	if results.Report.GetProof() != jackpotv1.Proof_PROOF_UNSPECIFIED || results.Solution != nil {
+		t.Errorf("got %v", results.Report)
+	}
+}
+
 func TestAProofPastTheLastCompleteLineDoesNotCount(t *testing.T) {
 	b := newBench(t)
 	results := b.run(b.runner(&arm{Command: `printf 'cost 5\nv\ncost 4\nDONE\n'`, Objective: cost, Complete: "^v", Proved: "DONE"}), 1)

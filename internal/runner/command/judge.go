@@ -40,6 +40,10 @@ func (r *commandRunner) judge(ctx context.Context, a *attempt) error {
 		r.diagnose(a)
 		return nil
 	}
+	if !a.reading.HasValue && !a.finished && !r.rules.Satisfies() {
+		a.turnDown("the pull was cut short after its proof, perhaps before the value that it proves")
+		return nil
+	}
 	if !a.reading.HasValue && (r.rules.Satisfies() || !a.proofHasSolution()) {
 		if r.rules.Satisfies() {
 			a.Solution = "" // The output is the answer.
@@ -56,7 +60,7 @@ func (r *commandRunner) classifyExit(a *attempt) {
 	code := a.exit.Status.ExitStatus()
 	a.properCode = slices.Contains(r.exitCodes(), int32(code))
 	a.cut = a.stopped || code == timedOut && !a.properCode
-	a.finished = a.properCode && !a.exit.OverMemory
+	a.finished = a.properCode && !a.exit.OverMemory && !a.exit.Forced
 	if a.stopped {
 		// A handler that exits without flushing can leave half a number.
 		a.finished = a.finished && !a.exit.Died() && (a.valueInFile() || !a.announcer().EndsInValue())

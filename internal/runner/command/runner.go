@@ -103,7 +103,7 @@ func (r *commandRunner) launch(a *attempt) process.Spec {
 	arm := r.task.Arm
 	launch := process.Spec{
 		Args: a.Words, Env: a.Env, Stdout: io.MultiWriter(a.stdout, a.stdoutLog), Stderr: io.MultiWriter(a.stderr, a.stderrLog),
-		Live: !r.chatty && (r.longest == 0 || r.longest > quick || r.timeout() > 0 && r.timeout() <= quick),
+		ExitCodes: r.exitCodes(), Live: !r.chatty && (r.longest == 0 || r.longest > quick || r.timeout() > 0 && r.timeout() <= quick),
 	}
 	if arm.GetStopSignal() != "" {
 		launch.StopSignal = unix.SignalNum(arm.GetStopSignal())

@@ -201,8 +201,10 @@ func (w *watcher) keepConfirmed(ctx context.Context, now time.Time, stamps fileS
 	switch {
 	case !w.byComplete && (!settled || w.checked.Load().isStale(stamps.solution, reading.Value)):
 		return
-	case w.Solution == "" && (!w.failed && now.Sub(w.began) < pull.LongPull/2 || !w.capture.Holds(w.stdoutEnd())):
-		return // Stdout stays at hand, so a quick pull need not copy it twice.
+	case w.Solution == "" && !w.capture.Holds(w.stdoutEnd()):
+		return
+	case w.Solution == "" && !w.failed && now.Sub(w.began) < pull.LongPull/2:
+		return // A quick pull's stdout is copied at its end, unless the pull has crashed.
 	}
 	solution, err := w.copySolution(w.task.Scratch)
 	if err != nil || w.stampFiles() != stamps {

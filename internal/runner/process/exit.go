@@ -22,7 +22,7 @@ type Exit struct {
 	Evicted bool
 	// Escaped says that a descendant could not be found or killed, so the directory is not safe to reuse.
 	Escaped bool
-	// solverDied says that a solver died of the stop signal, whatever its wrapper has made of that.
+	// solverDied says that a solver died of the stop signal or gave up at it, whatever its wrapper has made of that.
 	solverDied bool
 }
 
@@ -50,7 +50,7 @@ func (e Exit) String() string {
 	case e.Status.Signaled():
 		return fmt.Sprintf("died of %s (%v)", unix.SignalName(e.Status.Signal()), e.Status.Signal())
 	case e.solverDied:
-		return fmt.Sprintf("died of the signal that stopped it, and its wrapper exited with code %d", e.Status.ExitStatus())
+		return fmt.Sprintf("did not finish after the signal that stopped it, and its wrapper exited with code %d", e.Status.ExitStatus())
 	}
 	return fmt.Sprintf("exited with code %d", e.Status.ExitStatus())
 }

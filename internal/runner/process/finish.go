@@ -23,7 +23,7 @@ func (p *Process) Finish() (result Exit) {
 	}
 	if !p.awaitMembers(shortGrace, true, p.killAllButFilters) {
 		// A process that has read all and does nothing is no filter after all.
-		if slices.ContainsFunc(p.members(), member.hasUnreadInput) {
+		if slices.ContainsFunc(p.members(), func(m member) bool { return m.hasUnreadInput() || m.isAwake() }) {
 			result.Forced = !p.awaitMembers(caughtGrace, true, p.killAllButFilters)
 		}
 		result.Escaped = !p.tree.kill()

@@ -2,6 +2,7 @@ package process
 
 import (
 	"os"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -63,10 +64,13 @@ func (m member) environment() []string {
 	return variables
 }
 
-// command is the command line without its digits, so that it is the same for each seed.
+// number leaves alone the digits in a name, such as stage2.py.
+var number = regexp.MustCompile(`\b\d+`)
+
+// command is the command line without its numbers, so that it is the same for each seed.
 func (m member) command() string {
 	words, _ := m.proc.CmdLine()
-	return strings.Join(strings.FieldsFunc(strings.Join(words, " "), func(r rune) bool { return '0' <= r && r <= '9' }), "")
+	return number.ReplaceAllString(strings.Join(words, " "), "")
 }
 
 // inputPipe names the pipe on its stdin, or is empty.

@@ -50,6 +50,8 @@ type Spec struct {
 	// Live has the program write each line of stdout at once, where it would fill a buffer first.
 	// That slows its start and its printing a little.
 	Live bool
+	// ExitCodes are those with which a solver behind a pipe may end after Interrupt, beside 0.
+	ExitCodes []int32
 	// StopSignal is what Interrupt sends. Zero means a signal that the solver catches.
 	StopSignal syscall.Signal
 	// Grace is the time from that signal to SIGKILL. Nil means as long as the solver is ending.

@@ -3,6 +3,7 @@ package process
 import (
 	"cmp"
 	"slices"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -27,15 +28,15 @@ type stopping struct {
 	sent map[int]signalSet
 	// ending are the processes that caught the last round's signal.
 	ending []target
-	// watched has a descriptor for each process whose death the leader's status may hide.
-	watched    []int
+	// watched has, by exit descriptor, each process whose death the leader's status may hide.
+	watched    map[int]target
 	solverDied bool
 }
 
 // Interrupt asks the solvers to stop, lets their wrappers finish, and calls Finish. If that does
 // not end the pull, the wrappers are asked too, and the solvers with their other signal.
 func (p *Process) Interrupt() Exit {
-	s := &stopping{Process: p, sent: map[int]signalSet{}}
+	s := &stopping{Process: p, sent: map[int]signalSet{}, watched: map[int]target{}}
 	if p.spec.Grace != nil {
 		s.deadline = p.guard.Now().Add(*p.spec.Grace)
 	}
@@ -129,18 +130,29 @@ func (s *stopping) watch(t target) {
 	if !t.catches() && !t.ignored.has(t.signal) {
 		s.solverDied = true
 	} else if descriptor, err := exitDescriptor(t.PID); err == nil {
-		s.watched = append(s.watched, descriptor)
+		s.watched[descriptor] = t
 	}
 }
 
-// takeDeaths reports whether a watched process has died of a signal, and forgets them all.
+// takeDeaths reports whether a watched process has ended unfinished, and forgets them all.
 func (s *stopping) takeDeaths() bool {
 	died := s.solverDied
-	for _, descriptor := range s.watched {
-		status := statusOf(descriptor)
-		died = died || status.Signaled() || status.ExitStatus() > bySignal
+	for descriptor, t := range s.watched {
+		status, known := statusOf(descriptor)
+		died = died || t.endedUnfinished(status, known, s.spec.ExitCodes)
 		_ = unix.Close(descriptor)
 	}
-	s.watched, s.solverDied = nil, false
+	clear(s.watched)
+	s.solverDied = false
 	return died
+}
+
+// endedUnfinished leaves an exit code to the wrapper, unless a pipe hides it from the wrapper too.
+// Where it is not known, only a solver with a handler of its own is taken to have finished.
+func (t target) endedUnfinished(status syscall.WaitStatus, known bool, exitCodes []int32) bool {
+	if !known {
+		return t.feedsFilter && !t.hasOwnHandler()
+	}
+	code := status.ExitStatus()
+	return status.Signaled() || code > bySignal || t.feedsFilter && code != 0 && !slices.Contains(exitCodes, int32(code))
 }

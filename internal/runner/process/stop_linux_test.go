@@ -86,17 +86,30 @@ func TestCatchesStop(t *testing.T) {
 
 func TestADeathBehindAPipeIsSeen(t *testing.T) {
 	guard := startGuard(t)
-	probe := start(t, guard, shell("exit 1"))
-	descriptor, err := exitDescriptor(probe.pid)
-	if probe.end(); err == nil {
-		defer syscall.Close(descriptor)
+	quits := `sh -c 'trap "exit 1" INT; echo > ready; while :; do sleep 0.05; done'`
+	for _, solver := range []string{"./frail", quits} {
+		r := start(t, guard, shell(solver+" | cat && echo converted"), solverFiles...)
+		r.awaitFile("ready")
+		if exit := r.Interrupt(); exit.Status != 0 || !exit.Died() {
+			t.Errorf("%s: got %#v", solver, exit)
+		}
 	}
-	if statusOf(descriptor) == 0 {
-		t.Skip("it takes Linux 6.15")
+}
+
+func TestAnUnknownEndBehindAPipeNeedsAHandler(t *testing.T) {
+	native := target{signal: syscall.SIGINT, caught: 1 << (syscall.SIGINT - 1), feedsFilter: true}
+	script := native
+	script.isScript = true
+	if native.endedUnfinished(0, false, nil) || !script.endedUnfinished(0, false, nil) {
+		t.Error("only the native solver has finished")
 	}
-	r := start(t, guard, shell("./frail | cat && echo converted"), solverFiles...)
+}
+
+func TestANextStepIsNoRestart(t *testing.T) {
+	const loop = `trap "exit 0" INT; echo > ready; while :; do sleep 0.05; done`
+	r := start(t, startGuard(t), shell("echo '"+loop+"' > step1; echo 'sleep 0.3; exit 7' > step2; sh step1 && sh step2"))
 	r.awaitFile("ready")
-	if exit := r.Interrupt(); exit.Status != 0 || !exit.Died() {
+	if exit := r.Interrupt(); exit.Status.ExitStatus() != 7 || exit.Died() {
 		t.Errorf("got %#v", exit)
 	}
 }

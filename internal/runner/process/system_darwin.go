@@ -29,7 +29,7 @@ func pipe() (readEnd, writeEnd int, err error) {
 
 func exitDescriptor(int) (int, error) { return 0, errors.ErrUnsupported }
 
-func statusOf(int) syscall.WaitStatus { return 0 }
+func statusOf(int) (syscall.WaitStatus, bool) { return 0, false }
 
 func canSignal(int) bool { return false }
 

@@ -22,13 +22,13 @@ func pipe() (readEnd, writeEnd int, err error) {
 
 func exitDescriptor(pid int) (int, error) { return unix.PidfdOpen(pid, 0) }
 
-// statusOf tells how another's child has ended. It is zero before Linux 6.15, and until the child is reaped.
-func statusOf(exitDescriptor int) syscall.WaitStatus {
+// statusOf tells how another's child has ended. It is zero until the child is reaped, and then not known before Linux 6.15.
+func statusOf(exitDescriptor int) (status syscall.WaitStatus, known bool) {
 	info := unix.PidfdInfo{Mask: unix.PIDFD_INFO_EXIT}
-	if unix.IoctlPidfdInfo(exitDescriptor, &info) != nil || info.Mask&unix.PIDFD_INFO_EXIT == 0 {
-		return 0
+	if err := unix.IoctlPidfdInfo(exitDescriptor, &info); err != nil || info.Mask&unix.PIDFD_INFO_EXIT == 0 {
+		return 0, err == nil
 	}
-	return syscall.WaitStatus(info.Exit_code)
+	return syscall.WaitStatus(info.Exit_code), true
 }
 
 // canSignal is false also for the ID of a thread that is not its process's first.
