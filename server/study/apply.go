@@ -228,6 +228,7 @@ func (s *stored) applyPhase(phase *storev1.Phase) {
 			s.arms[i].recentErrors, s.arms[i].deadly = 0, false
 			s.tellPolicyAside(i)
 		}
+		s.set.forgiveFailures()
 	}
 }
 

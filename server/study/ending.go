@@ -31,10 +31,10 @@ func (s *Study) Stop(now float64) {
 	s.settle()
 }
 
-// Resume continues a stopped or failed study.
+// Resume continues a stopped or failed study, or the failed instances of a set.
 func (s *Study) Resume(now float64) {
 	s.advance(now)
-	if s.endedEarly() {
+	if s.endedEarly() || s.IsSet() && spec.Resumable(s.Brief()) {
 		s.reopen()
 	}
 	s.settle()

@@ -222,6 +222,16 @@ func (set *setState) countStandings(r *row, sign float64, times int32) {
 	}
 }
 
+// forgiveFailures gives the instances that failed another turn.
+func (set *setState) forgiveFailures() {
+	for i := 0; set != nil && i < len(set.rows); i++ {
+		if r := &set.rows[i]; r.status.GetEndReason() == jackpotv1.EndReason_END_REASON_FAILED {
+			r.final, set.refusals = false, 0
+			set.changes++
+		}
+	}
+}
+
 // hasAnswer reports whether any instance has a best or a proof.
 func (set *setState) hasAnswer() bool {
 	return set != nil && slices.ContainsFunc(set.rows, func(r row) bool { return answered(r.status) })

@@ -14,6 +14,8 @@ const (
 	firstShare = 1.0 / 3
 	// A later turn adds this part of what the instance has spent, and at least that part of an equal share.
 	laterGrowth, leastShare = 0.5, 1.0 / 30
+	// A first turn has this much compute where nothing limits the spending.
+	unlimitedTurnSeconds = 10
 	// A set fails once this many instances in a row could not be started for the same cause.
 	hopelessRefusals = 5
 )
@@ -218,6 +220,11 @@ func (s *Study) turnFor(instance *Study) *storev1.Turn {
 	}
 	if !math.IsInf(computeLeft, 1) {
 		turn.ComputeSeconds = instance.compute + max(share(computeLeft, s.compute+s.turns.compute+s.turns.promisedCompute, instance.compute), leastCost)
+	}
+	// Without any limit, a hard instance would keep its slot for ever.
+	if each := s.instanceLimits; turn.GetPulls()+each.GetPulls() == 0 &&
+		turn.GetComputeSeconds()+each.GetComputeSeconds()+each.GetTimeSeconds()+each.GetStallSeconds() == 0 {
+		turn.ComputeSeconds = max(unlimitedTurnSeconds, 3*instance.compute)
 	}
 	return turn
 }

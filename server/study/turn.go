@@ -20,6 +20,8 @@ const (
 	leastPromise = 1e-6
 	// An instance without a solution may run to this many times its turn, once, where a stop would give none.
 	overtime = 3
+	// A pull of an arm that ends by itself outlasts a turn, up to this many times the arm's mean length.
+	usualSpread = 2
 )
 
 // turnState is what an instance of a set knows of its share of the set's budget. Its zero value,
@@ -95,8 +97,9 @@ func (s *Study) stopAtTurnsEnd() {
 	}
 	inOvertime := s.Best() == nil && s.stopped == 0 && !s.satisfies() && used-start < overtime*(limit-start)
 	for i := len(s.runs.owners) - 1; i >= 0; i-- {
-		run := &s.runs.timed[i]
-		if givesNothing := run.Fragile || len(run.Curve) == 0; run.Stoppable && (!inOvertime || !givesNothing) {
+		run, a := &s.runs.timed[i], &s.arms[s.runs.timed[i].Arm]
+		endsSoon := 2*a.stopped < a.proper() && s.workers.now-s.runs.owners[i].began < usualSpread*a.meanSeconds()
+		if givesNothing := run.Fragile || len(run.Curve) == 0; run.Stoppable && !endsSoon && (!inOvertime || !givesNothing) {
 			s.stop(s.runs.owners[i])
 		}
 	}

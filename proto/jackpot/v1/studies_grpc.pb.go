@@ -63,7 +63,7 @@ type StudyServiceClient interface {
 	UpdateStudy(ctx context.Context, in *UpdateStudyRequest, opts ...grpc.CallOption) (*Study, error)
 	// Interrupts the running pulls, and returns once their results are stored.
 	StopStudy(ctx context.Context, in *StopStudyRequest, opts ...grpc.CallOption) (*Study, error)
-	// Continues a stopped or failed study. It leaves any other as it is.
+	// Continues a stopped or failed study, or the failed instances of a set. It leaves any other as it is.
 	ResumeStudy(ctx context.Context, in *ResumeStudyRequest, opts ...grpc.CallOption) (*Study, error)
 	// Deletes a study with its history and the files that no other uses. Running pulls are cancelled.
 	DeleteStudy(ctx context.Context, in *DeleteStudyRequest, opts ...grpc.CallOption) (*DeleteStudyResponse, error)
@@ -285,7 +285,7 @@ type StudyServiceServer interface {
 	UpdateStudy(context.Context, *UpdateStudyRequest) (*Study, error)
 	// Interrupts the running pulls, and returns once their results are stored.
 	StopStudy(context.Context, *StopStudyRequest) (*Study, error)
-	// Continues a stopped or failed study. It leaves any other as it is.
+	// Continues a stopped or failed study, or the failed instances of a set. It leaves any other as it is.
 	ResumeStudy(context.Context, *ResumeStudyRequest) (*Study, error)
 	// Deletes a study with its history and the files that no other uses. Running pulls are cancelled.
 	DeleteStudy(context.Context, *DeleteStudyRequest) (*DeleteStudyResponse, error)

@@ -340,3 +340,52 @@ func TestSecondsAreWholeUnderASetsLargeBudget(t *testing.T) {
 		t.Fatal(status)
 	}
 }
+
+func TestResumingASetTriesItsFailedInstancesAgain(t *testing.T) {
+	w, outage := newWorld(t, 1), true
+	w.solve = func(_ *modelWorker, arm string, seed int32) (pb.Outcome, float64, float64) {
+		if outage && strings.HasPrefix(arm, "late") {
+			return pb.Outcome_OUTCOME_ERROR, math.NaN(), 0.1
+		}
+		return pb.Outcome_OUTCOME_OK, float64(seed), 1
+	}
+	w.addWorker("w", 1)
+	s := w.create(&pb.StudySpec{Each: &pb.Budget{Pulls: 30}, Instances: instances("early", "late"), Arms: commandArms("a")})
+	if w.runUntil(1, s.ended); s.Brief().GetSet().GetFailed() != 1 {
+		t.Fatal(s.Brief())
+	}
+	outage = false
+	w.fleet.Resume(s.id)
+	if w.runUntil(1, s.ended); s.Brief().GetSet().GetAnswered() != 2 || s.instance("early").GetPulls() != 30 {
+		t.Fatal(s.Status())
+	}
+}
+
+func TestShortPullsOutlastATurn(t *testing.T) {
+	w := newWorld(t, 1)
+	w.takeAlways(2)
+	worker := w.addWorker("w", 1)
+	s := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 601}, Instances: instances("a", "b", "c"), Arms: commandArms("a")})
+	w.runUntil(0.25, func() bool {
+		for lease, until := range worker.busyUntil {
+			w.must(w.fleet.Progress(worker.stream.session, &pb.Progress{Pull: &pb.PullID{Lease: lease.GetId()}, Seconds: max(0, w.now-until+2)}, ""))
+		}
+		if len(worker.stopped) > 0 {
+			t.Fatalf("a pull was stopped after %v s", w.now)
+		}
+		return s.ended()
+	})
+}
+
+func TestWithoutALimitAHardInstanceLetsTheOthersStart(t *testing.T) {
+	w := newWorld(t, 1)
+	w.solve = func(_ *modelWorker, arm string, _ int32) (pb.Outcome, float64, float64) {
+		return pb.Outcome_OUTCOME_OK, float64(strings.Count(arm, "hard")), 1
+	}
+	w.addWorker("w", 1)
+	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Target: new(0.0)}, Instances: instances("hard", "simple"), Arms: commandArms("a")})
+	w.runUntil(1, func() bool { return w.now > 60 })
+	if s.instance("simple").GetEndReason() != pb.EndReason_END_REASON_TARGET {
+		t.Fatal(s.Status())
+	}
+}

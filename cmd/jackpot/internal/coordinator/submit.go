@@ -14,6 +14,7 @@ import (
 	"google.golang.org/grpc/status"
 
 	"github.com/jackpot-search/jackpot/internal/portfolio"
+	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -42,7 +43,7 @@ func (c *Connection) Submit(ctx context.Context, folio *portfolio.Portfolio, fre
 	if err != nil {
 		return nil, err
 	}
-	if state := study.GetStatus().GetState(); state == jackpotv1.State_STATE_STOPPED || state == jackpotv1.State_STATE_FAILED {
+	if spec.Resumable(study.GetStatus()) {
 		if study, err = c.Studies.ResumeStudy(ctx, &jackpotv1.ResumeStudyRequest{Name: study.GetName()}); err != nil {
 			return nil, err
 		}
