@@ -94,6 +94,8 @@ func offer(asked *study.Study, lease *study.Lease) *jackpotv1.AskResponse {
 // toBeat is what a result must beat for its solution to be wanted.
 func toBeat(asked *study.Study, lease *study.Lease) *jackpotv1.Incumbent {
 	switch ranking := asked.Ranking(); {
+	case ranking == nil && !asked.Best().GetConfirmed():
+		return nil
 	case ranking == nil:
 		return lease.Given
 	case len(ranking.GetValues()) < int(ranking.GetSize()):

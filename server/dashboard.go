@@ -136,7 +136,7 @@ func (d *dashboard) close() error {
 // removeForwardFile removes what a killed coordinator left, but no page of the user's.
 func removeForwardFile(path string) error {
 	if page, err := os.ReadFile(path); err == nil && len(page) > 0 && !bytes.HasPrefix(page, []byte(forwardHead)) {
-		return fmt.Errorf("the dashboard would overwrite %s; move that file, or use another --dir or --dashboard off", path)
+		return fmt.Errorf("the dashboard would overwrite %s; move that file, use another directory, or turn the dashboard off", path)
 	}
 	return removeIfThere(path)
 }

@@ -188,7 +188,9 @@ func (c *coordinator) remove(e *entry) {
 // pull ran properly, since hours without a solution, or a proof that there is none, are results too.
 func (c *coordinator) startOver(ctx context.Context, e *entry, next submission) (*entry, error) {
 	return c.create(ctx, next, func() {
-		if counts := e.study.Brief().GetCounts(); e.study.Pulls() > counts.GetError() || e.study.Brief().GetUnconfirmed() != nil {
+		counts := e.study.Brief().GetCounts()
+		mayHaveUnconfirmed := e.study.Brief().GetUnconfirmed() != nil || e.study.IsSet() && counts.GetInterrupted() > 0
+		if e.study.Pulls() > counts.GetError() || mayHaveUnconfirmed {
 			c.keepAside(e, nil)
 		} else {
 			c.remove(e)
@@ -224,7 +226,7 @@ func (c *coordinator) update(ctx context.Context, e *entry, record *storev1.Stud
 	var revised *storev1.Study
 	revise := func() (err error) {
 		revised, err = e.study.Revise(revision)
-		if err == nil && e.running() && (revised == nil || !keepsAnArm(e.record, revised)) {
+		if err == nil && e.running() && (revised == nil || !study.Continues(record, revised)) {
 			return status.Errorf(codes.FailedPrecondition, "study %q is running, with another problem or other arms", next.name)
 		}
 		return err
@@ -256,23 +258,12 @@ func (c *coordinator) update(ctx context.Context, e *entry, record *storev1.Stud
 	})
 }
 
-// keepsAnArm is false where a revision drops every arm. That is how another portfolio of the same
-// name looks where neither has input files.
-func keepsAnArm(old, revised *storev1.Study) bool {
-	for i, arm := range old.GetArms() {
-		if arm.GetDropped() == nil && revised.GetArms()[i].GetDropped() == nil {
-			return true
-		}
-	}
-	return false
-}
-
 func (s *studyService) ResumeStudy(ctx context.Context, request *jackpotv1.ResumeStudyRequest) (*jackpotv1.Study, error) {
 	return s.modify(ctx, request.GetName(), func(e *entry, record *storev1.Study) (*entry, error) {
 		if e == nil {
 			return nil, errNoStudy(request.GetName())
 		}
-		if record.GetFinalStatus().GetState() == jackpotv1.State_STATE_FINISHED {
+		if final := record.GetFinalStatus(); final.GetState() == jackpotv1.State_STATE_FINISHED && !spec.Resumable(final) {
 			return e, nil
 		}
 		if err := s.load(ctx, e); err != nil {

@@ -112,6 +112,16 @@ func TestRunningStudyIsNeverReplaced(t *testing.T) {
 	}
 }
 
+func TestAnEndedStudyWithoutInputsIsNotTakenOverByOtherArms(t *testing.T) {
+	r, other := newRig(t), askedStudy("s", 1)
+	r.create(askedStudy("s", 1))
+	r.tell(answer("s", r.ask("s")))
+	other.Spec.Arms[0].Name = "another"
+	if _, err := r.Studies.UpdateStudy(r.ctx, &pb.UpdateStudyRequest{Study: other}); status.Code(err) != codes.FailedPrecondition || !strings.Contains(err.Error(), "all its arms") {
+		t.Fatal(err)
+	}
+}
+
 func TestCallersStayWithTheirStudyPastAFreshOne(t *testing.T) {
 	r := newRig(t)
 	id := r.create(askedStudy("s", 100)).GetId()

@@ -129,3 +129,15 @@ func TestPullsAreListedUnderTheNamesThatTheirInstancesHaveNow(t *testing.T) {
 		t.Fatalf("%q", names)
 	}
 }
+
+func TestARunningSetIsNotReplacedByOneOfOtherInstances(t *testing.T) {
+	r, other := newRig(t), askedSet("s", 2, 100)
+	r.create(askedSet("s", 2, 100))
+	r.solveSet(4)
+	for _, instance := range other.GetSpec().GetInstances() {
+		instance.File.Content = append(instance.File.Content, '!')
+	}
+	if code := codeOf(r.Studies.UpdateStudy(r.ctx, &pb.UpdateStudyRequest{Study: other})); code != codes.FailedPrecondition {
+		t.Fatal(code)
+	}
+}

@@ -43,7 +43,7 @@ done`)
 			box.Expect(1, "best", "--rank", "5").Says("no rank 5", "keep is 4")
 			box.Expect(2, "best", "--rank", "0")
 			box.Expect(0, "report", "--out", "-").Prints("The best solutions")
-			if status := box.Expect(0, "status", "--json").Prints(`"runners_up":[{`); strings.Contains(status.Stdout, "4711") {
+			if status := box.Expect(0, "status", "--json").Prints(`"runners_up":[{`); strings.Contains(status.Stdout, "licence-") {
 				t.Error(status)
 			}
 		})

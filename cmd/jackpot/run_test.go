@@ -87,7 +87,13 @@ func TestRunSaysWhenTheBestIsFromADroppedArm(t *testing.T) {
 	box := newBox(t, echoSeeds("pulls: 3"))
 	box.Expect(0, "run", "p.yaml")
 	box.Write("other/p.yaml", oneArm("command: echo 1"))
-	box.Expect(0, "run", "other/p.yaml").Says(`arm "echo", which other/p.yaml does not have`)
+	box.Expect(2, "run", "other/p.yaml").Says("all its arms were replaced", "a name of its own")
+
+	box.Write("input", "the same problem")
+	box.Write("p.yaml", "files: input\n"+echoSeeds("pulls: 3"))
+	box.Expect(0, "run", "p.yaml", "--fresh")
+	box.Write("p.yaml", "files: input\n"+oneArm("command: echo 1"))
+	box.Expect(0, "run", "p.yaml").Says(`arm "echo", which p.yaml does not have`)
 }
 
 func TestRunExitStatuses(t *testing.T) {

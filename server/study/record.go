@@ -98,6 +98,10 @@ func (s *stored) Revise(revision *Revision) (*storev1.Study, error) {
 			change = fmt.Sprintf("the %s of arm %q changed", firstDifference(old, revision.byName[old.GetName()].Def), old.GetName())
 		}
 	}
+	// Nothing else tells two problems apart that have no inputs.
+	if change == "" && s.hasResult() && len(next.GetFiles())+len(next.GetInstances()) == 0 && !keepsAnArm(s.record.GetArms(), revision.arms) {
+		change = "all its arms were replaced"
+	}
 	if !s.hasResult() && (change != "" || replaced) || s.NeverWorked() {
 		return nil, nil
 	}
@@ -109,6 +113,26 @@ func (s *stored) Revise(revision *Revision) (*storev1.Study, error) {
 		WideSeeds: s.record.GetWideSeeds(), Spec: next, Arms: revision.arms, Instances: revision.instances,
 		Lessons: s.record.GetLessons(),
 	}, nil
+}
+
+// Continues is false where a revised record drops every arm or every instance. That is how another
+// portfolio of the same name looks.
+func Continues(old, revised *storev1.Study) bool {
+	before, after := InstancesOf(old), InstancesOf(revised)
+	keepsAnInstance := len(before) == 0
+	for position, instance := range before {
+		keepsAnInstance = keepsAnInstance || instance != nil && after[position] != nil
+	}
+	return keepsAnInstance && keepsAnArm(old.GetArms(), revised.GetArms())
+}
+
+func keepsAnArm(old, revised []*storev1.Arm) bool {
+	for i, arm := range old {
+		if arm.GetDropped() == nil && revised[i].GetDropped() == nil {
+			return true
+		}
+	}
+	return false
 }
 
 // NeverWorked reports whether the study failed with nothing but errors, which a new attempt should
@@ -200,7 +224,9 @@ func firstDifference(old, now *jackpotv1.Arm) string {
 	fields := old.ProtoReflect().Descriptor().Fields()
 	for i := range fields.Len() {
 		field := fields.Get(i)
-		if slices.Contains([]string{"complete", "progress", "bound", "stop_signal", "grace_seconds", "no_timeout"}, string(field.Name())) {
+		// The bounds that a pattern has read stay in the log, so one may be added but not mended.
+		addsBound := field.Name() == "bound" && old.GetBound() == ""
+		if addsBound || slices.Contains([]string{"complete", "progress", "stop_signal", "grace_seconds", "no_timeout"}, string(field.Name())) {
 			continue
 		}
 		if !old.ProtoReflect().Get(field).Equal(now.ProtoReflect().Get(field)) {

@@ -78,7 +78,8 @@ func (s *Study) Report(now float64, worker *Worker, lease *Lease, report *jackpo
 // that value. Its final solution and log are then the ones to keep.
 func (s *Study) finishesBest(lease *Lease, values []float64) bool {
 	best, last := s.instance.confirmed, len(values)-1
-	return last >= 0 && best != nil && values[last] == best.GetValue() && best.GetSeed() == s.seeds.Of(lease.First+int64(last))
+	// Of equal values, a report has the first one's solution.
+	return last >= 0 && best != nil && slices.Index(values, best.GetValue()) == last && best.GetSeed() == s.seeds.Of(lease.First+int64(last))
 }
 
 // Keeps reports whether a reported solution or log must be stored with the events.

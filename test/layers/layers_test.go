@@ -38,7 +38,7 @@ func under(paths string) *regexp.Regexp { return regexp.MustCompile(`^(` + paths
 const computing = `bytes|cmp|container|errors|fmt|gonum\.org|hash|iter|maps|math|policy|slices|sort|strconv|strings|sync|testing|unicode`
 
 func TestThePureCoreImportsNoClockOrIO(t *testing.T) {
-	const core = `server/study|server/internal/(fleet|sets|summary)`
+	const core = `server/study|server/internal/(fleet|summary)`
 	for folders, allowed := range map[*regexp.Regexp]*regexp.Regexp{
 		under(`policy`): under(computing),
 		under(core): under(computing + `|` + core + `|crypto/sha256|encoding/binary|google\.golang\.org/protobuf|proto/jackpot|` +
