@@ -36,7 +36,7 @@ func solversFor(extension, self string) []solver {
 		".mps": {
 			{
 				Name: "highs", Command: "highs --threads 1 --random_seed {seed} --time_limit {seconds} instance.mps",
-				Objective: `^ +Primal bound +{value}`, Progress: `^ [A-Za-z] +(?:\S+ +){3}\S+% +\S+ +{value}`,
+				Objective: `^ +Primal bound +{value}`, Progress: `^ [A-Za-z] +(?:\S+ +){3}\S+% +\S+ +{value}`, ExitCodes: []int{0, 1},
 			},
 			{
 				Name: "scip", Command: "scip -c 'set randomization randomseedshift {seed} read instance.mps optimize quit'",
