@@ -5,8 +5,6 @@ import (
 	"math"
 	"slices"
 
-	"gonum.org/v1/gonum/stat"
-
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -121,8 +119,8 @@ func (c charter) axisChart(grid *group, key string, topShares []float64) *pb.Axi
 	return chart
 }
 
-// pooledMedian is the median value of all the pulls of some arms, or nil without one. It thins the
-// arms' samples where they are many, and weighs each by the pulls that it stands for.
+// pooledMedian is the median value of all the pulls of some arms, or nil without one. Where they are
+// many, it takes one from each of poolSize equal stretches.
 func (s *Summary) pooledMedian(arms []int) *float64 {
 	const poolSize = 4096
 	var count float64
@@ -132,15 +130,19 @@ func (s *Summary) pooledMedian(arms []int) *float64 {
 	if count == 0 {
 		return nil
 	}
-	var losses, weights []float64 // Negated payoffs, so that the better of two middle pulls is the median.
+	pool, stretch := make([]float64, 0, int(min(count, poolSize))), max(1, count/poolSize)
+	// The place within a stretch varies, or arms with equal counts would all give the same rank.
+	place, before := stretch/2, 0.0
 	for _, arm := range arms {
 		sketch := &s.arms[arm].payoffs
-		taken := min(len(sketch.Sample), int(math.Ceil(poolSize*float64(sketch.Count)/count)))
-		for i := range taken {
-			losses = append(losses, -sketch.Sample[(2*i+1)*len(sketch.Sample)/(2*taken)])
-			weights = append(weights, float64(sketch.Count)/float64(taken))
+		pulls := float64(sketch.Count)
+		for place-before < pulls {
+			pool = append(pool, sketch.Sample[int((place-before)/pulls*float64(len(sketch.Sample)))])
+			turns := float64(len(pool))*math.Phi + 0.5
+			place = (float64(len(pool)) + turns - math.Floor(turns)) * stretch
 		}
+		before += pulls
 	}
-	stat.SortWeighted(losses, weights)
-	return new(s.sign * -stat.Quantile(0.5, stat.Empirical, losses, weights))
+	slices.Sort(pool)
+	return new(s.sign * pool[len(pool)/2]) // The better of two middle pulls.
 }
