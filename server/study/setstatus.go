@@ -40,6 +40,8 @@ func (s *stored) endOf(r *row) (jackpotv1.EndReason, string) {
 		return r.status.GetEndReason(), r.status.GetMessage()
 	case s.State() == jackpotv1.State_STATE_RUNNING:
 		return notEnded, ""
+	case r.status.GetEndReason() == jackpotv1.EndReason_END_REASON_FAILED:
+		return r.status.GetEndReason(), r.status.GetMessage()
 	case s.State() == jackpotv1.State_STATE_FINISHED && r.status.GetPulls() > 0 && r.status.GetPulls() == r.status.GetCounts().GetError():
 		return jackpotv1.EndReason_END_REASON_FAILED, "every pull ended in an error"
 	}

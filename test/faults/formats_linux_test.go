@@ -38,6 +38,9 @@ func TestStoresOfEveryFormatAreReadAndResumed(t *testing.T) {
 
 			s.Serve()
 			s.worker("new", 1)
+			if filepath.Base(folder) != "format-1" {
+				s.expectKeptSet()
+			}
 			s.Expect(0, "resume", "stopped")
 			s.Expect(0, "watch", "stopped")
 			s.expectStudy("stopped", "finished", outcomes{"ok": 20, "interrupted": 1})
@@ -47,6 +50,30 @@ func TestStoresOfEveryFormatAreReadAndResumed(t *testing.T) {
 				t.Error(wrong)
 			}
 		})
+	}
+}
+
+// runSet gives each of two instances some pulls, whose solutions name the instance.
+func (s *scene) runSet(pulls int) {
+	s.Write("a.in", "of a ")
+	s.Write("b.in", "of b ")
+	s.Write("set.yaml", fmt.Sprintf(`{goal: minimize, instances: '*.in', keep: 2, each: {pulls: %d}, objective: 'cost {value}',
+  arms: [{name: a, command: "sh -c 'cat {instance}; echo cost {seed}'", grid: {x: [1, 2]}, ranges: {y: {from: 0, to: 1}}}]}`, pulls))
+	s.Expect(0, "submit", "set.yaml", "--wait")
+}
+
+func (s *scene) expectKeptSet() {
+	s.Expect(0, "best", "set", "--instance", "b.in", "--rank", "2", "--out", "-").Prints("of b cost ")
+	before := s.Expect(0, "export", "set").Stdout
+	s.runSet(15)
+	after := s.Expect(0, "export", "set").Stdout
+	if rows := strings.Count(before, "\n"); rows != 1+20 || strings.Count(after, "\n") != 1+30 {
+		s.t.Errorf("the set had\n%s\nand has\n%s", before, after)
+	}
+	for row := range strings.Lines(before) {
+		if !strings.Contains(after, row) {
+			s.t.Errorf("the set has lost %s", row)
+		}
 	}
 }
 
@@ -83,6 +110,7 @@ func TestKeepAStore(t *testing.T) {
 	}
 	coordinator := s.Serve()
 	first := s.worker("first", 1, "HANG=41")
+	s.runSet(10)
 	submit("finished", 30)
 	s.Expect(0, "watch", "finished")
 	submit("stopped", 20)

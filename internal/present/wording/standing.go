@@ -32,7 +32,13 @@ func ExpectedBest(arm *jackpotv1.ArmStatus) string {
 	if expected == nil {
 		return ""
 	}
-	return fmt.Sprintf("%s (%s to %s)", Estimate(expected.GetValue()), Estimate(expected.GetLow()), Estimate(expected.GetHigh()))
+	spell := Estimate
+	// Two digits of the interval's width are all that it supports.
+	if width := expected.GetHigh() - expected.GetLow(); width > 1e-6 && width < 1e15 {
+		decimals := max(0, 1-int(math.Floor(math.Log10(width))))
+		spell = func(value float64) string { return strconv.FormatFloat(value, 'f', decimals, 64) }
+	}
+	return fmt.Sprintf("%s (%s to %s)", spell(expected.GetValue()), spell(expected.GetLow()), spell(expected.GetHigh()))
 }
 
 // ExpectedBudget is the budget that ExpectedBest is for.
@@ -61,7 +67,7 @@ func TimeLeft(status *jackpotv1.StudyStatus) (left string, known bool) {
 	if status.GetState() != jackpotv1.State_STATE_RUNNING || status.GetMessage() != "" || used <= 0 || used >= 1 {
 		return "", false
 	}
-	return Duration(math.Ceil(status.GetElapsedSeconds() * (1 - used) / used * (1 - 1e-9))), true
+	return Duration(max(1, math.Round(status.GetElapsedSeconds()*(1-used)/used))), true
 }
 
 // NoBest is a clause for a study without a best value.
