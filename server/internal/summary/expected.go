@@ -16,6 +16,9 @@ import (
 // It fits small blocks poorly, so there are more than the fewest only where each has a good size.
 const minBlocks, maxBlocks, goodBlock = 8, 32, 6
 
+// A heavy tail is half believed after this many payoffs.
+const heavyTailPulls = 100
+
 // maxima caches the distribution of the best payoff in a block of one arm's pulls.
 type maxima struct {
 	gev.Distribution
@@ -55,7 +58,10 @@ func fitMaxima(arm *armSummary) maxima {
 	blocks := min(max(1<<bits.Len64(uint64(count/goodBlock))/2, minBlocks), maxBlocks)
 	size := float64(count) / float64(blocks)
 	sample := evenSample(blocks, func(p float64) float64 { return arm.payoffs.Quantile(1 - math.Pow(p, 1/size)) })
-	return maxima{Distribution: gev.AllSubsets(sample).Fit(), payoffs: count, blocks: blocks}
+	fit := gev.AllSubsets(sample).Fit()
+	// Among a few pulls, one lucky value looks like a heavy tail, and would promise far too much.
+	fit.Shape = min(fit.Shape, fit.Shape*float64(count)/float64(count+heavyTailPulls))
+	return maxima{Distribution: fit, payoffs: count, blocks: blocks}
 }
 
 // evenSample returns n evenly spaced quantiles of a distribution.
