@@ -10,8 +10,8 @@ const (
 	// Samplers keep this share of the cost, since an improver can be stuck where they are not.
 	samplersFloor = 0.1
 	// An improver runs while its idle cost is at most its allowance times all other cost. The
-	// improvers share this much of an allowance.
-	baseAllowance = 0.1
+	// improvers share this much of an allowance, and this much once they have won.
+	baseAllowance, winnersAllowance = 0.1, 0.4
 	// Where improvers hold the best, a winner's allowance grows by a factor of e for each such part
 	// of a span that the samplers are behind, since those are then unlikely to catch up.
 	spanPerFold = 0.1
@@ -69,7 +69,7 @@ func (m *improvers) score(arm int) float64 {
 func (m *improvers) chooseDue(ready func(arm int) bool, sampled, best, span float64) (arm int, found bool) {
 	total := sampled + m.total.committed()
 	allowance := baseAllowance / m.count
-	leadAllowance := allowance
+	leadAllowance := winnersAllowance / m.count
 	if m.best > best {
 		leadAllowance *= math.Exp((m.best - best) / span / spanPerFold)
 	}
