@@ -67,9 +67,14 @@ func TestInstancesAndStudiesLearnWhichArmsAreWorthTrying(t *testing.T) {
 		"a study":   {Source: &pb.Lesson_Study{Study: "first"}},
 		"an export": {Source: &pb.Lesson_Export{Export: &pb.File{Path: "old.csv", Sha256: r.upload([]byte(export.String()))}}},
 	} {
-		learner := levels(askedStudy("from "+name, lessonArms), "renamed")
-		learner.Spec.LearnFrom = []*pb.Lesson{lesson}
-		if share := r.shareOfBestLevel(learner, lessonArms); share < 0.15 {
+		const learners = 10 // One study's 20 pulls are too few to judge by.
+		share := 0.0
+		for seed := range uint64(learners) {
+			learner := levels(askedStudy(fmt.Sprint("from ", name, seed), lessonArms), "renamed")
+			learner.Spec.LearnFrom, learner.Spec.Seed = []*pb.Lesson{lesson}, &seed
+			share += r.shareOfBestLevel(learner, lessonArms) / learners
+		}
+		if share < 0.15 {
 			t.Errorf("after %s, the best arm had %.2f of the pulls", name, share)
 		}
 	}
