@@ -188,9 +188,9 @@ func (c *coordinator) remove(e *entry) {
 // pull ran properly, since hours without a solution, or a proof that there is none, are results too.
 func (c *coordinator) startOver(ctx context.Context, e *entry, next submission) (*entry, error) {
 	return c.create(ctx, next, func() {
-		counts := e.study.Brief().GetCounts()
-		mayHaveUnconfirmed := e.study.Brief().GetUnconfirmed() != nil || e.study.IsSet() && counts.GetInterrupted() > 0
-		if e.study.Pulls() > counts.GetError() || mayHaveUnconfirmed {
+		brief := e.study.Brief()
+		mayHaveUnconfirmed := brief.GetUnconfirmed() != nil || e.study.IsSet() && brief.GetCounts().GetInterrupted() > 0
+		if e.study.Pulls() > brief.GetCounts().GetError() || mayHaveUnconfirmed {
 			c.keepAside(e, nil)
 		} else {
 			c.remove(e)

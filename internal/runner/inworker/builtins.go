@@ -72,7 +72,7 @@ func (e *formulaEngine) search(ctx context.Context, request request) (finding, e
 		return finding{}, err
 	}
 	show := func(cost int64) { request.results.Improve(float64(cost)) }
-	if e.result = e.formula.SearchShowing(ctx, e.options, uint64(request.seed), from, show); e.result.Assignment == nil {
+	if e.result = e.formula.Search(ctx, e.options, uint64(request.seed), from, show); e.result.Assignment == nil {
 		return unsolved(e.result.Proved, "the hard clauses contradict each other"), nil
 	}
 	return solved(e.result.Cost, e.result.Proved), nil

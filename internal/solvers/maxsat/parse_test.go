@@ -38,7 +38,7 @@ func TestFormats(t *testing.T) {
 		"largest cost":           {"h 1 0\n9007199254740992 -1 0\n", "o 9007199254740992\ns SATISFIABLE\nv 1\n"},
 	} {
 		f := mustRead(t, test.text)
-		result := f.Search(t.Context(), arm(builtin.Weighting, 0.01), 1, nil)
+		result := f.Search(t.Context(), arm(builtin.Weighting, 0.01), 1, nil, nil)
 		if got := string(f.Text(result)); got != test.want || result.Assignment == nil {
 			t.Errorf("%s: got %q, want %q", name, got, test.want)
 		}
@@ -114,7 +114,7 @@ func FuzzRead(f *testing.F) {
 		}
 		from, _ := formula.ReadAssignment(strings.NewReader(incumbent))
 		for _, algorithm := range algorithms {
-			result := formula.Search(t.Context(), arm(algorithm, 0.005), 1, from)
+			result := formula.Search(t.Context(), arm(algorithm, 0.005), 1, from, nil)
 			if result.Assignment == nil {
 				continue
 			}

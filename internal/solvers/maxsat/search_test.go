@@ -61,7 +61,7 @@ func TestCostsAndProofsAgreeWithBruteForce(t *testing.T) {
 		f := mustRead(t, text)
 		want := optimum(f)
 		for _, algorithm := range algorithms {
-			result := f.Search(t.Context(), arm(algorithm, 0.02), seed, nil)
+			result := f.Search(t.Context(), arm(algorithm, 0.02), seed, nil, nil)
 			if got := checked(rt, text, f, result); got != want && result.Proved {
 				rt.Fatalf("%s proves %d, but the optimum is %d", algorithm, got, want)
 			}
@@ -111,7 +111,7 @@ func TestConcurrentPullsDoNotDisturbEachOther(t *testing.T) {
 	for _, algorithm := range algorithms {
 		slots.Go(func() {
 			for seed := range uint64(5) {
-				shared := f.Search(t.Context(), arm(algorithm, 0.05), seed, nil)
+				shared := f.Search(t.Context(), arm(algorithm, 0.05), seed, nil, nil)
 				if alone := newSearcher(f).search(t.Context(), arm(algorithm, 0.05), seed, nil); !slices.Equal(shared.Assignment, alone.Assignment) {
 					t.Errorf("%s with seed %d depends on other pulls", algorithm, seed)
 				}
@@ -127,8 +127,8 @@ func TestImproverBeatsAsManyFreshStarts(t *testing.T) {
 	improve, fresh := arm(builtin.Improve, 0.2), int64(notFound)
 	var incumbent Result
 	for seed := range uint64(20) {
-		fresh = min(fresh, checked(t, text, f, f.Search(t.Context(), improve, seed, nil)))
-		result := f.Search(t.Context(), improve, seed, incumbent.Assignment)
+		fresh = min(fresh, checked(t, text, f, f.Search(t.Context(), improve, seed, nil, nil)))
+		result := f.Search(t.Context(), improve, seed, incumbent.Assignment, nil)
 		if incumbent.Assignment != nil && checked(t, text, f, result) > incumbent.Cost {
 			t.Fatal("the improver returned worse than it was given")
 		}
@@ -141,7 +141,7 @@ func TestImproverBeatsAsManyFreshStarts(t *testing.T) {
 
 func TestContradictoryHardClausesAreProved(t *testing.T) {
 	for _, text := range []string{"h 0\n1 1 0\n", "h 1 0\nh -1 0\n", "h 1 0\nh -1 2 0\nh -1 3 0\nh -2 -3 0\n"} {
-		if result := mustRead(t, text).Search(t.Context(), arm(builtin.WalkSAT, 1), 1, nil); result.Assignment != nil || !result.Proved {
+		if result := mustRead(t, text).Search(t.Context(), arm(builtin.WalkSAT, 1), 1, nil, nil); result.Assignment != nil || !result.Proved {
 			t.Errorf("%q gives %+v", text, result)
 		}
 	}
@@ -150,7 +150,7 @@ func TestContradictoryHardClausesAreProved(t *testing.T) {
 func TestInterruptedSearchReturnsWhatItHas(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()
-	if result := mustRead(t, "3 1 0\n3 -1 0\n").Search(ctx, arm(builtin.Novelty, 1e6), 1, nil); result.Cost != 3 || result.Proved {
+	if result := mustRead(t, "3 1 0\n3 -1 0\n").Search(ctx, arm(builtin.Novelty, 1e6), 1, nil, nil); result.Cost != 3 || result.Proved {
 		t.Errorf("got %+v", result)
 	}
 }

@@ -19,13 +19,9 @@ const (
 )
 
 // Search runs one pull with an arm's algorithm, noise and effort, from the given assignment or, where
-// that is nil, from a random one. Once ctx ends it returns its best so far.
-func (f *Formula) Search(ctx context.Context, options builtin.Options, seed uint64, from Assignment) Result {
-	return f.SearchShowing(ctx, options, seed, from, nil)
-}
-
-// SearchShowing is Search that tells show, where that is set, its best cost every few milliseconds.
-func (f *Formula) SearchShowing(ctx context.Context, options builtin.Options, seed uint64, from Assignment, show func(cost int64)) Result {
+// that is nil, from a random one. Once ctx ends it returns its best so far. Show, where it is set,
+// gets the best cost every few milliseconds.
+func (f *Formula) Search(ctx context.Context, options builtin.Options, seed uint64, from Assignment, show func(cost int64)) Result {
 	s, reused := f.searchers.Get().(*searcher)
 	if !reused {
 		s = newSearcher(f)
