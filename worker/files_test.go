@@ -130,19 +130,20 @@ func TestUploadIsRetriedUnlessItCanNeverSucceed(t *testing.T) {
 }
 
 func TestAWorkerRecoversFromACleanedScratchDirectory(t *testing.T) {
-	r, s, c := startScripted(t)
-	c.brief(input)
-	c.grant(lease(1, readInput))
-	s.serve("42\n", "42\n")
-	c.report(1)
-	number := int64(1)
-	for _, cleaner := range [][]string{{"-type", "f"}, {"-mindepth", "1"}} {
-		must.Succeed(t, exec.Command("find", slices.Concat([]string{r.scratch}, cleaner, []string{"-delete"})...).Run())
-		c.grant(lease(number+1, readInput), lease(number+2, readInput))
-		s.serve("42\n", "42\n")
-		expectOutcomes(t, c.report(number+1))
-		expectOutcomes(t, c.report(number+2), ok)
-		number += 2
+	// Each has a worker of its own: one that has recovered removes leftovers, and find would trip over that.
+	for name, cleaned := range map[string][]string{"files": {"-type", "f"}, "everything": {"-mindepth", "1"}} {
+		t.Run(name, func(t *testing.T) {
+			r, s, c := startScripted(t)
+			c.brief(input)
+			c.grant(lease(1, readInput))
+			s.serve("42\n", "42\n")
+			c.report(1)
+			must.Succeed(t, exec.Command("find", slices.Concat([]string{r.scratch}, cleaned, []string{"-delete"})...).Run())
+			c.grant(lease(2, readInput), lease(3, readInput))
+			s.serve("42\n", "42\n")
+			expectOutcomes(t, c.report(2))
+			expectOutcomes(t, c.report(3), ok)
+		})
 	}
 }
 
