@@ -226,7 +226,7 @@ func (c *coordinator) update(ctx context.Context, e *entry, record *storev1.Stud
 	var revised *storev1.Study
 	revise := func() (err error) {
 		revised, err = e.study.Revise(revision)
-		if err == nil && e.running() && (revised == nil || !study.Continues(record, revised)) {
+		if err == nil && e.running() && (revised == nil || !revision.Continues()) {
 			return status.Errorf(codes.FailedPrecondition, "study %q is running, with another problem or other arms", next.name)
 		}
 		return err

@@ -38,6 +38,8 @@ type Revision struct {
 	changed   []int
 	byName    map[string]spec.Arm
 	instances []*storev1.Instance
+
+	keepsAnArm, keepsAnInstance bool
 }
 
 // NewRevision prepares a spec for Revise on the study of a record.
@@ -49,6 +51,7 @@ func NewRevision(record *storev1.Study, studySpec *jackpotv1.StudySpec) (*Revisi
 	arms, byName, err := expandByName(studySpec, nil)
 	revision := &Revision{spec: studySpec, byName: byName, instances: placeInstances(record, studySpec)}
 	revision.placeArms(old, arms)
+	revision.keepsAnInstance = keepsAnInstance(record, &storev1.Study{Spec: studySpec, Instances: revision.instances})
 	return revision, err
 }
 
@@ -99,7 +102,7 @@ func (s *stored) Revise(revision *Revision) (*storev1.Study, error) {
 		}
 	}
 	// Nothing else tells two problems apart that have no inputs.
-	if change == "" && s.hasResult() && len(next.GetFiles())+len(next.GetInstances()) == 0 && !keepsAnArm(s.record.GetArms(), revision.arms) {
+	if change == "" && s.hasResult() && len(next.GetFiles())+len(next.GetInstances()) == 0 && !revision.keepsAnArm {
 		change = "all its arms were replaced"
 	}
 	if !s.hasResult() && (change != "" || replaced) || s.NeverWorked() {
@@ -115,24 +118,18 @@ func (s *stored) Revise(revision *Revision) (*storev1.Study, error) {
 	}, nil
 }
 
-// Continues is false where a revised record drops every arm or every instance. That is how another
-// portfolio of the same name looks.
-func Continues(old, revised *storev1.Study) bool {
-	before, after := InstancesOf(old), InstancesOf(revised)
-	keepsAnInstance := len(before) == 0
-	for position, instance := range before {
-		keepsAnInstance = keepsAnInstance || instance != nil && after[position] != nil
-	}
-	return keepsAnInstance && keepsAnArm(old.GetArms(), revised.GetArms())
-}
+// Continues is false where the spec drops every arm or every instance. That is how another portfolio
+// of the same name looks.
+func (r *Revision) Continues() bool { return r.keepsAnArm && r.keepsAnInstance }
 
-func keepsAnArm(old, revised []*storev1.Arm) bool {
-	for i, arm := range old {
-		if arm.GetDropped() == nil && revised[i].GetDropped() == nil {
+func keepsAnInstance(old, revised *storev1.Study) bool {
+	before, after := InstancesOf(old), InstancesOf(revised)
+	for position, instance := range before {
+		if instance != nil && after[position] != nil {
 			return true
 		}
 	}
-	return false
+	return len(before) == 0
 }
 
 // NeverWorked reports whether the study failed with nothing but errors, which a new attempt should
@@ -164,7 +161,7 @@ func (r *Revision) placeArms(before, after []spec.Arm) {
 		name := old.GetName()
 		now, kept := r.byName[name]
 		if kept && sameResults(old, now.Def) {
-			placed[name] = true
+			placed[name], r.keepsAnArm = true, r.keepsAnArm || !arm.Dropped
 			r.arms = append(r.arms, &storev1.Arm{Name: name})
 			continue
 		}

@@ -108,6 +108,7 @@ func TestAMillionSeedsAreDistinct(t *testing.T) {
 }
 
 func TestReviseRefusesWhatWouldChangeTheMeaningOfTheBest(t *testing.T) {
+	withBound := func(s *pb.StudySpec) { s.Arms[0].Bound = "bound {value}" }
 	for want, change := range map[string]func(*pb.StudySpec){
 		"its goal changed":               func(s *pb.StudySpec) { s.Goal = pb.Goal_GOAL_MAXIMIZE },
 		"its seed changed":               func(s *pb.StudySpec) { s.Seed = new(uint64(2)) },
@@ -116,9 +117,11 @@ func TestReviseRefusesWhatWouldChangeTheMeaningOfTheBest(t *testing.T) {
 		`file "more" was added`:          func(s *pb.StudySpec) { s.Files = append(s.Files, &pb.File{Path: "more"}) },
 		`the command of arm "a" changed`: func(s *pb.StudySpec) { s.Arms[0].Command = "other" },
 		`the reject of arm "a" changed`:  func(s *pb.StudySpec) { s.Arms[0].Reject = "bad" },
+		`the bound of arm "a" changed`:   func(s *pb.StudySpec) { s.Arms[0].Bound = "dual {value}" },
 		`the timeout of arm "a" changed`: func(s *pb.StudySpec) { s.Arms[0].TimeoutSeconds = 1 },
 	} {
-		s, next := start(t, unchanged), baseSpec()
+		s, next := start(t, withBound), baseSpec()
+		withBound(next)
 		change(next)
 		if record, err := s.revise(next); record != nil || err != nil {
 			t.Errorf("with no value yet, %s: want a new start, got %v, %v", want, record, err)
@@ -127,6 +130,15 @@ func TestReviseRefusesWhatWouldChangeTheMeaningOfTheBest(t *testing.T) {
 		if _, err := s.revise(next); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("want %q, got %v", want, err)
 		}
+	}
+}
+
+func TestReviseTakesABoundWhereAnArmHadNone(t *testing.T) {
+	s, next := start(t, unchanged), baseSpec()
+	s.pull(ok(5))
+	next.Arms[0].Bound = "bound {value}"
+	if record, err := s.revise(next); err != nil || len(record.GetArms()) != 2 {
+		t.Errorf("want the same two arms, got %v, %v", record.GetArms(), err)
 	}
 }
 
