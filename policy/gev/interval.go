@@ -23,15 +23,35 @@ func ExpectedBest(payoffs []float64, n float64, estimator Estimator, random *ran
 	if len(payoffs) < MinSamples {
 		return Estimate{}, false
 	}
-	maxima := estimator(payoffs)
-	fit, value := maxima.Fit(), maxima.ExpectedBest(n)
-	resample, values := make([]float64, len(payoffs)), make([]float64, resamples)
-	for i := range values {
+	return NewBootstrap(payoffs, estimator, random).ExpectedBest(n), true
+}
+
+// Bootstrap is the slow part of ExpectedBest, which is the same for any number of pulls.
+type Bootstrap struct {
+	fit    Distribution
+	refits [resamples]Distribution
+}
+
+// NewBootstrap needs at least MinSamples payoffs.
+func NewBootstrap(payoffs []float64, estimator Estimator, random *rand.Rand) *Bootstrap {
+	b := &Bootstrap{fit: estimator(payoffs).Fit()}
+	resample := make([]float64, len(payoffs))
+	for i := range b.refits {
 		for j := range resample {
-			resample[j] = fit.Rand(random)
+			resample[j] = b.fit.Rand(random)
 		}
-		values[i] = estimator(resample).ExpectedBest(n)
+		b.refits[i] = estimator(resample).Fit()
 	}
-	slices.Sort(values)
-	return Estimate{Value: value, Low: min(value, values[intervalTail]), High: max(value, values[resamples-1-intervalTail])}, true
+	return b
+}
+
+// ExpectedBest estimates the expected best of n pulls.
+func (b *Bootstrap) ExpectedBest(n float64) Estimate {
+	var values [resamples]float64
+	for i, refit := range b.refits {
+		values[i] = refit.BestOf(n).Mean()
+	}
+	slices.Sort(values[:])
+	value := b.fit.BestOf(n).Mean()
+	return Estimate{Value: value, Low: min(value, values[intervalTail]), High: max(value, values[resamples-1-intervalTail])}
 }

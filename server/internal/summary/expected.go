@@ -73,29 +73,30 @@ func evenSample(n int, quantile func(p float64) float64) []float64 {
 	return sample
 }
 
-// intervals holds a gev.Estimate for each intervalKey that was needed. There are some two thousand.
+// intervals holds, for each likeFits that was needed, their estimates for 1, 2, 4, ... further blocks.
 var intervals sync.Map
 
-type intervalKey struct {
-	shape, further float64
-	blocks         int
+// likeFits are those of about one shape. A bootstrap takes a millisecond, so they share one.
+type likeFits struct {
+	shape  float64
+	blocks int
 }
 
 // standardInterval says how far the interval of the expected best of further blocks reaches, in
-// units of the scale. A bootstrap takes a millisecond, so arms of about the same shape share one.
+// units of the scale.
 func standardInterval(m maxima, further float64) (below, above float64) {
 	const lowestShape, shapeStep, mostDoublings = -2, 0.15, 40
-	key := intervalKey{
-		shape:   shapeStep * math.Round(max(m.Shape, lowestShape)/shapeStep),
-		further: math.Exp2(min(max(math.Round(math.Log2(further)), 0), mostDoublings)),
-		blocks:  m.blocks,
-	}
-	cached, known := intervals.Load(key)
+	key := likeFits{shapeStep * math.Round(max(m.Shape, lowestShape)/shapeStep), m.blocks}
+	byDoublings, known := intervals.Load(key)
 	if !known {
 		sample := evenSample(key.blocks, gev.Distribution{Scale: 1, Shape: key.shape}.Quantile)
-		cached, _ = gev.ExpectedBest(sample, key.further, gev.AllSubsets, rand.New(rand.NewPCG(1, 1)))
-		intervals.Store(key, cached)
+		bootstrap := gev.NewBootstrap(sample, gev.AllSubsets, rand.New(rand.NewPCG(1, 1)))
+		estimates := make([]func() gev.Estimate, mostDoublings+1)
+		for i := range estimates {
+			estimates[i] = sync.OnceValue(func() gev.Estimate { return bootstrap.ExpectedBest(math.Exp2(float64(i))) })
+		}
+		byDoublings, _ = intervals.LoadOrStore(key, estimates)
 	}
-	estimate := cached.(gev.Estimate)
+	estimate := byDoublings.([]func() gev.Estimate)[int(min(max(math.Round(math.Log2(further)), 0), mostDoublings))]()
 	return estimate.Value - estimate.Low, estimate.High - estimate.Value
 }
