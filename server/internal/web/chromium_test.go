@@ -72,11 +72,12 @@ func (b *browser) expect(script, want string) {
 	}
 }
 
-// await returns once an element has a text. The script fails while a page loads, or lacks the element.
+// await returns once an element has a text, on a page that has loaded to its end. The script fails
+// between two pages, or without the element.
 func (b *browser) await(selector, text string) {
 	b.t.Helper()
 	harness.Eventually(b.t, fmt.Sprintf("%s reads %q", selector, text), func() bool {
-		shown, err := b.run(fmt.Sprintf("document.querySelector(%q).textContent", selector))
+		shown, err := b.run(fmt.Sprintf(`document.readyState === "complete" ? document.querySelector(%q).textContent : ""`, selector))
 		return err == nil && strings.Contains(shown, text)
 	})
 }
