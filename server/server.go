@@ -131,11 +131,8 @@ func (s *Server) serve(config Config) (err error) {
 		return errors.Join(err, listener.Close())
 	}
 	s.grpc = s.newGRPCServer()
-	go func() {
-		if err := s.grpc.Serve(listener); err != nil && !errors.Is(err, grpc.ErrServerStopped) {
-			config.Log.Error("the coordinator no longer accepts connections", "error", err)
-		}
-	}()
+	// Calls wait until the access files are written: a worker whose token is refused reads its file only once more.
+	defer func() { go s.accept(listener, config.Log) }()
 	if config.Offline {
 		return nil
 	}
@@ -147,6 +144,12 @@ func (s *Server) serve(config Config) (err error) {
 		s.WorkerAccess().Write(filepath.Join(config.Dir, WorkerAccessFile)),
 		s.ClientAccess().Write(filepath.Join(config.Dir, ClientAccessFile)),
 	)
+}
+
+func (s *Server) accept(listener net.Listener, log *slog.Logger) {
+	if err := s.grpc.Serve(listener); err != nil && !errors.Is(err, grpc.ErrServerStopped) {
+		log.Error("the coordinator no longer accepts connections", "error", err)
+	}
 }
 
 // listen takes, for port 0, the port that the listener of this name had last time, if it is free.
