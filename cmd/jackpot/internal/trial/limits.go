@@ -23,9 +23,10 @@ var DefaultLimits = Limits{Shown: 10 * time.Second, Silent: 30 * time.Second}
 // follow reports a running pull to Config.Watch, and stops it at a limit.
 func (t *trial) follow(ctx context.Context, arm spec.Arm, results *pull.Results, stop func()) {
 	const period = 100 * time.Millisecond
-	start, ticker := time.Now(), time.NewTicker(period)
+	ticker := time.NewTicker(period)
 	defer ticker.Stop()
-	for {
+	// A suspend drops ticks, so it is not charged to the pull.
+	for waited := period; ; waited += period {
 		select {
 		case <-ctx.Done():
 			return
@@ -38,7 +39,7 @@ func (t *trial) follow(ctx context.Context, arm spec.Arm, results *pull.Results,
 		if len(progress.GetCurve().GetValues()) > 0 {
 			limit = t.Limits.Shown
 		}
-		if limit > 0 && time.Since(start) >= limit {
+		if limit > 0 && waited >= limit {
 			stop()
 		}
 	}
