@@ -35,8 +35,9 @@ func (t target) hasOwnHandler() bool {
 // newTarget picks SIGINT, unless the process shows that it waits for SIGTERM, or a signal is given.
 func newTarget(m member, given syscall.Signal) target {
 	t := target{member: m, signal: unix.SIGTERM, command: m.command()}
-	t.caught, t.ignored = m.signals()
+	// In this order, a shell that is replaced by its command meanwhile does not lend that its handlers.
 	program, _ := m.proc.Executable()
+	t.caught, t.ignored = m.signals()
 	t.isScript = interpreters.MatchString(filepath.Base(program))
 	prefersTerm := t.isScript && t.hasOwnHandler() || t.catches() && !t.caught.has(unix.SIGINT) || t.ignored.has(unix.SIGINT)
 	if !prefersTerm {
