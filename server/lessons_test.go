@@ -52,7 +52,7 @@ func (r *rig) shareOfBestLevel(study *pb.Study, last int) float64 {
 func TestInstancesAndStudiesLearnWhichArmsAreWorthTrying(t *testing.T) {
 	r := newRig(t)
 	set := levels(askedSet("first", 12, 0), "a")
-	set.Spec.Budget, set.Spec.Each = nil, &pb.Budget{Pulls: lessonArms}
+	set.Spec.Budget, set.Spec.Each, set.Spec.Seed = nil, &pb.Budget{Pulls: lessonArms}, new(uint64(1))
 	if share := r.shareOfBestLevel(set, 4*lessonArms); share < 0.25 {
 		t.Errorf("the last instances of a set gave the best arm %.2f of their pulls", share)
 	}

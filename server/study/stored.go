@@ -86,7 +86,7 @@ func newStored(config Config) (*stored, error) {
 	} else if len(record.GetLessons()) > 0 {
 		prior = recall(record.GetLessons(), s.memoryKeys).Prior(s.memoryKeys)
 	}
-	if s.policy, err = policyspec.New(record.GetSpec(), described, prior, rand.New(rand.NewPCG(record.GetSeed(), record.GetId()))); err != nil {
+	if s.policy, err = policyspec.New(record.GetSpec(), described, prior, rand.New(rand.NewPCG(record.GetSeed(), 0))); err != nil {
 		return nil, err
 	}
 	s.recommender, _ = s.policy.(policy.Recommender)

@@ -107,6 +107,25 @@ func TestAMillionSeedsAreDistinct(t *testing.T) {
 	}
 }
 
+func TestStudiesOfOneSeedChooseAlike(t *testing.T) {
+	armsChosen := func(id, seed uint64) (arms []int) {
+		studySpec := baseSpec()
+		studySpec.Policy = &pb.Policy{Name: "boltzmann"}
+		record, err := study.NewRecord(id, "s", studySpec, seed)
+		must.Succeed(t, err)
+		for s := open(t, record, nil); len(arms) < 50; {
+			lease := s.grant()
+			_, err := s.Report(0, worker, lease, ok(1), "solution")
+			must.Succeed(t, err)
+			arms = append(arms, lease.Arm)
+		}
+		return arms
+	}
+	if first := armsChosen(1, 7); !slices.Equal(first, armsChosen(2, 7)) || slices.Equal(first, armsChosen(1, 8)) {
+		t.Error("the policy's luck must follow from the seed, and from nothing else")
+	}
+}
+
 func TestReviseRefusesWhatWouldChangeTheMeaningOfTheBest(t *testing.T) {
 	withBound := func(s *pb.StudySpec) { s.Arms[0].Bound = "bound {value}" }
 	for want, change := range map[string]func(*pb.StudySpec){
