@@ -17,7 +17,7 @@ from jackpot._binary import Error, PortfolioError, call, lifeline, locate
 from jackpot._local import conclude
 from jackpot._params import Params, params_of
 from jackpot._portfolio import Portfolio, arms_of, to_json, without_none
-from jackpot._resident import beats, number
+from jackpot._resident import beats, number, value_of
 from jackpot._result import Result, Source
 
 if TYPE_CHECKING:
@@ -133,11 +133,9 @@ class Study:
             "proved": bool(proved),
             "seconds": number(seconds),
         }
-        if pull._shared["goal"] == "satisfy" and solution is not None:
-            value = 0
         if error is not None:
             told["error"] = (error or "failed") if isinstance(error, str) else f"{type(error).__name__}: {error}"
-        elif (reached := number(value)) is not None:
+        elif (reached := number(value_of(pull._shared["goal"], value, solution))) is not None:
             told["value"] = reached
             if reached != float(reached):
                 raise ValueError(f"the value {reached} has more digits than a float can hold")

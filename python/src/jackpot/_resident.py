@@ -61,6 +61,11 @@ def beats(goal: str, value: float, best: float | None) -> bool:
     return best is None or (value > best if goal.startswith("max") else value < best)
 
 
+def value_of(goal: str, value: object, solution: object) -> object:
+    """Under the goal satisfy, a solution alone is an answer."""
+    return 0 if goal == "satisfy" and solution is not None else value
+
+
 def flush_output() -> None:
     for stream in (sys.stdout, sys.stderr):
         with contextlib.suppress(AttributeError, OSError, ValueError):
@@ -94,9 +99,7 @@ class Resident:
 
     def report(self, value: object, solution: object, bound: object) -> None:
         news: dict[str, object] = {} if (proven := number(bound)) is None else {"bound": proven}
-        if self._goal == "satisfy" and solution is not None:
-            value = 0
-        if (reached := number(value)) is not None:
+        if (reached := number(value_of(self._goal, value, solution))) is not None:
             if solution is not None and beats(self._goal, reached, self._best):
                 news.update(progress=reached, solution=_solutions.encode(solution).decode())
                 self._best = reached
@@ -154,10 +157,8 @@ class Resident:
         value, solution = returned, None
         more: dict[str, object] = {}
         if isinstance(returned, Answer):
-            value, solution = returned.value, returned.solution
+            value, solution = value_of(self._goal, returned.value, returned.solution), returned.solution
             more = {"proved": bool(returned.proved), "bound": number(returned.bound)}
-            if self._goal == "satisfy" and solution is not None:
-                value = 0
         elif self._goal == "satisfy":
             value, solution = None if returned is None or returned is False else 0, returned
         elif isinstance(returned, tuple) and len(returned) == 2:
