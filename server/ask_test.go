@@ -30,3 +30,23 @@ func TestATellCannotWipeTheStoredSolution(t *testing.T) {
 		t.Fatal(got)
 	}
 }
+
+func TestAnUnconfirmedBestIsNotTheValueToBeat(t *testing.T) {
+	r := newRig(t)
+	study := askedStudy("s", 100)
+	study.Spec.Arms = append(study.Spec.Arms, &pb.Arm{Name: "cut", Command: "solve {seed}"})
+	r.create(study)
+	lease := get(r.attach(helloFrom("w")).await(hasLease))(t).GetLeases()[0]
+	report := &pb.Report{
+		Lease: lease.GetId(), Outcomes: []pb.Outcome{pb.Outcome_OUTCOME_OK}, Values: []float64{1}, Seconds: []float32{1},
+		Doubt: &pb.Doubt{Output: &pb.Solution{Source: &pb.Solution_Sha256{Sha256: r.upload([]byte("half"))}}},
+	}
+	get(r.attach(helloFrom("w", lease.GetId()), report).await(hasAck))(t)
+	if best := r.status("s").GetBest(); best.GetValue() != 1 || best.GetConfirmed() {
+		t.Fatal(best)
+	}
+	// Any confirmed value replaces it, so the client must send the solution of a worse one too.
+	if toBeat := r.ask("s").GetBest(); toBeat != nil {
+		t.Error(toBeat)
+	}
+}

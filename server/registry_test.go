@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"google.golang.org/grpc/codes"
 	"google.golang.org/grpc/status"
@@ -211,7 +212,8 @@ func TestStartIsKeptLikeAnInput(t *testing.T) {
 }
 
 func TestRemovedStoreStillAnswersReadsAndRefusesWritesForGood(t *testing.T) {
-	r := newRig(t)
+	// The clock stands still, or storing the time spent could meet the fault before the Tell does.
+	r := startRig(t, Config{Dir: t.TempDir(), Clock: func() time.Time { return time.Time{} }})
 	r.create(askedStudy("s", 100))
 	asked := r.ask("s")
 	get(0, os.RemoveAll(r.config.Dir))(t)

@@ -34,7 +34,9 @@ func newRig(t *testing.T) *rig { return startRig(t, Config{Dir: t.TempDir()}) }
 func startRig(t *testing.T, config Config) *rig {
 	t.Helper()
 	r := &rig{t: t, ctx: t.Context(), config: config}
-	config.Clock = func() time.Time { return time.Now().Add(time.Duration(r.skipped.Load())) }
+	if config.Clock == nil {
+		config.Clock = func() time.Time { return time.Now().Add(time.Duration(r.skipped.Load())) }
+	}
 	r.server = get(Start(config))(t)
 	t.Cleanup(func() { _ = r.server.Close() })
 	r.Client = r.dial(r.server.ClientAccess())

@@ -5,8 +5,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -93,7 +96,8 @@ func TestLeavingOutwaitsNeitherSolverNorCoordinator(t *testing.T) {
 }
 
 func TestIdleExitCountsFromTheLastPull(t *testing.T) {
-	const idle = time.Second
+	t.Parallel()
+	const idle = 4 * time.Second // It runs from the worker's start, so it must outlast a slow handshake.
 	r, _, c := startScripted(t, worker.Impatient, func(config *worker.Config) { config.IdleExit = idle })
 	c.brief()
 	c.grant(lease(1, gated))
@@ -191,10 +195,18 @@ func TestMessagesStayUnderTheLimit(t *testing.T) {
 }
 
 func TestResidentsAreReusedButDoNotPileUp(t *testing.T) {
-	dir := t.TempDir()
-	starts, ends := filepath.Join(dir, "starts"), filepath.Join(dir, "ends")
+	starts := filepath.Join(t.TempDir(), "starts")
+	ended := func() (count int) {
+		pids, _ := os.ReadFile(starts)
+		for text := range strings.FieldsSeq(string(pids)) {
+			if pid, _ := strconv.Atoi(text); syscall.Kill(pid, 0) != nil {
+				count++
+			}
+		}
+		return count
+	}
 	resident := func(number int64) *pb.Arm {
-		script := fmt.Sprintf(`echo %d >>%s; while read -r _; do echo '{"value":null}'; done; echo >>%s`, number, starts, ends)
+		script := fmt.Sprintf(`: arm %d; echo $$ >>%s; while read -r _; do echo '{"value":null}'; done`, number, starts)
 		return &pb.Arm{Resident: spec.Quote("sh", "-c", script)}
 	}
 	_, s, c := startScripted(t)
@@ -218,7 +230,7 @@ func TestResidentsAreReusedButDoNotPileUp(t *testing.T) {
 		c.grant(lease(number, resident(number)))
 	}
 	c.report(arms + 1)
-	harness.Eventually(t, "the oldest residents have ended", func() bool { return countLines(ends) >= 5 })
+	harness.Eventually(t, "the oldest residents have ended", func() bool { return ended() >= 5 })
 	c.send(&pb.WorkResponse{Forget: []uint64{studyID}})
-	harness.Eventually(t, "all residents have ended", func() bool { return countLines(ends) == arms })
+	harness.Eventually(t, "all residents have ended", func() bool { return ended() == arms })
 }

@@ -60,7 +60,7 @@ func TestTryGivesMostArmsOfAGridOneLine(t *testing.T) {
 }
 
 func TestTryPointsOutAPullThatOutlastsTheBudget(t *testing.T) {
-	box := newBox(t, "goal: minimize\nbudget: {time: 100ms}\narms: [{name: a, resident: sleep 1000}]")
+	box := newBox(t, "goal: minimize\nbudget: {time: 3s}\narms: [{name: a, resident: sleep 1000}]")
 	box.Expect(1, "try", "p.yaml").Prints("stopped before it answered", "the budget ran out")
 }
 

@@ -146,6 +146,8 @@ func TestEveryArmOfEveryRecipeWorks(t *testing.T) {
 		case "maxsat": // Its arms are the built-in solver's own.
 			c.finish(pulls, changed, allArms)
 			return
+		case "cbc":
+			pulls = 5
 		case "minizinc":
 			c.replace(examples.Portfolio, "--intermediate", "--intermediate --fzn-flags '-node 2000'")
 			pulls = 3

@@ -4,6 +4,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -47,6 +48,8 @@ func (b *Box) Write(name, text string) {
 		mode = 0o755
 	}
 	must.Succeed(b.t, os.MkdirAll(filepath.Dir(b.Path(name)), 0o755))
+	syscall.ForkLock.RLock() // The file could not be run while another test's new child had it open.
+	defer syscall.ForkLock.RUnlock()
 	must.Succeed(b.t, os.WriteFile(b.Path(name), []byte(text), mode))
 }
 

@@ -15,7 +15,7 @@ class Fleet(Case):
 
     def serve(self) -> subprocess.Popen[str]:
         coordinator = self.start("-m", "jackpot", "serve", "--dashboard=off")
-        self.wait_until(Path(".jackpot/worker.access").exists)
+        self.wait_until(Path(".jackpot/client.access").exists)
         return coordinator
 
     def submit(self, pulls: int, **keys: object) -> jackpot.Study:

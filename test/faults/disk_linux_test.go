@@ -134,6 +134,9 @@ func TestWorkerWaitsOutAFullDisk(t *testing.T) {
 			if !strings.Contains(disk.Stderr(), noSpace) {
 				t.Errorf("the worker's log does not name the cause: %s", disk.Stderr())
 			}
+			harness.Eventually(t, "each running pull is given back", func() bool {
+				return strings.Count(disk.Stderr(), "cannot run pulls just now") >= startsBefore
+			})
 
 			makeRoom()
 			s.finishCleanly(10)

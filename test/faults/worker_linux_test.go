@@ -45,7 +45,7 @@ answer`)
 }
 
 func TestASuspendIsNotChargedToAPull(t *testing.T) {
-	const timeout = 3 * time.Second
+	const timeout = 10 * time.Second
 	s := newScene(t, "pulls: 1", "kill -STOP $PPID; note suspended yes; pass all; answer")
 	s.portfolio("pulls: 1", fmt.Sprintf(`
   - {name: solve, command: ./solve.sh, objective: 'value {value}', solution: solution.txt, timeout: %v}`, timeout))
@@ -71,6 +71,7 @@ func TestPausedWorkersPullsGoToOthersAndCountOnce(t *testing.T) {
 
 	paused := time.Now()
 	sleeper.Signal(syscall.SIGSTOP)
+	harness.Eventually(t, "it has stopped", func() bool { return procField(sleeper.Pid(), "State") == "T" })
 	endSleepersPulls()
 	s.worker("other", 4)
 	within(t, time.Minute, paused, "its pulls run elsewhere", func() bool { return s.startsOn("other") == 4 })

@@ -3,6 +3,8 @@ package command
 import (
 	"fmt"
 	"math"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -115,14 +117,18 @@ func TestAnInterruptedResidentMayStillAnswer(t *testing.T) {
 
 func TestAGridSharesItsResidentUntilClosed(t *testing.T) {
 	var pid float64
+	tidied := filepath.Join(t.TempDir(), "tidied")
 	t.Run("open", func(t *testing.T) {
 		b := newBench(t)
-		ownPid := answering(`say "{\"value\":$$}"`)
+		ownPid := answering(`trap "echo > ` + tidied + `" EXIT; say "{\"value\":$$}"`)
 		pid = b.run(b.runner(&arm{Resident: ownPid, Params: map[string]string{"k": "1"}}), 1).Report.GetValues()[0]
 		b.want(b.run(b.runner(&arm{Resident: ownPid, Params: map[string]string{"k": "2"}}), 1), 0, ok, pid)
 	})
 	if !hasEnded(int(pid)) {
 		t.Error("the resident outlived its runners")
+	}
+	if _, err := os.Stat(tidied); err != nil {
+		t.Error("the resident was not left to end by itself:", err)
 	}
 }
 

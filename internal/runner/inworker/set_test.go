@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -109,7 +110,7 @@ func TestInfeasibleInstanceEndsTheBatchAndSaysWhy(t *testing.T) {
 
 func TestSlotsShareAnInstanceAndProveItsOptimum(t *testing.T) {
 	set, task := inworker.NewSet(nil), builtinTask("rcpspmax", "sample", write(t, threeAtOnce+"3"))
-	newRunner(t, set, task)
+	defer runtime.KeepAlive(newRunner(t, set, task)) // An instance lives only as long as a runner has it.
 	if err := os.Remove(task.Inputs[1].Path); err != nil {
 		t.Fatal(err)
 	}

@@ -16,6 +16,7 @@ var solverFiles = []string{
 	"tidy", "#!/bin/bash\ntrap : EXIT\ntrap 'echo solved; exit 0' INT\necho > ready\nwhile :; do sleep 0.05; done",
 	"usr1", "#!/bin/sh\ntrap 'echo solved; exit 0' USR1\necho > ready\nwhile :; do sleep 0.05; done",
 	"slow", "#!/bin/sh\ntrap 'sleep 2.5; echo solved; exit 0' INT\necho > ready\nwhile :; do sleep 0.05; done",
+	"slower", "#!/bin/sh\ntrap 'sleep 8; echo solved; exit 0' INT\necho > ready\nwhile :; do sleep 0.05; done",
 	"deaf", "#!/bin/sh\ntrap '' INT TERM\necho found\necho > ready\nsleep 600",
 	"frail", "#!/bin/sh\necho found\necho > ready\nwhile :; do sleep 0.05; done",
 	"py", `#!/usr/bin/env python3
@@ -53,7 +54,7 @@ func TestStopping(t *testing.T) {
 		"a last step in a trap":       {spec: shell("trap 'wait; echo converted; exit 0' TERM; ./py SIGTERM & wait"), want: "solved converted"},
 		"a loop":                      {spec: shell("trap 'echo over; exit 0' TERM; while :; do ./py SIGINT >/dev/null; done"), want: "over"},
 		"stop_signal":                 {spec: with(shell("./usr1 && echo converted"), syscall.SIGUSR1, time.Minute), want: "solved converted"},
-		"grace":                       {spec: with(shell("exec ./slow"), 0, 100*time.Millisecond), died: true, forced: true},
+		"grace":                       {spec: with(shell("exec ./slower"), 0, 100*time.Millisecond), died: true, forced: true},
 		"no handler":                  {spec: shell("exec ./frail"), want: "found", died: true},
 		"no handler, behind a filter": {spec: bash(`sleep 600 | { echo > ready; cat; echo found; }`), want: "found", died: true},
 		"ignored signals":             {spec: shell("exec ./deaf"), want: "found", died: true, forced: true},
@@ -86,10 +87,12 @@ func TestCatchesStop(t *testing.T) {
 
 func TestADeathBehindAPipeIsSeen(t *testing.T) {
 	guard := startGuard(t)
-	quits := `sh -c 'trap "exit 1" INT; echo > ready; while :; do sleep 0.05; done'`
+	// The subshell leaves the solver's own stdout on the pipe.
+	quits := `sh -c 'trap "exit 1" INT; (echo > ready); while :; do sleep 0.05; done'`
 	for _, solver := range []string{"./frail", quits} {
-		r := start(t, guard, shell(solver+" | cat && echo converted"), solverFiles...)
+		r := start(t, guard, shell(solver+" | { echo > piped; exec cat; } && echo converted"), solverFiles...)
 		r.awaitFile("ready")
+		r.awaitFile("piped")
 		if exit := r.Interrupt(); exit.Status != 0 || !exit.Died() {
 			t.Errorf("%s: got %#v", solver, exit)
 		}

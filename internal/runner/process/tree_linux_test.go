@@ -132,6 +132,14 @@ func TestOutputThatAFilterHoldsIsRead(t *testing.T) {
 	}
 }
 
+func TestAFilterThatIsKilledWithUnreadOutputIsADeath(t *testing.T) {
+	t.Parallel()
+	r := start(t, startGuard(t), bash("exec > >(echo > ready; exec sleep 600); until [ -e ready ]; do sleep 0.05; done; echo solved"))
+	if exit := r.end(); exit.Status != 0 || !exit.Forced || exit.Escaped {
+		t.Errorf("got %#v", exit)
+	}
+}
+
 func TestOrphansAreReapedAsTheFirstProcess(t *testing.T) {
 	if os.Getpid() != 1 {
 		container := []string{"unshare", "-rpf", "--mount-proc"}
