@@ -45,6 +45,8 @@ type Run struct {
 	Seconds float64
 	// Curve is its improvements, oldest first.
 	Curve []Point
+	// Unheard is the last part of a running pull's Seconds, whose improvements may still be on their way.
+	Unheard float64
 	// Bounds is the payoff that it has proven nothing to exceed, as that fell with its age.
 	Bounds []Point
 	// Stoppable is set for a running pull that Review may name.

@@ -6,13 +6,14 @@ import (
 
 	"google.golang.org/protobuf/proto"
 
+	"github.com/jackpot-search/jackpot/internal/protocol"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 // lookInterval is how often the sender looks at the running pulls. Pulls never wait for the stream.
-const lookInterval = 90 * time.Millisecond
+const lookInterval = time.Duration(protocol.LookSeconds * float64(time.Second))
 
 // followedPull is what one stream has said of a running pull.
 type followedPull struct {
@@ -29,11 +30,6 @@ type followedPull struct {
 type uploadedProgress struct {
 	followed *followedPull
 	progress *jackpotv1.Progress
-}
-
-// progressInterval lets a young pull send four messages a second, and an old one one.
-func progressInterval(ageSeconds float64) time.Duration {
-	return min(max(spec.Duration(ageSeconds)/20, 250*time.Millisecond), time.Second)
 }
 
 // sendProgress sends the news of all running pulls that are due.
@@ -108,7 +104,7 @@ func (s *stream) newsOf(ctx context.Context, job *job, followed *followedPull) *
 	if !isNews {
 		return nil
 	}
-	followed.said, followed.next = state, time.Now().Add(progressInterval(progress.GetSeconds()))
+	followed.said, followed.next = state, time.Now().Add(spec.Duration(protocol.ProgressSeconds(progress.GetSeconds())))
 	return progress
 }
 

@@ -29,3 +29,10 @@ const (
 	// ServerPingSeconds is ClientPingSeconds for the coordinator's side.
 	ServerPingSeconds = 2 * SilenceSeconds
 )
+
+// LookSeconds lie between a worker's looks at its running pulls.
+const LookSeconds = 0.09
+
+// ProgressSeconds is the least time between two messages about a running pull of an age: four a
+// second for a young one, and one for an old one.
+func ProgressSeconds(age float64) float64 { return min(max(age/20, 0.25), 1) }

@@ -17,8 +17,6 @@ type liveRun struct {
 	Pull
 	lease *study.Lease
 	start float64
-	// shown counts the improvements that the study has been told of, and is -1 before the first Progress.
-	shown int
 }
 
 func (l *liveRun) end() float64 { return l.start + float64(l.Seconds) }
@@ -76,20 +74,17 @@ func (r *replay) startRuns(runs []*liveRun) []*liveRun {
 		}
 		r.study.Start(r.now, lease)
 		r.regret += r.trace.bestMean - r.trace.Arms[lease.Arm].meanPayoff
-		runs = append(runs, &liveRun{Pull: r.draw(lease.Arm), lease: lease, start: r.now, shown: -1})
+		runs = append(runs, &liveRun{Pull: r.draw(lease.Arm), lease: lease, start: r.now})
 	}
 	return runs
 }
 
-// review shows the study what is new, and lets its policy stop runs.
+// review shows the study each run up to its age, with no delay, and lets its policy stop runs.
 func (r *replay) review(runs []*liveRun) error {
 	for _, run := range runs {
 		age := r.now - run.start
-		if shown := run.shownBy(age); shown > run.shown {
-			run.shown = shown
-			if err := r.study.Progress(r.now, r.worker, run.lease, &jackpotv1.Progress{Seconds: age, Curve: run.curveBy(age)}, ""); err != nil {
-				return err
-			}
+		if err := r.study.Progress(r.now, r.worker, run.lease, &jackpotv1.Progress{Seconds: age, Curve: run.curveBy(age)}, ""); err != nil {
+			return err
 		}
 	}
 	r.study.Review(r.now, []*study.Worker{r.worker})

@@ -110,7 +110,7 @@ func (t *timer) othersCost() float64 {
 func (t *timer) likeliest(ready func(arm int) bool) (chosen *record) {
 	top := policy.NoSolution
 	for _, r := range t.evidence.anytime {
-		if index, _ := t.index(r); index > top && ready(r.arm) {
+		if index := t.index(r); index > top && ready(r.arm) {
 			chosen, top = r, index
 		}
 	}
@@ -133,8 +133,8 @@ func (t *timer) Length(number int) float64 {
 	case !t.evidence.explored:
 		seconds = left
 	default:
-		if _, seconds = t.index(r); seconds*sameAge > r.longest {
-			seconds *= 2 // Nothing says that a longer run would do no better.
+		if seconds = r.planned.age; seconds*sameAge > r.longest {
+			seconds = max(seconds, 2*r.longest) // Nothing says that a longer run would do no better.
 		}
 		seconds = max(seconds, t.quickSeconds())
 	}

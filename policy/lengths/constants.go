@@ -19,37 +19,31 @@ const (
 	droughtShare = 0.15
 )
 
-// How runs are valued. These and the margins were fitted by replay, and rounded.
+// How runs are judged. These and the margins were fitted by replay, and rounded.
 const (
-	// Ages within this factor count as the same.
-	sameAge = 1.3
-	// The unit is this many typical differences between two runs of one arm.
-	unitShare = 1
-	// That difference is taken to fall with this power of the age.
-	narrowing = 0.5
-	// At any one length, the unit is at most this many typical differences at that length.
-	widthLimit = 2
-	// The weight of an arm's doubt.
-	optimism = 0.7
+	// Ages within this factor count as the same. A run counts for a stage from nearAge below it, and
+	// is judged by one from justPast below it.
+	sameAge  = 1.3
+	nearAge  = 1.15
+	justPast = 1.03
+	// What all arms do weighs as much as this many runs of one.
+	habitWeight = 4
 	// A run is taken to go on gaining this much of what it has for each doubling of its age.
-	momentum = 0.2
-	// How fast a lead fades, for each unit that runs still gain.
-	fading = 0.2
-	// Beside the recorded runs stands one whose worth grows by this share when its age doubles.
-	surprise = 0.9
-	// An arm that was stopped young may gain this much more than others did.
-	youngOptimism = 0.6
-	// Its second turn lasts at least this many times as long as its first.
+	momentum = 0.25
+	// A gain that an arm has not shown yet is in doubt by this share.
+	gainDoubt = 0.6
+	// The weight of the doubt.
+	optimism = 0.7
+	// How fast a lead is guessed to fade, for each unit that runs gain.
+	fading = 0.25
+	// At an age that no run has reached, one that seems stuck may still gain this share of its arm's spread.
+	surprise = 0.7
+	// A told arm that found nothing in its trial gets this many times as long.
 	turnGrowth = 4
 )
 
-// How far a run must fall short of a new one to be stopped, in units or as the logarithm of a rate.
+// How far a run must fall short of a new one to be stopped, in units or as a rate.
 const (
 	trialMargin = 0.5
-	// The margin is doubled where only one run is older, and tripled where none is.
-	margin = 0.8
-	// It grows by this much for each halving of the length that a new run could still reach.
-	handicap = 4
-	// A longer run of an arm that was stopped young must promise this much more again.
-	hopeMargin = 1.4
+	margin      = 0.8
 )

@@ -20,14 +20,16 @@ type evidence struct {
 	// anytime has the arms whose runs are long, independent of each other, and have a value when they are cut.
 	anytime []*record
 	of      map[int]*record
-	// best is their best payoff, and unit the gain that is worth e times the time.
+	// best is their best payoff, and unit the typical difference between two long runs of one arm.
 	best, unit float64
-	// longest is the age of their longest run.
-	longest float64
+	// longest is the age of their longest run, and widest the greatest variance of an arm at that age.
+	longest, widest float64
+	// firstShown is the least age at which a run had a payoff.
+	firstShown float64
+	// proven is the best rate of a new run, without any bonus for doubt.
+	proven float64
 	// poorestStart is the worst first payoff of an arm's longest run. It stands in where a run had none.
 	poorestStart float64
-	// lastGain is the greatest age at which one of them gained.
-	lastGain float64
 	// explored is set once a run has shown what a long one gives.
 	explored bool
 	// cost is what they have had, and running their share of the slots.
@@ -49,14 +51,13 @@ type record struct {
 	ends bool
 	// repeats is set where its runs are all alike, so that another of the same length is no use.
 	repeats bool
-	// known is the best rate that its runs have shown, and hoped what a longer one might.
-	known, hoped plan
+	stages  []stage
+	// planned is the stage at which new runs have the best rate.
+	planned stage
+	rate    float64
 	// standing is where its longest runs stood.
 	standing float64
 }
-
-// plan is a length for new runs, with the logarithm of their rate.
-type plan struct{ seconds, rate float64 }
 
 func longestFirst(a, b policy.Run) int { return cmp.Compare(b.Seconds, a.Seconds) }
 
@@ -83,7 +84,7 @@ func (t *timer) survey() *evidence {
 	if e.stale || t.now.Spent > surveyGrowth*e.spent || surveyGrowth*t.now.Left < e.left || t.now.Left > surveyGrowth*e.left ||
 		float64(t.finished) > surveyGrowth*float64(e.finished) || t.finished > e.finished && len(e.anytime) > 0 && t.unstarted > 0 {
 		t.gather()
-		e.unit = unitShare * e.spread()
+		e.unit = e.spread()
 		t.rate()
 	}
 	return e
@@ -91,7 +92,7 @@ func (t *timer) survey() *evidence {
 
 func (t *timer) gather() {
 	e := &t.evidence
-	*e = evidence{best: policy.NoSolution, poorestStart: policy.NoSolution, spent: t.now.Spent, left: t.now.Left, finished: t.finished}
+	*e = evidence{best: policy.NoSolution, poorestStart: policy.NoSolution, firstShown: math.Inf(1), spent: t.now.Spent, left: t.now.Left, finished: t.finished}
 	running := map[int][]policy.Run{}
 	numbers := slices.Clone(t.seen)
 	for _, run := range t.now.Running {
@@ -129,7 +130,7 @@ func (t *timer) addRecord(number int, running []policy.Run) {
 		e.running += float64(a.Slots) / float64(t.now.Slots)
 		e.best = max(e.best, latest(&run))
 		if i < keptRuns {
-			r.runs = append(r.runs, policy.Run{Seconds: run.Seconds, Curve: slices.Clone(run.Curve), Cut: true})
+			r.runs = append(r.runs, policy.Run{Seconds: run.Seconds - run.Unheard, Curve: slices.Clone(run.Curve), Cut: true})
 		}
 	}
 	slices.SortStableFunc(r.runs, longestFirst)
@@ -144,7 +145,9 @@ func (t *timer) addRecord(number int, running []policy.Run) {
 		e.poorestStart = curve[0].Payoff
 	}
 	for i := range r.runs {
-		e.lastGain = max(e.lastGain, r.runs[i].Seconds-stall(&r.runs[i]))
+		if curve := r.runs[i].Curve; len(curve) > 0 {
+			e.firstShown = min(e.firstShown, curve[0].Seconds)
+		}
 	}
 	if e.of == nil {
 		e.of = map[int]*record{}
@@ -158,25 +161,21 @@ type difference struct{ size, age float64 }
 // spread is the typical difference between two long runs of one arm. Until there are such pairs,
 // runs of different arms stand in, and then a run's own gain.
 func (e *evidence) spread() float64 {
-	var pairs []difference
+	var differences []difference
 	var firsts []policy.Run
 	for _, r := range e.anytime {
-		before := len(pairs)
+		before := len(differences)
 		var alike int
-		pairs, alike = appendDifferences(pairs, r.runs)
-		r.repeats = alike > 0 && len(pairs) == before && sameValues(r.runs)
+		differences, alike = appendDifferences(differences, r.runs)
+		r.repeats = alike > 0 && len(differences) == before && sameValues(r.runs)
 		firsts = append(firsts, r.runs[0])
 	}
-	if len(pairs) > 0 && e.lastGain > 0 {
-		// Runs draw together as they improve, so young ones overstate how far apart they end.
-		for i, pair := range pairs {
-			pairs[i].size *= math.Pow(min(1, pair.age/e.lastGain), narrowing)
-		}
-		return weightedMedian(pairs)
+	if len(differences) > 0 {
+		return weightedMedian(differences)
 	}
 	slices.SortStableFunc(firsts, longestFirst)
-	if pairs, _ = appendDifferences(nil, firsts); len(pairs) > 0 {
-		return slices.MinFunc(pairs, func(a, b difference) int { return cmp.Compare(a.size, b.size) }).size / 2
+	if differences, _ = appendDifferences(nil, firsts); len(differences) > 0 {
+		return slices.MinFunc(differences, func(a, b difference) int { return cmp.Compare(a.size, b.size) }).size / 2
 	}
 	const sliver = 1e-9
 	least := sliver * max(math.Abs(e.best), sliver)
@@ -187,17 +186,17 @@ func (e *evidence) spread() float64 {
 }
 
 // appendDifferences compares each run with the next shorter one. It counts ties apart.
-func appendDifferences(pairs []difference, runs []policy.Run) (_ []difference, ties int) {
+func appendDifferences(differences []difference, runs []policy.Run) (_ []difference, ties int) {
 	for i := 1; i < len(runs); i++ {
 		age := runs[i].Seconds
 		switch size := math.Abs(at(runs[i-1].Curve, age) - latest(&runs[i])); {
 		case size == 0:
 			ties++
 		case size < math.Inf(1): // False where either has no value.
-			pairs = append(pairs, difference{size, age})
+			differences = append(differences, difference{size, age})
 		}
 	}
-	return pairs, ties
+	return differences, ties
 }
 
 // sameValues reports that runs went through the same values, as those of a solver without a seed do.
@@ -208,16 +207,16 @@ func sameValues(runs []policy.Run) bool {
 }
 
 // weightedMedian weighs by the square of the age, so that many short runs do not drown a few long ones.
-func weightedMedian(pairs []difference) float64 {
-	slices.SortFunc(pairs, func(a, b difference) int { return cmp.Compare(a.size, b.size) })
+func weightedMedian(differences []difference) float64 {
+	slices.SortFunc(differences, func(a, b difference) int { return cmp.Compare(a.size, b.size) })
 	half := 0.0
-	for _, pair := range pairs {
-		half += pair.age * pair.age / 2
+	for _, d := range differences {
+		half += d.age * d.age / 2
 	}
-	for _, pair := range pairs {
-		if half -= pair.age * pair.age; half <= 0 {
-			return pair.size
+	for _, d := range differences {
+		if half -= d.age * d.age; half <= 0 {
+			return d.size
 		}
 	}
-	return pairs[len(pairs)-1].size
+	return differences[len(differences)-1].size
 }

@@ -3,8 +3,8 @@
 // docs/long-runs.md gives the rule with its figures.
 //
 // Each arm first gets a short trial. The leader then gets one long run, and from there on arms and
-// lengths are judged by what recorded runs gained per second (evidence.go, rates.go). review.go
-// decides on stops, choose.go on new pulls, and restarts.go on both for a study that seeks any answer.
+// lengths are judged by what a run is expected to gain per second (evidence.go, stages.go, rates.go).
+// review.go decides on stops, choose.go on new pulls, and restarts.go on both for a study that seeks any answer.
 package lengths
 
 import (

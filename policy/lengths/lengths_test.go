@@ -65,6 +65,23 @@ func TestStuckRunsAreRestarted(t *testing.T) {
 	}
 }
 
+func TestWhereEarlyValuesTellOnlyTheLosersAreStopped(t *testing.T) {
+	const end = 25
+	telling := timed(func(w *world) script {
+		luck := w.random.NormFloat64()
+		return script{curve: curveOf(0.1, func(age float64) float64 { return luck + 2*math.Log(age) }), end: end}
+	})
+	for _, delay := range []float64{0, 2} {
+		w := world{delay: delay, solvers: []solver{telling}}
+		w.always(t, "twice as many runs start as could end, and none that would have won is stopped", func(w *world) bool {
+			return len(w.pulls) > 2*span/end && w.count(func(p *pull) bool {
+				whole := upTo(p.curve, end)
+				return p.stopped && whole[len(whole)-1].Payoff > w.best
+			}) == 0
+		})
+	}
+}
+
 func TestASolverWithoutASeedIsNotRestarted(t *testing.T) {
 	same := timed(func(*world) script { return script{curve: []policy.Point{{Seconds: 1, Payoff: 7}}, end: never} })
 	world{solvers: []solver{same}}.always(t, "it is tried at most twice", func(w *world) bool { return len(w.pulls) <= 2 })

@@ -12,11 +12,7 @@ import (
 type review struct {
 	*timer
 	// best includes the running runs.
-	best float64
-	// fresh is the rate of a new run, which a running one must keep up with.
-	fresh plan
-	// hoped is the best rate of a longer run of an arm that was stopped young.
-	hoped  float64
+	best   float64
 	leader *record
 	// waiting counts the unstarted arms for which no slot is about to be free.
 	waiting int
@@ -62,21 +58,12 @@ func (t *timer) Review() (stop []int) {
 
 func (t *timer) newReview() *review {
 	e := t.survey()
-	v := &review{timer: t, best: t.best, fresh: plan{rate: math.Inf(-1)}, hoped: math.Inf(-1), waiting: t.waiting() - t.now.Stopping}
+	v := &review{timer: t, best: t.best, waiting: t.waiting() - t.now.Stopping}
 	for i := range t.now.Running {
 		v.best = max(v.best, latest(&t.now.Running[i]))
 	}
 	for _, r := range e.anytime {
-		if t.arms[r.arm].aside {
-			continue
-		}
-		if rate := r.known.rate + t.doubt(r); !r.repeats && rate > v.fresh.rate {
-			v.fresh = plan{r.known.seconds, rate}
-		}
-		if t.arms[r.arm].pending == 0 {
-			v.hoped = max(v.hoped, r.hoped.rate)
-		}
-		if v.leader == nil || r.standing > v.leader.standing {
+		if !t.arms[r.arm].aside && (v.leader == nil || r.standing > v.leader.standing) {
 			v.leader = r
 		}
 	}
@@ -111,7 +98,7 @@ func (v *review) stops(run *policy.Run, long bool) bool {
 		return false
 	case len(run.Curve) == 0:
 		// Only an arm that shows its values early can be overdue with one.
-		return r != nil && a.showsProgress && v.evidence.explored && len(r.olderThan(run.Seconds)) > 0 && v.fallsShort(r, run)
+		return r != nil && a.showsProgress && v.evidence.explored && r.outlasts(run.Seconds) && v.fallsShort(r, run)
 	case closesIn(run, v.best, v.timeLeft()):
 		return v.holdsUp(run, 0.9)
 	case run.Fragile && latest(run) > v.now.Kept:
@@ -163,7 +150,7 @@ func (v *review) loses(r *record, run *policy.Run, long bool) bool {
 		return v.fallsShort(r, run)
 	case v.leader == nil:
 		return false
-	case !long && len(r.olderThan(run.Seconds)) > 0:
+	case !long && r.outlasts(run.Seconds):
 		return v.fallsShort(r, run)
 	case run.Seconds < v.trialSeconds() || long && (r == v.leader || v.isSecondTurn(run)):
 		return false
@@ -177,26 +164,8 @@ func (v *review) loses(r *record, run *policy.Run, long bool) bool {
 
 // fallsShort compares the rate that a run can still have with that of a new one.
 func (v *review) fallsShort(r *record, run *policy.Run) bool {
-	e, a, age := &v.evidence, &v.arms[run.Arm], run.Seconds
-	older := r.olderThan(age)
-	switch {
-	case age < sameAge*v.fresh.seconds:
-		return false // Stopping runs for their early values alone loses more than it gains.
-	case !r.ends && a.longest*sameAge < e.longest && r.hoped.rate > v.fresh.rate && age < turnGrowth*a.longest:
-		return false // It was started in the hope of a long run.
-	case len(older) == 0 && r.ends:
-		return false
-	case len(older) == 0:
-		// The surprise keeps the run that holds the best going through a short stall.
-		least := math.Log(e.worth(latest(run)) * surprise / age)
-		return max(least, v.hope(r, run, age).rate)+v.doubt(r) < max(v.fresh.rate, v.hoped-hopeMargin)-3*margin
-	}
-	slack := margin * (1 + 1/math.Sqrt(float64(len(older))))
-	if !r.ends && v.fresh.seconds*2 > min(e.longest, v.timeLeft()) {
-		// Runs still gain, and a new one would end younger than this one.
-		slack += handicap * math.Log2(1+age/v.timeLeft())
-	}
-	return v.prospect(r, run, older) < v.fresh.rate-slack
+	rate := v.prospect(r, run) + margin
+	return rate < v.evidence.proven || rate < r.rate && !r.repeats
 }
 
 // isSecondTurn is true for a run whose arm had been tried when it began.

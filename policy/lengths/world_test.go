@@ -98,6 +98,8 @@ type world struct {
 	satisfy bool
 	// plain leaves the ladder unwrapped.
 	plain bool
+	// delay is how late a running pull's payoffs are heard of.
+	delay float64
 
 	policy         policy.Policy
 	random         *rand.Rand
@@ -131,8 +133,9 @@ func (w *world) plan() (timer policy.Timer, isTimer bool) {
 	slots := float64(w.slots)
 	now := policy.Situation{Spent: w.now * slots, Left: (span - w.now) * slots, SecondsLeft: span - w.now, Slots: w.slots, Kept: w.best}
 	for _, p := range w.running {
+		unheard := min(w.delay, p.seconds*0.9)
 		now.Running = append(now.Running, policy.Run{
-			Arm: p.arm, Seconds: p.seconds, Curve: upTo(p.curve, p.seconds), Bounds: upTo(p.bounds, p.seconds),
+			Arm: p.arm, Seconds: p.seconds, Unheard: unheard, Curve: upTo(p.curve, p.seconds-unheard), Bounds: upTo(p.bounds, p.seconds),
 			Stoppable: w.solvers[p.arm].Timed && !w.solvers[p.arm].Told, Fragile: p.fragile,
 		})
 	}

@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/stat"
-	"gonum.org/v1/gonum/stat/distuv"
 
 	"github.com/jackpot-search/jackpot/policy"
+	"github.com/jackpot-search/jackpot/policy/internal/normal"
 )
 
 // These constants were fitted on twelve problems of bench/ranges, and results are flat around them.
@@ -100,7 +100,7 @@ func (m *model) promise(p place, optimism float64) float64 {
 	mean, meanError := m.mean.withError(p)
 	spread, spreadError := m.spread.withError(p)
 	spread = math.Hypot(max(spread+optimism*spreadError, m.spread.level/4, leastVariance), meanError)
-	promise := math.Log(spread) + logExcess(-(mean+optimism*meanError)/spread)
+	promise := math.Log(spread) + normal.LogExcess(-(mean+optimism*meanError)/spread)
 	if m.someFail {
 		const leastChance = 1e-3
 		promise += solvedPower * math.Log(min(max(m.solved.at(p), leastChance), 1))
@@ -109,12 +109,4 @@ func (m *model) promise(p place, optimism float64) float64 {
 		promise -= m.logCost.at(p)
 	}
 	return promise
-}
-
-// logExcess is the logarithm of the expected excess of a standard normal draw over z. Far out it
-// goes on in a straight line, since real tails are not that thin.
-func logExcess(z float64) float64 {
-	const far, slope = 3, 3.5
-	near := min(z, far)
-	return math.Log(distuv.UnitNormal.Prob(near)-near*distuv.UnitNormal.Survival(near)) - slope*(z-near)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/jackpot-search/jackpot/internal/protocol"
 	"github.com/jackpot-search/jackpot/policy"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -60,7 +61,8 @@ func (s *Study) reviewRuns() {
 	}
 	s.runs.reviewAt = s.workers.now + min(reviewPausePerRun*float64(len(s.runs.timed)-freeReviews), s.elapsed/20)
 	for i, r := range s.runs.owners {
-		s.runs.timed[i].Seconds = s.workers.now - r.began
+		age := s.workers.now - r.began
+		s.runs.timed[i].Seconds, s.runs.timed[i].Unheard = age, min(age-r.reported, protocol.ProgressSeconds(age)+protocol.LookSeconds)
 	}
 	s.timer.Plan(s.situation())
 	var stopped []*run // A stop reorders the table.
