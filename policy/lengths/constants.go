@@ -21,19 +21,21 @@ const (
 
 // How runs are judged. These and the margins were fitted by replay, and rounded.
 const (
-	// Ages within this factor count as the same. A run counts for a stage from nearAge below it, and
-	// is judged by one from justPast below it.
-	sameAge  = 1.3
-	nearAge  = 1.15
-	justPast = 1.03
+	// Ages within this factor count as the same.
+	sameAge = 1.3
+	// A run is evidence for a stage once its age is within the first factor, and is judged by it within the second.
+	reachFactor = 1.15
+	judgeFactor = 1.03
+	// The gain that an arm borrows from others takes it at most this many units past the best of them.
+	overtake = 3
 	// What all arms do weighs as much as this many runs of one.
 	habitWeight = 4
 	// A run is taken to go on gaining this much of what it has for each doubling of its age.
 	momentum = 0.25
-	// A gain that an arm has not shown yet is in doubt by this share.
-	gainDoubt = 0.6
+	// A gain that an arm has not shown yet is in doubt by this many times its size.
+	gainDoubt = 1.2
 	// The weight of the doubt.
-	optimism = 0.7
+	optimism = 0.8
 	// How fast a lead is guessed to fade, for each unit that runs gain.
 	fading = 0.25
 	// At an age that no run has reached, one that seems stuck may still gain this share of its arm's spread.
@@ -45,5 +47,6 @@ const (
 // How far a run must fall short of a new one to be stopped, in units or as a rate.
 const (
 	trialMargin = 0.5
-	margin      = 0.8
+	// The second is divided by the number of the longest runs, which alone show what a run may still gain.
+	margin, earlyMargin = 0.5, 1.5
 )

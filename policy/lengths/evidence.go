@@ -24,10 +24,12 @@ type evidence struct {
 	best, unit float64
 	// longest is the age of their longest run, and widest the greatest variance of an arm at that age.
 	longest, widest float64
+	// longRuns counts their runs of about that age.
+	longRuns float64
 	// firstShown is the least age at which a run had a payoff.
 	firstShown float64
-	// proven is the best rate of a new run, without any bonus for doubt.
-	proven float64
+	// surest is the best rate of a new run, without any bonus for doubt.
+	surest float64
 	// poorestStart is the worst first payoff of an arm's longest run. It stands in where a run had none.
 	poorestStart float64
 	// explored is set once a run has shown what a long one gives.
@@ -105,6 +107,11 @@ func (t *timer) gather() {
 	for _, number := range numbers {
 		if t.isAnytime(&t.arms[number], running[number]) {
 			t.addRecord(number, running[number])
+		}
+	}
+	for _, r := range e.anytime {
+		for i := 0; i < len(r.runs) && r.runs[i].Seconds*sameAge >= e.longest; i++ {
+			e.longRuns++
 		}
 	}
 	e.explored = e.explored || e.longest >= longShare*t.span()

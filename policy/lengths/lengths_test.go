@@ -57,6 +57,32 @@ func TestALoneClimberIsLeftAlone(t *testing.T) {
 	world{solvers: []solver{climbing(0)}}.always(t, "there is one pull", func(w *world) bool { return len(w.pulls) == 1 })
 }
 
+func TestALoneRunOutlivesAStall(t *testing.T) {
+	stalling := climbing(0).with(func(run *script) { run.curve = upTo(run.curve, 0.2*span) })
+	world{solvers: []solver{stalling}}.always(t, "there is one pull", func(w *world) bool { return len(w.pulls) == 1 })
+}
+
+func TestARunThatEndedEarlySaysNothingOfOneThatGoesOn(t *testing.T) {
+	for name, first := range map[string]solver{"with a value": climbing(0).endingAt(80), "without": timed(func(*world) script { return script{end: 80} })} {
+		once := timed(func(w *world) script {
+			if len(w.pulls) == 0 {
+				return first.draw(w)
+			}
+			return climbing(0).draw(w)
+		})
+		world{solvers: []solver{once}}.always(t, "after an end "+name+", the second pull is the last", func(w *world) bool { return len(w.pulls) == 2 })
+	}
+}
+
+func TestAToldArmThatShowsOnlyItsResultIsJudgedByIt(t *testing.T) {
+	told := timed(func(w *world) script {
+		return script{resultAtEnd: true, curve: []policy.Point{{Payoff: 100 + w.random.NormFloat64()}}}
+	})
+	told.Told = true
+	w := world{solvers: []solver{told, climbing(0).endingAt(70)}}
+	w.always(t, "it has most of the time", func(w *world) bool { return w.share(0) > 0.7 })
+}
+
 func TestStuckRunsAreRestarted(t *testing.T) {
 	for _, slots := range []int{1, 8} {
 		world{slots: slots, solvers: []solver{stuck(0), stuck(1)}}.always(t, "there are many restarts", func(w *world) bool {

@@ -14,8 +14,10 @@ import (
 // rate works out the stage at which new runs of each arm promise most.
 func (t *timer) rate() {
 	e := &t.evidence
-	e.fitStages()
-	e.proven = math.Inf(-1)
+	if e.best > policy.NoSolution && t.budget() < math.Inf(1) {
+		e.fitStages()
+	}
+	e.surest = math.Inf(-1)
 	for _, r := range e.anytime {
 		r.standing, r.rate, r.planned = r.standingAt(r.longest/sameAge), math.Inf(-1), stage{age: r.longest}
 		for _, s := range r.stagesUpTo(t.timeLeft()) {
@@ -25,8 +27,9 @@ func (t *timer) rate() {
 			if rate := t.rateOf(r, s, s.seconds); rate > r.rate {
 				r.planned, r.rate = s, rate
 			}
-			if s.doubt = 0; s.runs > 0 && !t.arms[r.arm].aside {
-				e.proven = max(e.proven, t.rateOf(r, s, s.seconds))
+			if s.runs > 0 && !t.arms[r.arm].aside {
+				s.doubt = 0
+				e.surest = max(e.surest, t.rateOf(r, s, s.seconds))
 			}
 		}
 	}
@@ -37,14 +40,14 @@ func (t *timer) rate() {
 func (t *timer) rateOf(r *record, s stage, seconds float64) float64 {
 	const mostRuns, leastSpread = 50, 1e-9
 	e := &t.evidence
-	// Young runs differ widely by how poor they can be, which takes none of them further.
+	// Young runs vary widely, but mostly downwards, so their variance counts only up to that of the longest.
 	variance, doubt := min(s.variance, e.widest), s.doubt
 	if s.runs > 0 {
 		doubt = min(doubt, e.widest)
 	}
 	bonus := optimism * math.Sqrt(doubt*math.Log1p(t.now.Left/max(s.seconds, t.budget()/mostRuns)))
-	spread := math.Sqrt(variance+doubt) + leastSpread
-	gain := math.Log(s.solved*spread) + normal.LogExcess(-(s.mean+bonus)/spread)
+	spread := math.Sqrt(variance) + leastSpread
+	gain := math.Log(s.chance*spread) + normal.LogExcess(-(s.mean+bonus)/spread)
 	return gain - math.Log(seconds*float64(t.arms[r.arm].Slots))
 }
 
@@ -61,13 +64,13 @@ func (t *timer) index(r *record) float64 {
 	return t.rateOf(r, s, s.seconds)
 }
 
-// prospect is the best rate that a running run can still have. It is infinite for a run that is too
-// young or too old for any stage to tell.
+// prospect is the best rate that a running run can still have. It is infinite where the stages cannot
+// tell: for a run that is too young or too old, or that has beaten the best since they were fitted.
 func (t *timer) prospect(r *record, run *policy.Run) float64 {
 	e := &t.evidence
 	stages := r.stagesUpTo(run.Seconds + t.timeLeft())
-	passed := slices.IndexFunc(stages, func(s stage) bool { return s.age > (run.Seconds-run.Unheard)*justPast })
-	if passed < 1 {
+	passed := slices.IndexFunc(stages, func(s stage) bool { return s.age > (run.Seconds-run.Unheard)*judgeFactor })
+	if passed < 1 || latest(run) > e.best {
 		return math.Inf(1)
 	}
 	now, held := stages[passed-1], e.height(latest(run))
@@ -75,20 +78,20 @@ func (t *timer) prospect(r *record, run *policy.Run) float64 {
 	if then := at(run.Curve, now.age); then > policy.NoSolution {
 		lead = e.height(then) - now.mean
 	}
-	rate, kept := math.Inf(-1), 1.0
+	rate, carry := math.Inf(-1), 1.0
 	for _, s := range stages[passed:] {
-		if kept *= s.kept; len(run.Curve) == 0 {
-			s.solved = (s.solved - now.solved) / (1 - now.solved)
+		carry *= s.carry
+		if len(run.Curve) == 0 {
+			s.chance = (s.chance - now.chance) / (1 - now.chance)
 		} else {
-			// The best to beat may be the run's own.
-			s.solved, s.mean = 1, max(s.mean+kept*lead, held)-max(held, 0)
+			s.chance, s.mean = 1, max(s.mean+carry*lead, held)
 			least := 0.0
 			if s.runs == 0 {
 				least = surprise * surprise * s.variance
 			}
-			s.variance, s.doubt = max(s.variance-kept*kept*now.variance, least), max(s.doubt-kept*kept*now.doubt, 0)
+			s.variance, s.doubt = max(s.variance-carry*carry*now.variance, least), max(s.doubt-carry*carry*now.doubt, 0)
 		}
-		rate = max(rate, t.rateOf(r, s, max(s.seconds-run.Seconds, run.Seconds*(justPast-1))))
+		rate = max(rate, t.rateOf(r, s, max(s.seconds-run.Seconds, run.Seconds*(judgeFactor-1))))
 	}
 	return rate
 }

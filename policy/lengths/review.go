@@ -164,8 +164,13 @@ func (v *review) loses(r *record, run *policy.Run, long bool) bool {
 
 // fallsShort compares the rate that a run can still have with that of a new one.
 func (v *review) fallsShort(r *record, run *policy.Run) bool {
-	rate := v.prospect(r, run) + margin
-	return rate < v.evidence.proven || rate < r.rate && !r.repeats
+	if v.arms[r.arm].pulls > 0 && r.planned.runs == 0 && r.longest*sameAge < v.evidence.longest {
+		return false // It is the second chance of an arm that was stopped young.
+	}
+	rate := v.prospect(r, run) + margin + earlyMargin/v.evidence.longRuns
+	// A restart in the hope of learning more is not worth the run that has come furthest.
+	mayRestart := r.outlasts(run.Seconds) && !r.repeats && !v.arms[r.arm].aside
+	return rate < v.evidence.surest || mayRestart && rate < r.rate
 }
 
 // isSecondTurn is true for a run whose arm had been tried when it began.

@@ -15,13 +15,13 @@ type stage struct {
 	age float64
 	// runs counts those that got so far, or ended by themselves before. seconds is the mean cost of one.
 	runs, seconds float64
-	// solved is the chance of a payoff by then. shown is false until a run has had one.
-	solved float64
+	// chance is the chance of a payoff by then. shown is false until a run has had one.
+	chance float64
 	shown  bool
 	// mean and variance are of such a payoff, and doubt is the variance of that mean.
 	mean, variance, doubt float64
-	// kept is the share that is left of a lead at the stage before, less one standard error.
-	kept float64
+	// carry is the share that is left of a lead at the stage before, less one standard error.
+	carry float64
 }
 
 // height is a payoff's lead over the best, in units. It is bounded, so that its square stays finite.
@@ -40,25 +40,25 @@ func (p *pairs) add(x, y float64) {
 	p.xx, p.xy, p.yy = p.xx+dx*(x-p.x), p.xy+dx*(y-p.y), p.yy+dy*(y-p.y)
 }
 
-// pool adds another arm's deviations, of which all but one are free.
+// pool adds another arm's deviations from its own means. The count is then their degrees of freedom.
 func (p *pairs) pool(arm pairs) {
 	p.count, p.xx, p.xy, p.yy = p.count+max(arm.count-1, 0), p.xx+arm.xx, p.xy+arm.xy, p.yy+arm.yy
 }
 
 // unexplained sums the squares of what is left of the later heights, once a share of the earlier is kept.
-func (p pairs) unexplained(kept float64) float64 { return max(0, p.yy-2*kept*p.xy+kept*kept*p.xx) }
+func (p pairs) unexplained(carry float64) float64 { return max(0, p.yy-2*carry*p.xy+carry*carry*p.xx) }
 
 // step is what an arm's runs did between two ages.
 type step struct {
 	runs, seconds float64
-	// both has the runs with a payoff at both ages, and later all those with one at the second.
+	// both has the runs with a payoff at both ages, and later has, as y alone, all payoffs at the second.
 	both, later pairs
 }
 
 func (e *evidence) stepOf(r *record, from, to float64) (s step) {
 	for i := range r.runs {
 		run := &r.runs[i]
-		if run.Cut && run.Seconds*nearAge < to {
+		if !r.countsFor(run, from, to) {
 			continue
 		}
 		s.runs, s.seconds = s.runs+1, s.seconds+max(0, min(to, run.Seconds)-from)
@@ -72,9 +72,22 @@ func (e *evidence) stepOf(r *record, from, to float64) (s step) {
 	return s
 }
 
+// countsFor reports whether a run says what runs are like at the later of two ages.
+func (r *record) countsFor(run *policy.Run, from, to float64) bool {
+	switch {
+	case run.Seconds*reachFactor >= to:
+		return true
+	case !run.Cut:
+		// One that ended by itself would have gained no more, but says nothing of runs that go on.
+		return run.Seconds > from || r.ends && len(run.Curve) > 0
+	}
+	// A solver that shows only its result would otherwise count for no stage.
+	return len(run.Curve) > 0 && !showsProgress(run) && run.Curve[0].Seconds > from
+}
+
 // habit is what all arms do between two ages. An arm with few runs is taken to do the same.
 type habit struct {
-	gain, kept, keptError float64
+	gain, carry, carryError float64
 	// noise is the variance of the gain, variance that of a height, and top the best arm's mean height.
 	noise, variance, top float64
 	// arrival is the chance that a run without a payoff finds one.
@@ -100,9 +113,9 @@ func (e *evidence) habitOf(steps []step) habit {
 		}
 	}
 	guess := 1 / (1 + fading*h.gain)
-	h.kept = min(max((both.xy+guess)/(both.xx+1), 0), 1)
-	h.noise = (both.unexplained(h.kept) + 1 - guess*guess) / (both.count + 1)
-	h.keptError = math.Sqrt(h.noise / (both.xx + 1))
+	h.carry = min(max((both.xy+guess)/(both.xx+1), 0), 1)
+	h.noise = (both.unexplained(h.carry) + 1 - guess*guess) / (both.count + 1)
+	h.carryError = math.Sqrt(h.noise / (both.xx + 1))
 	h.variance, h.arrival = (later.yy+1)/(later.count+1), (arrived+guessedArrival)/(silent+1)
 	return h
 }
@@ -138,27 +151,34 @@ func (e *evidence) nextStage(r *record, age float64, s step, h habit) stage {
 	if len(r.stages) > 0 {
 		last = r.stages[len(r.stages)-1]
 	}
-	next := stage{age: age, runs: s.runs, seconds: last.seconds + age - last.age, shown: true, kept: max(0, h.kept-h.keptError)}
+	next := stage{age: age, runs: s.runs, seconds: last.seconds + age - last.age, shown: true, carry: max(0, h.carry-h.carryError)}
 	if s.runs > 0 {
 		next.seconds = last.seconds + s.seconds/s.runs
 	}
 	arrival := (s.later.count - s.both.count + arrivalWeight*h.arrival) / (s.runs - s.both.count + arrivalWeight)
-	next.solved = last.solved + (1-last.solved)*arrival
+	next.chance = last.chance + (1-last.chance)*arrival
 
 	switch {
 	case s.later.count > 0:
-		// Runs that have their first payoff speak for themselves, and the others also for those that were stopped.
-		share, squared := s.both.count/s.later.count, h.kept*h.kept
-		noise := (s.both.unexplained(h.kept) + habitWeight*h.noise) / (max(s.both.count-1, 0) + habitWeight)
+		// The runs that got here may have been the better ones, so their mean is corrected by how far they
+		// led at the stage before. Those that have their first payoff here have no such lead.
+		share, squared := s.both.count/s.later.count, h.carry*h.carry
+		noise := (s.both.unexplained(h.carry) + habitWeight*h.noise) / (max(s.both.count-1, 0) + habitWeight)
 		variance := (s.later.yy + habitWeight*h.variance) / (s.later.count - 1 + habitWeight)
-		next.mean = s.later.y + share*h.kept*(last.mean-s.both.x)
+		next.mean = s.later.y + share*h.carry*(last.mean-s.both.x)
 		next.variance = share*(squared*last.variance+noise) + (1-share)*variance
 		next.doubt = share*(squared*last.doubt+noise/max(s.both.count, 1)) + (1-share)*next.variance/s.later.count
 	case last.shown:
 		// The arm was always stopped sooner. It may gain what others did, or go on at its own pace.
-		gain := max(h.gain, momentum*slope(&r.runs[0], r.longest)/e.unit)
+		run := &r.runs[0]
+		reached := e.height(latest(run))
+		own := momentum * (reached - e.height(latest(run)-slope(run, run.Seconds)))
+		gain := max(min(h.gain, max(h.top-last.mean, 0)+overtake), own) * min(1, math.Log2(age/run.Seconds))
 		doubt := math.Sqrt(last.doubt) + gainDoubt*gain
-		next.mean, next.variance, next.doubt = last.mean+gain, h.kept*h.kept*last.variance+h.noise, doubt*doubt
+		next.mean, next.variance, next.doubt = last.mean+gain, h.carry*h.carry*last.variance+h.noise, doubt*doubt
+		if then := at(run.Curve, last.age); then > policy.NoSolution {
+			next.mean += reached - e.height(then) // It was stopped between the two stages.
+		}
 	default:
 		next.shown, next.mean, next.variance, next.doubt = false, h.top-behind*math.Sqrt(h.variance), h.variance, h.variance
 	}
@@ -176,10 +196,11 @@ func (r *record) stagesUpTo(age float64) []stage {
 			return r.stages[:i]
 		}
 		mix := func(from, to float64) float64 { return from + (to-from)*math.Log2(age/a.age) }
-		if b.seconds = a.seconds + (b.seconds-a.seconds)*(age/a.age-1); a.shown {
+		if a.shown {
 			b.mean = mix(a.mean, b.mean)
 		}
-		b.age, b.solved, b.kept = age, mix(a.solved, b.solved), mix(1, b.kept)
+		b.seconds = a.seconds + (b.seconds-a.seconds)*(age/a.age-1)
+		b.age, b.chance, b.carry = age, mix(a.chance, b.chance), mix(1, b.carry)
 		b.variance, b.doubt = mix(a.variance, b.variance), mix(a.doubt, b.doubt)
 		return append(r.stages[:i:i], b)
 	}

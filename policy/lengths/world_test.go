@@ -22,6 +22,8 @@ type script struct {
 	curve, bounds []policy.Point
 	end           float64
 	fragile       bool
+	// resultAtEnd moves its one payoff to the end of the length that it is told.
+	resultAtEnd bool
 }
 
 // solver is an arm with the source of its runs.
@@ -161,7 +163,9 @@ func (w *world) fill(t *testing.T) {
 			if !(length > 0) || !w.satisfy && length > span-w.now+1e-9 {
 				t.Fatalf("at %g s it told a pull %g s", w.now, length)
 			}
-			p.end = max(length, 0.1)
+			if p.end = max(length, 0.1); p.resultAtEnd {
+				p.curve[0].Seconds = 0.999 * p.end
+			}
 		}
 		w.policy.Issue(policy.Span{Arm: p.arm, First: p.number, Count: 1})
 		w.pulls, w.running = append(w.pulls, p), append(w.running, p)
