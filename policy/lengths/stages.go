@@ -173,7 +173,7 @@ func (e *evidence) nextStage(r *record, age float64, s step, h habit) stage {
 		run := &r.runs[0]
 		reached := e.height(latest(run))
 		own := momentum * (reached - e.height(latest(run)-slope(run, run.Seconds)))
-		gain := max(min(h.gain, max(h.top-last.mean, 0)+overtake), own) * min(1, math.Log2(age/run.Seconds))
+		gain := max(min(h.gain, max(h.top-last.mean, 0)+overtake), own) * min(max(math.Log2(age/run.Seconds), 0), 1)
 		doubt := math.Sqrt(last.doubt) + gainDoubt*gain
 		next.mean, next.variance, next.doubt = last.mean+gain, h.carry*h.carry*last.variance+h.noise, doubt*doubt
 		if then := at(run.Curve, last.age); then > policy.NoSolution {
