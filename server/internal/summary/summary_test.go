@@ -157,17 +157,23 @@ func TestBatchBoundariesChangeNothing(t *testing.T) {
 }
 
 func TestALongHistoryAllocatesNothing(t *testing.T) {
-	s := newSummary(plainArms(1), pb.Goal_GOAL_MINIMIZE)
-	batch := batchOf(s, 0, shuffled(10_000)...)
-	for range 10 {
-		s.Add(batch)
-	}
-	if allocations := testing.AllocsPerRun(1, func() {
-		for range 100 {
+	// The count includes what the runtime allocates in the background. A summary's own allocations
+	// are the same in every history, so they show in the least count.
+	fewest := math.Inf(1)
+	for range 5 {
+		s := newSummary(plainArms(1), pb.Goal_GOAL_MINIMIZE)
+		batch := batchOf(s, 0, shuffled(10_000)...)
+		for range 10 {
 			s.Add(batch)
 		}
-	}); allocations > 0 {
-		t.Errorf("%v allocations", allocations)
+		fewest = min(fewest, testing.AllocsPerRun(1, func() {
+			for range 100 {
+				s.Add(batch)
+			}
+		}))
+	}
+	if fewest > 0 {
+		t.Errorf("%v allocations", fewest)
 	}
 }
 
