@@ -1,8 +1,11 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, gocognit, gocritic, intrange, misspell, nolintlint, revive, unconvert, unparam, usetesting]
+  enable: [bodyclose, copyloopvar, errorlint, forbidigo, gocognit, gocritic, intrange, misspell, nolintlint, revive, unconvert, unparam, usetesting]
   settings:
+    forbidigo:
+      forbid:
+        - {pattern: ^rapid\.(Make)?Check$, msg: property.Check fixes the seed}
     gocognit:
       min-complexity: 30
     nolintlint:

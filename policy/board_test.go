@@ -6,6 +6,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/internal/policytest"
 )
@@ -18,7 +19,7 @@ func TestRoundRobinCountsPendingPulls(t *testing.T) {
 }
 
 func TestRoundRobinEndsAnExactBudgetEvenly(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		arms, budget := rapid.IntRange(2, 9).Draw(t, "arms"), rapid.IntRange(1, 20_000).Draw(t, "budget")
 		study := policytest.NewStudy(policy.NewRoundRobin(policytest.Setup(arms, 1)), arms, budget, rapid.Uint64().Draw(t, "seed"))
 		aside := rapid.IntRange(0, 1).Draw(t, "arms set aside")
@@ -51,7 +52,7 @@ func TestRoundRobinStaysNearEvenUnderAnEstimate(t *testing.T) {
 }
 
 func TestBoardChoosesAsAScanWould(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		scores := rapid.SliceOfN(rapid.SampledFrom([]float64{policy.NoSolution, 0, 1}), 1, 20).Draw(t, "scores")
 		board := policy.NewBoard(policytest.Setup(len(scores), 1), func(arm int) float64 { return scores[arm] })
 		study := policytest.NewStudy(board, len(scores), 100, 1)

@@ -7,6 +7,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/jackpot-search/jackpot/internal/portfolio"
+	"github.com/jackpot-search/jackpot/internal/property"
 )
 
 func TestParseDuration(t *testing.T) {
@@ -26,7 +27,7 @@ func TestParseDuration(t *testing.T) {
 }
 
 func TestParseDurationReadsWhatGoPrints(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		want := time.Duration(rapid.Int64Range(0, 1e11).Draw(t, "microseconds")) * time.Microsecond
 		if got, err := portfolio.ParseDuration(want.String()); err != nil || got != want {
 			t.Fatalf("%v was read as %v, %v", want, got, err)

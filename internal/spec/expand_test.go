@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/internal/spec/policyspec"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -58,7 +59,7 @@ g/k0=1/k1=1 g 1 false [{k0 1} {k1 1}] map[k0:1 k1:1 p:x]
 }
 
 func TestExpandGivesEachCombinationOnceAndLeavesTheSpecAlone(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		sizes := rapid.SliceOfN(rapid.IntRange(1, 4), 0, 4).Draw(t, "sizes")
 		written := &jackpotv1.Arm{Name: "a", Params: map[string]string{"p": "x"}, Grid: gridOf(sizes...)}
 		before := proto.Clone(written)

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/internal/spec"
 )
 
@@ -52,7 +53,7 @@ func TestFormatValue(t *testing.T) {
 			t.Errorf("FormatValue(%v) = %s, want %s", value, got, want)
 		}
 	}
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		value := rapid.Float64().Draw(t, "value")
 		if back, err := strconv.ParseFloat(spec.FormatValue(value), 64); err != nil || back != value {
 			t.Fatalf("read back as %v, %v", back, err)

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/internal/spec"
 )
 
@@ -48,7 +49,7 @@ func shellWords(t rapid.TB, arguments string) []string {
 }
 
 func TestWordsAgreesWithTheShell(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		command := "x " + rapid.StringMatching(`([ab #\t]|\\[ab '"\\\n#]|'[a "\\\n#|]*'|"([a '#|\n]|\\[a"\\\n$])*"){0,12}`).Draw(t, "arguments")
 		got, err := spec.Words(command)
 		if err != nil {
@@ -61,7 +62,7 @@ func TestWordsAgreesWithTheShell(t *testing.T) {
 }
 
 func TestQuoteIsSafeInTheShell(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		words := rapid.SliceOfN(rapid.StringMatching(`[ -~\né]{0,6}`), 1, 5).Draw(t, "words")
 		if got := shellWords(t, spec.Quote(words...)); !slices.Equal(got, words) {
 			t.Fatalf("sh read %q", got)

@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/forecast"
 )
@@ -200,7 +201,7 @@ func TestWhatTheStudyKnowsLimitsTheForecast(t *testing.T) {
 
 func TestAnyHistoryGivesOrderedFiniteFigures(t *testing.T) {
 	payoffs := rapid.OneOf(rapid.SampledFrom([]float64{policy.NoSolution, 0, 1, 2}), rapid.Float64Range(-1e20, 1e20))
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		m := forecast.New(make([]policy.Arm, 4))
 		observe(m, rapid.IntRange(0, 3).Draw(t, "first"), 0)
 		for range rapid.IntRange(10, 120).Draw(t, "pulls") {

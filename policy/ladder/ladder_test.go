@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/internal/policytest"
 	"github.com/jackpot-search/jackpot/policy/ladder"
@@ -118,7 +119,7 @@ func TestAnUnluckyStartDoesNotWriteAnArmOff(t *testing.T) {
 }
 
 func TestUnitsOfPayoffAndCostDoNotMatter(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		seed := rapid.Uint64().Draw(t, "seed")
 		// Powers of two, so that rounding is the same.
 		scale := rapid.SampledFrom([]float64{0x1p-600, 0x1p-3, 0x1p50}).Draw(t, "scale")

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/gev"
 	"github.com/jackpot-search/jackpot/policy/internal/policytest"
@@ -122,7 +123,7 @@ func TestMaxMedianExploresAsOftenInBatches(t *testing.T) {
 var smallPayoffs = rapid.SliceOfN(rapid.SampledFrom([]float64{none, -1, 0, 1, 2, 3, 4, 5}), 1, 40)
 
 func TestOrderStatisticsAgreeWithSorting(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var o orderStatistics
 		var sorted []float64
 		for _, payoff := range smallPayoffs.Draw(t, "payoffs") {
@@ -138,7 +139,7 @@ func TestOrderStatisticsAgreeWithSorting(t *testing.T) {
 }
 
 func TestRowKeepsItsMaximaInAnyOrderOfArrival(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		payoffs := smallPayoffs.Draw(t, "payoffs")
 		cells := make([]cell, len(payoffs))
 		for column, payoff := range payoffs {

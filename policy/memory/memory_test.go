@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/internal/policytest"
 	"github.com/jackpot-search/jackpot/policy/ladder"
@@ -149,7 +150,7 @@ func TestAPriorStaysSmall(t *testing.T) {
 
 func TestAnyPriorLeavesTheLadderAChoice(t *testing.T) {
 	number := rapid.SampledFrom([]float32{0, 1, 2, 3, -1, 0.5, 100, -100, 1e30, float32(math.NaN())})
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		setup := policytest.Setup(3, 1)
 		setup.Prior = append([]float32{2}, rapid.SliceOfN(number, 0, 10).Draw(t, "prior")...)
 		study := policytest.NewStudy(ladder.New(setup), 3, 30, 1)

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/ranges"
 )
@@ -131,7 +132,7 @@ func anyRange(t *rapid.T) ranges.Range {
 
 func TestAnyHistoryGivesAllowedPointsAndAReplayGivesTheSame(t *testing.T) {
 	payoffs := rapid.OneOf(rapid.SampledFrom([]float64{policy.NoSolution, 0, 1, math.MaxFloat64, -math.MaxFloat64}), rapid.Float64())
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		spans := rapid.SliceOfN(rapid.Custom(anyRange), 1, 3).Draw(t, "ranges")
 		live, replayed := ranges.New(spans, 7), ranges.New(spans, 7)
 		for range rapid.IntRange(10, 18).Draw(t, "leases") {

@@ -7,13 +7,14 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/internal/policytest"
 	"github.com/jackpot-search/jackpot/policy/sample"
 )
 
 func TestTopAgreesWithSorting(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		payoffs := rapid.SliceOf(rapid.SampledFrom([]float64{policy.NoSolution, -1, 0, 1, 2, 3})).Draw(t, "payoffs")
 		size := rapid.IntRange(1, 8).Draw(t, "size")
 		var top sample.Top

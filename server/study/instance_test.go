@@ -11,6 +11,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/jackpot-search/jackpot/internal/must"
+	"github.com/jackpot-search/jackpot/internal/property"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/server/study"
 )
@@ -47,7 +48,7 @@ func (s subject) blames(arm, text string) bool {
 
 // Arm a may stand in with an unconfirmed value, and arm b, which has a solution file, may not.
 func TestAnUnconfirmedValueNeverReplacesAConfirmedOne(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		s := start(t, func(s *pb.StudySpec) { s.Arms[1].Solution = "out" })
 		confirmed, fallback, unconfirmed := math.Inf(1), math.Inf(1), math.Inf(1)
 		for range rapid.IntRange(1, 12).Draw(r, "pulls") {

@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/jackpot-search/jackpot/internal/must"
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	storev1 "github.com/jackpot-search/jackpot/proto/jackpot/store/v1"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -87,7 +88,7 @@ func ok(value float64) *pb.Report { return single(pb.Outcome_OUTCOME_OK, value, 
 func failure() *pb.Report { return single(pb.Outcome_OUTCOME_ERROR, math.NaN(), 0.001) }
 
 func TestSeedsAreInRangeAndNeverRepeat(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		const count = 5000
 		first := rapid.Int64Range(0, spec.MaxPulls-count).Draw(t, "first")
 		seeds := study.SeedsOf(&storev1.Study{Seed: rapid.Uint64().Draw(t, "key")}).Append(nil, first, count)

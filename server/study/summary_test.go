@@ -8,6 +8,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -72,7 +73,7 @@ func randomPulls(t *rapid.T, s subject) (pulls []rawPull) {
 }
 
 func TestTheChartsFollowFromTheRawPulls(t *testing.T) {
-	rapid.Check(t, func(r *rapid.T) {
+	property.Check(t, func(r *rapid.T) {
 		s := start(t, func(s *pb.StudySpec) {
 			s.Budget, s.Arms[1].Command = &pb.Budget{ComputeSeconds: 1e6}, "b {seed} {x} {y}"
 			s.Arms[1].Grid = []*pb.Axis{{Key: "x", Values: []string{"1", "2"}}, {Key: "y", Values: []string{"1", "2", "3"}}}

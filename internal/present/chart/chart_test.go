@@ -7,6 +7,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -39,7 +40,7 @@ func TestTicks(t *testing.T) {
 }
 
 func TestAnyValuesGetAFewDistinctTicks(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		one := rapid.Float64Range(-9e19, 9e19).Draw(t, "one")
 		other := one + rapid.Float64Range(-1e19, 1e19).Draw(t, "distance")
 		a := valueAxis(one, other)

@@ -13,6 +13,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -57,7 +58,7 @@ kway,7,1234567890123,0.00003,ok
 }
 
 func TestNamesAndValuesReadBackExactly(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		arm, value := rapid.StringMatching(`[a-zé]["', ;=a-z]*`).Draw(t, "arm"), rapid.Float64Range(-1e19, 1e19).Draw(t, "value")
 		var out strings.Builder
 		if err := WriteCSV(t.Context(), &out, minimizing, listing(onePull(arm, value, jackpotv1.Outcome_OUTCOME_OK))); err != nil {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/jackpot-search/jackpot/internal/must"
 	"github.com/jackpot-search/jackpot/internal/present/page"
+	"github.com/jackpot-search/jackpot/internal/property"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -116,7 +117,7 @@ func TestTheReportStaysSmall(t *testing.T) {
 
 func TestPlotsHoldAnyValues(t *testing.T) {
 	brokenNumber := regexp.MustCompile(`NaN|Inf\b|ZgotmplZ|%!|(?:[xy][12]?|width)="(?:-[\d.]+|[\d.]*\d{4}|(?:10[1-9]|1[1-9]\d|[2-9]\d\d)[\d.]*)%`)
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		centre := rapid.SampledFrom([]float64{0, 1, -1655, 1e-300, 5e-324, 1e15, -9e19}).Draw(t, "centre")
 		width := rapid.SampledFrom([]float64{0, 5e-324, 1e-300, 1e-9, 1, 1e6, 1e19}).Draw(t, "width")
 		h := history{

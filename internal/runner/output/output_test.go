@@ -11,6 +11,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
@@ -69,7 +70,7 @@ func TestAVeryLongLineIsSearchedWholeInBoundedMemory(t *testing.T) {
 
 func TestCaptureReturnsWhatWasWritten(t *testing.T) {
 	scratch := t.TempDir()
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		capture := NewCapture(scratch, MaxCaptureBytes)
 		defer capture.Close()
 		var want []byte
@@ -123,7 +124,7 @@ func BenchmarkScan(b *testing.B) {
 
 func TestValueAndStdoutCountUpToTheLastCompleteLine(t *testing.T) {
 	rules := compile(t, "^cost {value}$")
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		var text, whole string
 		var value, wholeValue float64
 		for i := range rapid.IntRange(1, 12).Draw(t, "lines") {

@@ -9,12 +9,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 func TestABatchKeepsExactlyWhatEntersTheRanking(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		size, sum := rapid.IntRange(2, 6).Draw(t, "size"), sha256.Sum256([]byte{0})
 		lease := &pb.Lease{Best: new(3.0), Ranking: &pb.Ranking{Size: int32(size), Values: []float64{3}, Fingerprints: []uint64{binary.BigEndian.Uint64(sum[:])}}}
 		results := pull.NewResults(pb.Goal_GOAL_MINIMIZE, lease)

@@ -7,12 +7,13 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
 
 func TestTheKeptSolutionIsThatOfTheFirstBestPull(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		value := rapid.Map(rapid.IntRange(-5, 5), func(n int) float64 { return float64(n) })
 		values, given := rapid.SliceOfN(value, 1, 30).Draw(t, "values"), rapid.Ptr(value, true).Draw(t, "best")
 		goal, best, sign := pb.Goal_GOAL_MINIMIZE, slices.Min(values), -1.0
@@ -70,7 +71,7 @@ func TestACurveGrowsWithTheLogarithmOfItsAge(t *testing.T) {
 }
 
 func TestWhatARunningPullConfirmedIsNeverLost(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		results := pull.NewResults(pb.Goal_GOAL_MINIMIZE, &pb.Lease{Best: new(6.0), AllowanceSeconds: 1})
 		solutionOf := func(value float64) *pull.Solution { return &pull.Solution{Content: []byte{byte(value)}} }
 		results.Begin(time.Now(), time.Now)

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/internal/solvers/generate"
 	"github.com/jackpot-search/jackpot/internal/solvers/verify"
 	"github.com/jackpot-search/jackpot/internal/spec/builtin"
@@ -56,7 +57,7 @@ func optimum(f *Formula) int64 {
 }
 
 func TestCostsAndProofsAgreeWithBruteForce(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	property.Check(t, func(rt *rapid.T) {
 		text, seed := drawTiny(rt), rapid.Uint64().Draw(rt, "seed")
 		f := mustRead(t, text)
 		want := optimum(f)

@@ -9,6 +9,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/internal/spec/builtin"
 )
 
@@ -86,7 +87,7 @@ func (p tiny) allows(starts []int64) bool {
 }
 
 func TestProofsAgreeWithBruteForce(t *testing.T) {
-	rapid.Check(t, func(rt *rapid.T) {
+	property.Check(t, func(rt *rapid.T) {
 		p := drawTiny(rt)
 		want, text := p.optimum(nil, 0, noSchedule), p.text(1)
 		in := mustRead(t, text)
@@ -112,7 +113,7 @@ func TestProofsAgreeWithBruteForce(t *testing.T) {
 func TestHugeTimesAreSolvedLikeSmallOnes(t *testing.T) {
 	const scale = MaxAmount / 5
 	feasible, missed := 0, 0
-	rapid.Check(t, func(rt *rapid.T) {
+	property.Check(t, func(rt *rapid.T) {
 		p := drawTiny(rt)
 		want, text := p.optimum(nil, 0, noSchedule), p.text(scale)
 		if want == noSchedule {

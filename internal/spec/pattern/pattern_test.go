@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"pgregory.net/rapid"
+
+	"github.com/jackpot-search/jackpot/internal/property"
 )
 
 func read(t rapid.TB, expr, block string) (value float64, found bool, err error) {
@@ -163,7 +165,7 @@ func TestBadPatternsAreExplained(t *testing.T) {
 }
 
 func TestAnyPrintedFloatComesBack(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		want := rapid.Float64Range(-1e15, 1e15).Draw(t, "value")
 		text := strconv.FormatFloat(want, rapid.SampledFrom([]byte("eEfg")).Draw(t, "format"), -1, 64)
 		after := rapid.SampledFrom([]string{"", ".", ", next 3", " s", ")"}).Draw(t, "after")

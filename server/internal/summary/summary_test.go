@@ -11,6 +11,7 @@ import (
 	"google.golang.org/protobuf/proto"
 	"pgregory.net/rapid"
 
+	"github.com/jackpot-search/jackpot/internal/property"
 	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/policy"
 	"github.com/jackpot-search/jackpot/policy/forecast"
@@ -132,7 +133,7 @@ func TestFillSpeaksInTheUsersUnits(t *testing.T) {
 }
 
 func TestBatchBoundariesChangeNothing(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		whole, cut := newSummary(gridArms(2, 2), pb.Goal_GOAL_MINIMIZE), newSummary(gridArms(2, 2), pb.Goal_GOAL_MINIMIZE)
 		r := rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), 0))
 		for range rapid.IntRange(1, 12).Draw(t, "batches") {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/charmbracelet/x/ansi"
 	"pgregory.net/rapid"
+
+	"github.com/jackpot-search/jackpot/internal/property"
 )
 
 func TestTextDisarms(t *testing.T) {
@@ -45,7 +47,7 @@ func TestShortenKeepsBothEnds(t *testing.T) {
 }
 
 func TestTableFitsAndAligns(t *testing.T) {
-	rapid.Check(t, func(t *rapid.T) {
+	property.Check(t, func(t *rapid.T) {
 		style := Style{Width: rapid.IntRange(20, 80).Draw(t, "width"), Color: rapid.Bool().Draw(t, "color")}
 		var rows [][]string
 		for _, name := range rapid.SliceOfN(rapid.StringOfN(rapid.RuneFrom([]rune("ab/é漢🎰")), 1, 100, -1), 1, 5).Draw(t, "names") {
