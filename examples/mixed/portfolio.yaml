@@ -22,8 +22,11 @@ arms:
     # toulbar2 prints a value before its solution, and on a signal it exits with 0 wherever it is,
     # even in the middle of that line. So the line must have all 120 variables.
     complete: '^( [01]){120}$'
+    # Without a reject, half a line would be the answer, marked unconfirmed, where there is no other.
+    reject: '^No solution'
   # Looks only below the best value, whichever solver found it.
   - name: cutoff
     command: "toulbar2 cut.wcnf -seed={seed} -ub={best} -L=2000 -bt=2000 -hbfs: -s"
     objective: '^New solution: {value}'
     complete: '^( [01]){120}$'
+    reject: '^No solution'

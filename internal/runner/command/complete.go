@@ -84,6 +84,17 @@ func (a *attempt) announcedWhole(until time.Time) bool {
 	return written && !last.ambiguous && until.Sub(last.seenAt) >= settleTime && a.stampFiles() == last.stamps
 }
 
+// lacksCompletion reports that `complete` speaks against the last value, whatever the exit code. Some
+// solvers exit with 0 at a signal, even in the middle of a line. Only after an undisturbed run is a
+// pattern that never matched taken for a mistake in the pattern.
+func (a *attempt) lacksCompletion() bool {
+	stream := a.announcer()
+	if a.cut && a.hasComplete {
+		return stream.Completions == 0 || stream.Overtaken()
+	}
+	return stream.Overtaken() && stream.HasCompletedValue()
+}
+
 // readCompleted reads the output up to the last match of `complete`. It reports false where no value
 // came before that line.
 func (a *attempt) readCompleted(rules *output.Rules) (output.Reading, bool, error) {

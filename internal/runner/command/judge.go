@@ -130,9 +130,7 @@ func (a *attempt) proofHasSolution() bool {
 
 // judgeSolution confirms the pull's value, turns it down, or leaves it in doubt.
 func (r *commandRunner) judgeSolution(ctx context.Context, a *attempt) error {
-	// An exit does not vouch for a file that `complete` last announced for another value.
-	overtaken := a.announcer().Overtaken() && a.announcer().HasCompletedValue()
-	confirmed := a.byComplete || a.finished && !overtaken
+	confirmed := a.byComplete || a.finished && !a.lacksCompletion()
 	missing := a.inspectSolution()
 	switch {
 	case a.Solution == "" && !a.capture.Holds(a.stdoutEnd()), a.cut && errors.Is(missing, fs.ErrNotExist):
