@@ -1,6 +1,7 @@
 package process
 
 import (
+	"cmp"
 	"os"
 	"regexp"
 	"slices"
@@ -130,6 +131,24 @@ func withDescendants(members []member, chosen func(member) bool) (found []member
 		}
 	}
 	return found
+}
+
+// sortParentsFirst orders members by their start. That is known only to 10 ms, and IDs wrap around,
+// so the number of ancestors settles a tie.
+func sortParentsFirst(members []member) {
+	parents := map[int]int{}
+	for _, m := range members {
+		parents[m.PID] = m.PPID
+	}
+	ancestors := func(m member) (count int) {
+		for pid := m.PPID; pid != 0 && count < len(members); pid = parents[pid] { // A reused ID could close a loop.
+			count++
+		}
+		return count
+	}
+	slices.SortStableFunc(members, func(a, b member) int {
+		return cmp.Or(cmp.Compare(a.Starttime, b.Starttime), cmp.Compare(ancestors(a), ancestors(b)))
+	})
 }
 
 func without(members, unwanted []member) []member {

@@ -87,7 +87,7 @@ func (t *tree) members(newerThan int) []member {
 		}
 		t.known[found[i].PID] = found[i].Starttime
 	}
-	slices.SortStableFunc(found, func(a, b member) int { return int(a.Starttime) - int(b.Starttime) })
+	sortParentsFirst(found)
 	return found
 }
 

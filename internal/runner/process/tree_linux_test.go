@@ -3,14 +3,28 @@ package process
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
+	"github.com/prometheus/procfs"
+
 	"github.com/jackpot-search/jackpot/internal/must"
 )
+
+func TestParentsComeFirstWhenIDsWrapAround(t *testing.T) {
+	at := func(tick uint64, pid, parent int) member {
+		return member{ProcStat: procfs.ProcStat{Starttime: tick, PID: pid, PPID: parent}}
+	}
+	want := []member{at(4, 32760, 9), at(5, 32767, 32760), at(5, 300, 32767), at(5, 301, 300), at(6, 302, 32760)}
+	got := slices.SortedFunc(slices.Values(want), func(a, b member) int { return a.PID - b.PID })
+	if sortParentsFirst(got); !slices.Equal(got, want) {
+		t.Errorf("got %v", got)
+	}
+}
 
 const sleeper = "#!/bin/sh\necho $$ > \"${1:-.}/pid\"\nexec sleep 600\n"
 
