@@ -323,7 +323,11 @@ func (c *coordinator) pause(ctx context.Context, duration time.Duration, event <
 	case <-ctx.Done():
 		return statusOf(ctx.Err())
 	case <-c.closing:
-		return errClosing
+		select {
+		case <-event: // `run` closes its coordinator as soon as the study has ended.
+		default:
+			return errClosing
+		}
 	}
 	return nil
 }

@@ -86,11 +86,11 @@ func (s *Server) serveDashboard(config Config) error {
 		// Failed handshakes are normal here, until a browser has accepted the certificate.
 		ErrorLog: slog.NewLogLogger(config.Log.Handler(), slog.LevelDebug),
 	}
-	go func() {
+	s.serving.Go(func() {
 		if err := s.dashboard.http.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 			config.Log.Error("the dashboard no longer accepts connections", "error", err)
 		}
-	}()
+	})
 	forward := fmt.Sprintf(forwardHead+` content="0;url=%[1]s"><a href="%[1]s">Open the dashboard</a>`+"\n",
 		html.EscapeString(s.dashboard.link))
 	return errors.Join(

@@ -86,8 +86,10 @@ type Server struct {
 	grpc        *grpc.Server
 	dashboard   dashboard
 	address     string
-	closeOnce   sync.Once
-	closeErr    error
+	// serving runs the goroutines that own the listeners, and close them.
+	serving   sync.WaitGroup
+	closeOnce sync.Once
+	closeErr  error
 }
 
 // Start opens the store, replays its running studies, listens, and writes the access files.
@@ -132,7 +134,7 @@ func (s *Server) serve(config Config) (err error) {
 	}
 	s.grpc = s.newGRPCServer()
 	// Calls wait until the access files are written: a worker whose token is refused reads its file only once more.
-	defer func() { go s.accept(listener, config.Log) }()
+	defer s.serving.Go(func() { s.accept(listener, config.Log) })
 	if config.Offline {
 		return nil
 	}
@@ -233,6 +235,7 @@ func (s *Server) Close() error {
 			force.Stop()
 		}
 		s.closeErr = errors.Join(s.dashboard.close(), s.coordinator.stop())
+		s.serving.Wait()
 	})
 	return s.closeErr
 }
