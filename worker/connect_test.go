@@ -114,24 +114,16 @@ func TestPullSpansARestartWithNewTokensAndAddress(t *testing.T) {
 
 	must.Succeed(t, host.Close())
 	r.release <- struct{}{}
-	moved, connection := startCoordinator(t, server.Config{Dir: dir, RotateTokens: true, Listen: get(freeAddress(host))(t)})
+	old, err := net.Listen("tcp", host.WorkerAccess().Address) // Whoever has the old port, the coordinator moves.
+	moved, connection := startCoordinator(t, server.Config{Dir: dir, RotateTokens: true})
+	if err == nil {
+		must.Succeed(t, old.Close())
+	}
 	current.Store(moved)
 	best := awaitFinish(t, connection).GetBest()
 	if best.GetSeed() != seed || best.GetSolutionSha256() != hashOf(string(solutionOf(seed, size))) || len(r.started) > 0 {
 		t.Errorf("the best is %v, want the first run of seed %d", best, seed)
 	}
-}
-
-// freeAddress is another than the closed coordinator's, which it holds meanwhile.
-func freeAddress(closed *server.Server) (string, error) {
-	if old, err := net.Listen("tcp", closed.WorkerAccess().Address); err == nil {
-		defer old.Close()
-	}
-	free, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return "", err
-	}
-	return free.Addr().String(), free.Close()
 }
 
 func TestWrongAccessIsFatal(t *testing.T) {

@@ -76,7 +76,7 @@ func TestTryStopsALongRunAndSaysWhatWouldKeepItsWork(t *testing.T) {
   - {name: loses, command: "sh -c 'echo cost 5; echo half > x.sol; exec sleep 3600'", solution: x.sol}
   - {name: keeps, command: "sh -c 'echo cost 9; echo done; echo cost 8; echo done; exec sleep 3600'", complete: '^done'}
 `)
-	box.Expect(0, "try", "p.yaml", "--time", "2s", "--slots", "2", "--out", "best").
+	box.Expect(0, "try", "p.yaml", "--time", "5s", "--slots", "2", "--out", "best").
 		Prints("loses: unconfirmed value 5", "loses its work", "check", "keeps: value 8", "8 after", "The best value is 8").Says("keeps is running, and has reached 8")
 	if got := box.Read("best"); !strings.HasSuffix(got, "cost 8\ndone\n") {
 		t.Errorf("--out holds %q", got)

@@ -151,6 +151,8 @@ func TestEveryArmOfEveryRecipeWorks(t *testing.T) {
 		case "minizinc":
 			c.replace(examples.Portfolio, "--intermediate", "--intermediate --fzn-flags '-node 2000'")
 			pulls = 3
+		case "resident-go": // Else a slow `go run` brings the hint about a silent resident.
+			changed = keys{"timeout": "5m"}
 		case "mip":
 			c.allowGaps()
 			pulls, changed = 6, keys{"timeout": "5m"}

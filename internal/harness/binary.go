@@ -50,8 +50,8 @@ func findRoot() (string, error) {
 	return filepath.Dir(strings.TrimSpace(string(modFile))), err
 }
 
-// build keeps one binary per checkout in the user's cache. Go links it anew only where the sources
-// changed, and a lock lets the packages of one test run share that work.
+// build keeps one binary per checkout and GOFLAGS in the user's cache. Go links it anew only where the
+// sources changed, and a lock lets the packages of one test run share that work.
 func build() (string, error) {
 	root, err := moduleRoot()
 	if err != nil {
@@ -61,7 +61,7 @@ func build() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "jackpot-test", fmt.Sprintf("%.8x", sha256.Sum256([]byte(root))))
+	dir := filepath.Join(cache, "jackpot-test", fmt.Sprintf("%.8x", sha256.Sum256([]byte(root+os.Getenv("GOFLAGS")))))
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return "", err
 	}

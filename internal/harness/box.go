@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -48,9 +47,7 @@ func (b *Box) Write(name, text string) {
 		mode = 0o755
 	}
 	must.Succeed(b.t, os.MkdirAll(filepath.Dir(b.Path(name)), 0o755))
-	syscall.ForkLock.RLock() // The file could not be run while another test's new child had it open.
-	defer syscall.ForkLock.RUnlock()
-	must.Succeed(b.t, os.WriteFile(b.Path(name), []byte(text), mode))
+	must.Write(b.t, b.Path(name), text, mode)
 }
 
 // Read returns a file's content.

@@ -4,6 +4,7 @@ package must
 import (
 	"os"
 	"os/exec"
+	"syscall"
 	"testing"
 )
 
@@ -19,6 +20,14 @@ func Succeed(t Test, err error) {
 	if err != nil {
 		t.Fatal(err)
 	}
+}
+
+// Write writes a file that can be run at once, which it could not while another test's new child had it open.
+func Write(t Test, path, text string, mode os.FileMode) {
+	t.Helper()
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	Succeed(t, os.WriteFile(path, []byte(text), mode))
 }
 
 // Have skips the test unless the programs are in PATH. In CI, which installs everything, it fails.

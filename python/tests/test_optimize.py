@@ -26,7 +26,7 @@ class Optimize(Case):
     def test_the_best_is_the_best_of_the_history_and_can_be_repeated(self) -> None:
         def solve(seed: int, temp: float, kick: int, move: object, table: dict[int, int]) -> tuple[float, Tour]:
             assert (type(temp), type(kick), table) == (float, int, {1: 2})
-            return random.Random(seed).random() + temp + (move != "1"), Tour((seed, kick))
+            return random.Random(seed).random() + temp + 2 * (move != "1"), Tour((seed, kick))
 
         best = minimize(
             solve,

@@ -35,17 +35,19 @@ func TestChaosOfASet(t *testing.T) {
 	}
 	s.Write("p.yaml", fmt.Sprintf(`{goal: minimize, budget: {pulls: %d}, files: [solve.sh], instances: 'data/**/*.txt', objective: 'value {value}', solution: solution.txt,
   arms: [{name: solve, command: './solve.sh {instance}'}, {name: improve, command: './solve.sh {instance} {best} {incumbent}'}]}`, budget))
-	coordinator, workers := s.Serve().Process, []*harness.Process{s.worker("worker", 2), s.worker("worker", 2)}
+	// With one TMPDIR, a new worker would clear the inputs of a killed one's solver that has yet to die.
+	worker := func() *harness.Process { return s.worker("worker", 2, "TMPDIR="+t.TempDir()) }
+	coordinator, workers := s.Serve().Process, []*harness.Process{worker(), worker()}
 	s.submit()
 	for ; kills < shortOrLong(12, 100) && s.status().GetPulls() < int64(budget); kills++ {
 		time.Sleep(time.Duration(random.Int64N(int64(300 * time.Millisecond))))
 		switch at := random.IntN(len(workers)); random.IntN(4) {
 		case 0:
 			workers[at].Kill()
-			workers[at] = s.worker("worker", 2)
+			workers[at] = worker()
 		case 1:
 			workers[at].Signal(syscall.SIGTERM)
-			workers[at] = s.worker("worker", 2)
+			workers[at] = worker()
 		default:
 			coordinator.Kill()
 			coordinator = s.Serve().Process

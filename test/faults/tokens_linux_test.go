@@ -75,7 +75,8 @@ func TestTokensStayInTheirFiles(t *testing.T) {
 func TestRotatedTokensShutOutOldCopies(t *testing.T) {
 	s := newScene(t, "pulls: 1", "pass all; answer")
 	open := s.gate("all")
-	coordinator := s.Serve()
+	const address = "127.0.0.2:0" // No other test listens there, so the port stays free for the restart.
+	coordinator := s.Serve("--listen", address)
 	old := s.tokens()
 	s.Write("old-client.access", s.Read(coordinator.ClientAccess))
 	s.Write("old-worker.access", s.Read(coordinator.WorkerAccess))
@@ -86,7 +87,7 @@ func TestRotatedTokensShutOutOldCopies(t *testing.T) {
 	outsider.AwaitStderr("connected to the coordinator")
 
 	coordinator.Kill()
-	s.Serve("--rotate-tokens")
+	s.Serve("--listen", address, "--rotate-tokens")
 	for name, token := range s.tokens() {
 		if token == old[name] {
 			t.Errorf("the %s is unchanged", name)

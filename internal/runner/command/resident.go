@@ -58,11 +58,13 @@ func (r *resident) nextLine() ([]byte, bool) {
 	}
 }
 
+// idleExitTime is how long an idle resident may take to end by itself.
+var idleExitTime = 500 * time.Millisecond
+
 // Close ends an idle resident by ending its input.
 func (r *resident) Close() error {
-	const exitTime = 500 * time.Millisecond
 	r.CloseStdin()
-	r.Await(context.Background(), exitTime)
+	r.Await(context.Background(), idleExitTime)
 	r.Finish()
 	return r.dir.Remove()
 }

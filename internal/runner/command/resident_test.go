@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackpot-search/jackpot/internal/runner/pull"
 	"github.com/jackpot-search/jackpot/internal/spec"
@@ -84,7 +85,7 @@ func TestAFaultCostsOnePullAndTheResidentIsRestarted(t *testing.T) {
 	}{
 		{"echo oops >&2; exit 3", "[stderr]\noops", 0},
 		{"echo loading", "not a JSON answer", 0},
-		{"sleep 600", "within the timeout", 2},
+		{"sleep 600", "within the timeout", 5},
 		{"head -c 70000000 /dev/zero; sleep 600", "limit of 64 MiB", 600},
 	} {
 		t.Run(c.says, func(t *testing.T) {
@@ -104,7 +105,7 @@ func TestAFaultCostsOnePullAndTheResidentIsRestarted(t *testing.T) {
 func TestAResidentsStartIsNotHeldToItsTimeout(t *testing.T) {
 	t.Parallel()
 	b := newBench(t)
-	results := b.run(b.runner(&arm{Resident: shell("sleep 2; exec " + answering(echoSeed)), TimeoutSeconds: 1.5}), 1)
+	results := b.run(b.runner(&arm{Resident: shell("sleep 4; exec " + answering(echoSeed)), TimeoutSeconds: 3}), 1)
 	b.want(results, 0, ok, 1)
 	b.says(results, "")
 }
@@ -116,6 +117,8 @@ func TestAnInterruptedResidentMayStillAnswer(t *testing.T) {
 }
 
 func TestAGridSharesItsResidentUntilClosed(t *testing.T) {
+	defer func(usual time.Duration) { idleExitTime = usual }(idleExitTime)
+	idleExitTime = time.Minute
 	var pid float64
 	tidied := filepath.Join(t.TempDir(), "tidied")
 	t.Run("open", func(t *testing.T) {

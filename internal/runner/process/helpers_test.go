@@ -30,7 +30,7 @@ func start(t testing.TB, guard *Guard, spec Spec, files ...string) *trial {
 	dir, err := filepath.EvalSymlinks(t.TempDir())
 	must.Succeed(t, err)
 	for i := 0; i < len(files); i += 2 {
-		must.Succeed(t, os.WriteFile(filepath.Join(dir, files[i]), []byte(files[i+1]), 0o755))
+		must.Write(t, filepath.Join(dir, files[i]), files[i+1], 0o755)
 	}
 	started := &trial{t: t}
 	spec.Path, spec.Dir, spec.Env = spec.Args[0], dir, []string{"PATH=" + os.Getenv("PATH")}

@@ -52,7 +52,7 @@ func TestStopping(t *testing.T) {
 		"timeout":                     {spec: shell("timeout 600 sh -c './int && echo converted'"), want: "solved converted"},
 		"a wrapper in Python":         {spec: shell(`python3 -c 'import subprocess; subprocess.run("./term", start_new_session=True); print("converted")'`), want: "solved converted"},
 		"a last step in a trap":       {spec: shell("trap 'wait; echo converted; exit 0' TERM; ./py SIGTERM & wait"), want: "solved converted"},
-		"a loop":                      {spec: shell("trap 'echo over; exit 0' TERM; while :; do ./py SIGINT >/dev/null; done"), want: "over"},
+		"a loop":                      {spec: shell("trap 'echo over; exit 0' TERM; while :; do ./int >/dev/null; done"), want: "over"},
 		"stop_signal":                 {spec: with(shell("./usr1 && echo converted"), syscall.SIGUSR1, time.Minute), want: "solved converted"},
 		"grace":                       {spec: with(shell("exec ./slower"), 0, 100*time.Millisecond), died: true, forced: true},
 		"no handler":                  {spec: shell("exec ./frail"), want: "found", died: true},

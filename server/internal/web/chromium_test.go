@@ -5,6 +5,7 @@ import (
 	"os"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 
@@ -28,6 +29,7 @@ func newBrowser(t *testing.T) *browser {
 	must.Have(t, "chromium")
 	allocator, stop := chromedp.NewExecAllocator(t.Context(), append(chromedp.DefaultExecAllocatorOptions[:],
 		chromedp.ExecPath("chromium"), chromedp.DisableGPU, chromedp.WindowSize(500, 500), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.StartTimeout(2*time.Minute), chromedp.WSURLReadTimeout(2*time.Minute),
 		chromedp.Flag("ignore-certificate-errors", true), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("host-resolver-rules", "MAP "+reboundHost+" 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))...)
 	t.Cleanup(stop)

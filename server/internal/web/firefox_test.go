@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"os"
 	"strings"
 	"testing"
 
@@ -41,6 +42,7 @@ func newFirefox(t *testing.T) *browser {
 		_, err := m.call("Marionette:Quit", map[string]any{})
 		must.Succeed(t, errors.Join(err, connection.Close()))
 		firefox.Wait()
+		harness.Eventually(t, "its helpers have stopped writing", func() bool { return os.RemoveAll(box.Dir) == nil })
 	})
 	return &browser{
 		t: t,

@@ -48,7 +48,7 @@ func startSite(t *testing.T, config server.Config) *site {
 
 func (s *site) create(name string, pulls int64, arms ...string) {
 	s.t.Helper()
-	spec := &jackpotv1.StudySpec{Goal: jackpotv1.Goal_GOAL_MINIMIZE, Budget: &jackpotv1.Budget{Pulls: pulls}}
+	spec := &jackpotv1.StudySpec{Goal: jackpotv1.Goal_GOAL_MINIMIZE, Budget: &jackpotv1.Budget{Pulls: pulls}, Seed: new(uint64(1))}
 	for _, arm := range arms {
 		spec.Arms = append(spec.Arms, &jackpotv1.Arm{Name: arm})
 	}
