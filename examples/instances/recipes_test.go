@@ -102,6 +102,11 @@ func (c copied) verify(result harness.Result) bool {
 		c.t.Fatalf("the best and the --out file disagree: %v", result)
 	}
 	if best != nil {
+		defer func() {
+			if c.t.Failed() {
+				c.t.Logf("%v--- solution\n%.4000s", result, c.Read("best"))
+			}
+		}()
 		if got := c.recount(c.t, c.Read("best")); float64(got) != best.Value {
 			c.t.Errorf("the solution is worth %d, but %s claimed %v with the seed %d", got, best.Arm, best.Value, best.Seed)
 		}
