@@ -45,10 +45,7 @@ func (s *stored) Apply(event *storev1.Event) error {
 	case *storev1.Event_Refunded:
 		return s.applyRefunded(change.Refunded)
 	case *storev1.Event_Proved:
-		if err := s.checkArm(change.Proved.GetArm()); err != nil {
-			return err
-		}
-		s.instance.proof = change.Proved
+		return s.applyProved(change.Proved)
 	case *storev1.Event_Turn:
 		if s.record.GetSet() == 0 {
 			return errors.New("only an instance of a set has turns")

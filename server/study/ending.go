@@ -22,6 +22,9 @@ const (
 	turnIsOver = "it has had its share of the set's budget"
 )
 
+// goodEnds are the reasons to end that rest on the best's value.
+var goodEnds = []jackpotv1.EndReason{jackpotv1.EndReason_END_REASON_PROVED, jackpotv1.EndReason_END_REASON_TARGET, jackpotv1.EndReason_END_REASON_GAP}
+
 // Stop begins to end an open study.
 func (s *Study) Stop(now float64) {
 	s.advance(now)
@@ -90,6 +93,10 @@ func (s *Study) settle() {
 	if s.Open() || len(s.leases) > 0 || s.hasTurns() {
 		return
 	}
+	if !reached && slices.Contains(goodEnds, s.phase.GetReason()) { // A confirmed value has replaced a better fallback.
+		s.reopen()
+		return
+	}
 	// The last results can reach a limit, or a better one, in a study that was already ending.
 	if !reached || s.phase.GetReason() == jackpotv1.EndReason_END_REASON_FAILED && !s.hasResult() {
 		reason, message = s.phase.GetReason(), s.phase.GetMessage()
@@ -117,7 +124,7 @@ func (s *Study) limitReached() (jackpotv1.EndReason, string) {
 	}
 	budget, proof := s.budget, s.instance.proof.GetProof()
 	switch {
-	case s.satisfies() && s.Best() != nil:
+	case s.satisfies() && s.instance.decisive() != nil:
 		return jackpotv1.EndReason_END_REASON_PROVED, fmt.Sprintf("arm %q found a solution", s.Best().GetArm())
 	case proof == jackpotv1.Proof_PROOF_INFEASIBLE:
 		return jackpotv1.EndReason_END_REASON_INFEASIBLE, fmt.Sprintf("the instance is infeasible: arm %q showed that it has no solution", s.provingArm())
@@ -125,7 +132,7 @@ func (s *Study) limitReached() (jackpotv1.EndReason, string) {
 	case proof == jackpotv1.Proof_PROOF_DECLARED, proof == jackpotv1.Proof_PROOF_OPTIMAL && budget.GetPulls() == 0:
 		return jackpotv1.EndReason_END_REASON_PROVED, fmt.Sprintf("arm %q proved that nothing better exists", s.provingArm())
 	}
-	if reason, message := s.goodEnough(s.instance.payoffOf(s.Best())); reason != notEnded {
+	if reason, message := s.goodEnough(s.instance.payoffOf(s.instance.decisive())); reason != notEnded {
 		return reason, message
 	}
 	switch {

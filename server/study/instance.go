@@ -119,13 +119,24 @@ func (in *instance) addImprovement(step *jackpotv1.Improvement) {
 	in.improvements = append(in.improvements, step)
 }
 
+// decisive is the best that may end the study. An arm with `complete` can do better than a fallback,
+// whose solution is known not to be whole.
+func (in *instance) decisive() *jackpotv1.Best {
+	if in.fallback.GetDefinition().GetComplete() != "" {
+		return nil
+	}
+	return in.best()
+}
+
+func bothWhole(a, b float64) bool { return a == math.Trunc(a) && b == math.Trunc(b) }
+
 // gapOf is the distance from a payoff to the bound, as a share of its size. It is infinite without
 // either, and zero where they meet.
 func (in *instance) gapOf(payoff float64) float64 {
 	switch {
 	case math.IsInf(payoff, 0):
 		return math.Inf(1)
-	case in.bound-payoff <= rounding*math.Abs(payoff):
+	case in.bound <= payoff, in.bound-payoff <= rounding*math.Abs(payoff) && !bothWhole(in.bound, payoff):
 		return 0
 	}
 	return (in.bound - payoff) / math.Abs(payoff)

@@ -129,6 +129,7 @@ func TestBounds(t *testing.T) {
 		"the tightest is kept":  {nil, []*pb.Report{bounded(100, 90), bounded(120, 80)}, 0, 90},
 		"a gap ends the study":  {new(0.1), []*pb.Report{bounded(120, 90), ok(100)}, pb.EndReason_END_REASON_GAP, 90},
 		"another arm meets it":  {nil, []*pb.Report{bounded(120, 90), ok(90)}, pb.EndReason_END_REASON_PROVED, 90},
+		"whole values differ":   {nil, []*pb.Report{bounded(5e9+4, 5e9)}, 0, 5e9},
 		"a false one is undone": {new(0.1), []*pb.Report{bounded(120, 90), bounded(80, 50)}, 0, 50},
 	} {
 		s := start(t, func(s *pb.StudySpec) { s.Budget.Gap = c.gap })
@@ -140,6 +141,40 @@ func TestBounds(t *testing.T) {
 		if status.GetEndReason() != c.reason || status.GetBound() != c.bound || status.GetGap() != (best-c.bound)/best || s.blames("a", "bound 90") != (c.bound == 50) {
 			t.Errorf("%s: %v", name, status)
 		}
+	}
+}
+
+func TestTheClaimsOfAMendedArmDoNotCount(t *testing.T) {
+	for _, claim := range []*pb.Report{bounded(math.NaN(), 100), proof(math.NaN())} {
+		s := start(t, func(s *pb.StudySpec) { s.Arms[1].Command = "b {best}" })
+		s.pull(ok(100))
+		if s.pull(claim); s.Brief().GetEndReason() != pb.EndReason_END_REASON_PROVED {
+			t.Fatal(s.Status())
+		}
+		events := s.TakeEvents()
+		record, err := s.revise(baseSpec())
+		must.Succeed(t, err)
+		s = open(t, record, events)
+		if s.Reconsider(); !s.Open() || s.Status().Bound != nil {
+			t.Errorf("after %v: %v", claim, s.Status())
+		}
+	}
+}
+
+func TestAFallbackEndsAStudyOnlyWhileItIsTheAnswer(t *testing.T) {
+	withTarget := func(s *pb.StudySpec) { s.Budget.Target = new(5.0) }
+	s := start(t, withTarget)
+	first, second := s.grant(), s.grant()
+	if s.report(0, first, cut(5)); s.Open() {
+		t.Fatal(s.Status())
+	}
+	if s.report(0, second, ok(9)); !s.Open() || s.Best().GetValue() != 9 {
+		t.Fatal(s.Status())
+	}
+
+	s = start(t, func(s *pb.StudySpec) { withTarget(s); s.Arms[0].Complete = "^v" })
+	if s.pull(cut(5)); !s.Open() || s.Best().GetValue() != 5 {
+		t.Fatal(s.Status())
 	}
 }
 

@@ -54,8 +54,7 @@ func (in *instance) whyFalse(claim *storev1.Proved, payoff float64) string {
 		return "it claimed that there is no solution, but one was found"
 	}
 	claimed := in.sign * claim.GetValue()
-	bothWhole := payoff == math.Trunc(payoff) && claimed == math.Trunc(claimed)
-	if bothWhole && payoff > claimed || payoff-claimed > proofTolerance*math.Abs(payoff)+rounding {
+	if bothWhole(payoff, claimed) && payoff > claimed || payoff-claimed > proofTolerance*math.Abs(payoff)+rounding {
 		return fmt.Sprintf("it claimed that nothing beats %s, but %s was found", spec.FormatValue(claim.GetValue()), found)
 	}
 	return ""
@@ -131,11 +130,24 @@ func (s *Study) refute(arm int, why, key string) {
 	s.Reconsider()
 }
 
+// The claims of a dropped arm do not count: a mistaken pattern may be why it was changed.
+
+func (s *stored) applyProved(proved *storev1.Proved) error {
+	if err := s.checkArm(proved.GetArm()); err != nil || s.arms[proved.GetArm()].Dropped {
+		return err
+	}
+	s.instance.proof = proved
+	return nil
+}
+
 func (s *stored) applyBounded(bounded *storev1.Bounded) error {
+	if err := s.checkArm(bounded.GetArm()); err != nil || s.arms[bounded.GetArm()].Dropped {
+		return err
+	}
 	in := &s.instance
 	in.bound = min(in.bound, s.sign*bounded.GetValue())
 	in.bounds[int(bounded.GetArm())] = s.sign * bounded.GetValue()
-	return s.checkArm(bounded.GetArm())
+	return nil
 }
 
 // applyRefuted covers the arm's whole grid, which shares its patterns.
