@@ -45,6 +45,8 @@ class Fleet(Case):
 
     def test_a_solution_alone_is_an_answer(self) -> None:
         study = self.submit(5, goal="satisfy")
+        for nothing, pull in zip([(False, None), (None, False)], study, strict=False):
+            study.tell(pull, *nothing)
         for pull in study:
             study.tell(pull, solution=[1, 2], proved=True)
         self.assertEqual(study.best().solution, [1, 2])

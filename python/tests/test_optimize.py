@@ -9,6 +9,8 @@ import time
 from pathlib import Path
 from typing import Any
 
+import numpy
+
 import jackpot
 from support import TIMEOUT, Case, is_alive, touch_pid
 
@@ -103,6 +105,14 @@ class Optimize(Case):
         with self.assertRaises(jackpot.NoSolution) as caught:
             minimize(lambda seed: math.inf)
         self.assertEqual(caught.exception.result.pulls, 20)
+
+    def test_false_and_nan_are_no_solution_under_any_goal(self) -> None:
+        nothings = [False, numpy.False_, math.nan, numpy.float32("inf"), jackpot.Answer(None, False)]
+        nothings.append(jackpot.Answer(False, [1]))
+        for goal in ("satisfy", "minimize"):
+            with self.subTest(goal), self.assertRaises(jackpot.NoSolution) as caught:
+                minimize(lambda: nothings.pop(), goal=goal, pulls=len(nothings), slots=1)
+            self.assertEqual(caught.exception.result.status["outcomes"]["no_solution"], len(nothings))
 
     def test_proofs_and_answers_end_a_study(self) -> None:
         proved = minimize(lambda seed: jackpot.Answer(3, "x", proved=True), pulls=10**9)

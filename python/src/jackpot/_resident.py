@@ -45,10 +45,19 @@ def progress(
         _current.report(value, solution, bound)
 
 
+def is_nothing(value: Any) -> bool:  # noqa: ANN401
+    """Whether this says "no solution": None, False, NaN or an infinity, be it Python's or NumPy's."""
+    if not isinstance(value, float) and getattr(value, "shape", None) == () and hasattr(value, "item"):
+        value = value.item()
+    return not math.isfinite(value) if isinstance(value, float) else value is None or value is False
+
+
 def number(value: Any) -> int | float | None:  # noqa: ANN401
     """A value as JSON has it: None stands for no solution. A whole number stays exact."""
-    if value is None or type(value) is int:
+    if type(value) is int:
         return value
+    if is_nothing(value):
+        return None
     if not hasattr(value, "__float__"):
         raise TypeError(f"expected a number, a pair of a number and a solution, or None, not {reprlib.repr(value)}")
     if not isinstance(value, float):
@@ -62,8 +71,10 @@ def beats(goal: str, value: float, best: float | None) -> bool:
 
 
 def value_of(goal: str, value: object, solution: object) -> object:
-    """Under the goal satisfy, a solution alone is an answer."""
-    return 0 if goal == "satisfy" and solution is not None else value
+    """Under the goal satisfy, a solution is an answer, unless the value beside it says that it is none."""
+    if goal != "satisfy" or solution is None:
+        return value
+    return None if is_nothing(solution) or (value is not None and is_nothing(value)) else 0
 
 
 def flush_output() -> None:
@@ -160,7 +171,7 @@ class Resident:
             value, solution = value_of(self._goal, returned.value, returned.solution), returned.solution
             more = {"proved": bool(returned.proved), "bound": number(returned.bound)}
         elif self._goal == "satisfy":
-            value, solution = None if returned is None or returned is False else 0, returned
+            value, solution = value_of(self._goal, None, returned), returned
         elif isinstance(returned, tuple) and len(returned) == 2:
             value, solution = returned
         # Without a solution of its own, the answer must not replace the one that `progress` has sent.
