@@ -65,6 +65,22 @@ class Fingerprints(unittest.TestCase):
             with self.subTest(old):
                 self.assertNotEqual(fingerprint(PROGRAM.replace(old, new)).digest, original.digest)
 
+    def test_wrappers_hide_nothing(self) -> None:
+        for source in (
+            "solve = functools.update_wrapper(functools.partial(cost, scale=%d), cost)",
+            "solve = functools.singledispatch(cost); solve.register(int, lambda scale: %d)",
+        ):
+            program = f"import functools\ndef cost(scale): return scale\n{source}"
+            with self.subTest(source):
+                digests = [fingerprint(program % scale).digest for scale in (1, 1, 2)]
+                self.assertEqual([digest == digests[0] for digest in digests], [True, True, False])
+
+    def test_a_global_that_is_looked_up_by_name_cannot_be_compared(self) -> None:
+        for lookup in ("globals()['DATA']", "getattr(sys.modules[__name__], 'DATA')", "modules[__name__].DATA"):
+            with self.subTest(lookup):
+                program = f"import sys\nfrom sys import modules\ndef solve(): return {lookup}"
+                self.assertRegex(fingerprint(program).opaque[0], "globals|sys.modules")
+
     def test_comments_and_unused_data_do_not(self) -> None:
         edited = "# A note.\n" + PROGRAM.replace("UNUSED = 1", "UNUSED = 2").replace("with LOCK:", "with LOCK:  # Why.")
         self.assertEqual(fingerprint(edited).digest, fingerprint(PROGRAM).digest)
@@ -134,4 +150,3 @@ class Resuming(Case):
             return jackpot.optimize(lambda: next(costs), goal="minimize", budget={"pulls": 1}, quiet=True).value
 
         self.assertEqual((optimize(1), optimize(2)), (1, 2))
-        self.assertTrue(fingerprint("def solve(): return globals()['DATA']").opaque)

@@ -61,6 +61,9 @@ class Fingerprint:
 
     def _parts(self, value: Any) -> Sequence[object]:  # noqa: ANN401
         kind = type(value)
+        if value is sys.modules:
+            self.opaque.append("what sys.modules reaches")
+            return []
         if kind in (list, tuple):
             return list(value)
         if kind in (dict, types.MappingProxyType):
@@ -83,7 +86,8 @@ class Fingerprint:
             return []
         if isinstance(value, ctypes.CDLL):
             return [value._name, hash_file(value._name)]
-        if (wrapped := getattr(value, "__dict__", {}).get("__wrapped__")) and _is_library_module(kind.__module__):
+        wrapped = getattr(value, "__dict__", {}).get("__wrapped__")
+        if wrapped and _is_library_module(kind.__module__) and not isinstance(value, functools.partial):
             # What a cache holds may have been read from a file. A compiler's wrapper, such as Numba's, holds nothing.
             cached = [item for item in gc.get_referents(value) if type(item) in _ATOMS or not callable(item)]
             return [wrapped, [item for item in cached if item is not value.__dict__] if kind is _CACHE else []]
@@ -142,7 +146,8 @@ def _function_parts(function: types.FunctionType) -> Sequence[object]:
     closure = [gc.get_referents(cell) for cell in function.__closure__ or ()]  # A cell may be empty.
     if _is_library(function.__globals__):
         inner = vars(function).get("__wrapped__") or closure
-        return [function.__qualname__, _module_version(function.__globals__["__name__"]), inner]
+        implementations = vars(function).get("registry")  # Those of singledispatch.
+        return [function.__qualname__, _module_version(function.__globals__["__name__"]), inner, implementations]
     reached = dict(_reached(function.__code__, function.__globals__))
     return [function.__code__, function.__defaults__, function.__kwdefaults__, vars(function), closure, reached]
 
@@ -159,6 +164,8 @@ def _reached(code: types.CodeType, namespace: Mapping[str, object]) -> Iterator[
             yield f"import {name}", sys.modules[name]
     if "argv" in code.co_names:
         yield "sys.argv", sys.argv[1:]
+    if {"sys", "modules"} <= set(code.co_names):
+        yield "sys.modules", sys.modules
     for constant in code.co_consts:
         if isinstance(constant, types.CodeType):
             yield from _reached(constant, namespace)
