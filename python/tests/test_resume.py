@@ -1,3 +1,5 @@
+import os
+import subprocess
 import unittest
 from pathlib import Path
 from typing import Any
@@ -5,6 +7,7 @@ from typing import Any
 import jackpot
 from jackpot import _solutions
 from jackpot._fingerprint import Fingerprint
+from jackpot._reads import Reads
 from support import Case
 
 PROGRAM = """
@@ -133,6 +136,28 @@ class Resuming(Case):
         with self.assertRaisesRegex(jackpot.PortfolioError, "cost has changed.*fresh=True"):
             optimize(name="mine")
         self.assertEqual((optimize(name="mine", fresh=True).value, optimize(name="mine").value), (2, 2))
+
+    def test_a_file_that_a_command_line_names_counts_too(self) -> None:
+        def solve() -> int:
+            subprocess.run("cat shell.txt 'two words.txt'|cat > output.txt", shell=True)
+            subprocess.run(["true", "if=flag.txt"])
+            subprocess.run(["true", Path("inner.txt")], cwd="sub")
+            os.popen("true <popen.txt").close()
+            return os.system("true system.txt")
+
+        Path("sub").mkdir()
+        inputs = ["shell.txt", "two words.txt", "flag.txt", "sub/inner.txt", "popen.txt", "system.txt"]
+        for name in [*inputs, "output.txt"]:
+            Path(name).write_text("1")
+        best = jackpot.optimize(solve, goal="minimize", budget={"pulls": 1}, quiet=True)
+        reads = Reads(Path(".jackpot"), best.name)
+        self.assertIsNone(reads.changed())
+        for name in inputs:
+            with self.subTest(name):
+                Path(name).write_text("2")
+                changed = reads.changed()
+                Path(name).write_text("1")
+                self.assertIn(name, str(changed))
 
     def test_a_named_study_takes_new_functions_and_refuses_edited_ones(self) -> None:
         def optimize(pulls: int, **functions: Any) -> jackpot.Result:  # noqa: ANN401

@@ -5,9 +5,11 @@ import hashlib
 import importlib.util
 import json
 import os
+import re
 import stat
 import sys
 import time
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
@@ -41,7 +43,9 @@ class Reads:
             elif event in ("sqlite3.connect", "ctypes.dlopen"):
                 paths = [args[0]]
             elif event == "subprocess.Popen":
-                paths = args[1]
+                paths = [os.path.join(os.fsdecode(args[2] or ""), word) for arg in args[1] for word in _words(arg)]
+            elif event == "os.system":
+                paths = list(_words(args[0]))
             else:
                 return
             for named in paths:
@@ -78,6 +82,15 @@ class Reads:
                     path, digest = json.loads(line)
                     entries.add((path, digest))
         return entries
+
+
+def _words(argument: str | bytes | os.PathLike[Any]) -> Iterator[str]:
+    """All that may name an input in an argument, which may be a flag with its value or a whole shell command."""
+    yield (text := os.fsdecode(argument))
+    yield text.partition("=")[2]
+    text = re.sub(r">\s*[^\s;|&]+", " ", text)  # An output changes in each run, and would never let a study resume.
+    yield from re.findall(r"""[^\s=<|;&()`'"]+""", text)
+    yield from (quoted for _, quoted in re.findall(r"""(['"])(.*?)\1""", text))
 
 
 def _source(path: str | bytes | os.PathLike[Any]) -> str:
