@@ -180,7 +180,7 @@ class Optimize(Case):
             "{goal: max, budget: {pulls: 2}, files: value.txt, arms: [{name: a, command: cat value.txt}]}"
         )
         arm = {"name": "a", "command": "head -n {lines} value.txt", "grid": {"lines": [1]}}
-        from_dict = {"goal": "max", "budget": {"pulls": 2}, "files": [Path("value.txt")], "arms": [arm]}
+        from_dict = {"goal": "max", "budget": {"pulls": 2}, "files": Path().glob("*.txt"), "arms": [arm]}
         self.assertEqual(jackpot.run("p.yaml", quiet=True).solution, "42\n")
         best = jackpot.run(from_dict, quiet=True)
         self.assertEqual((best.value, best.params), (42, {"lines": 1}))

@@ -3,6 +3,7 @@
 import contextlib
 import glob
 import hashlib
+import json
 import os
 import secrets
 import tempfile
@@ -211,7 +212,9 @@ class _Study:
     def _default_name(self) -> str:
         """Another problem gets another name, so an edit starts a new study, and undoing it resumes the old."""
         problem = {key: self.keys[key] for key in sorted(self.keys) if key not in (*_RESUMABLE, "start")}
-        content = to_json(problem) + Fingerprint(["instances" in self.keys, self.keys.get("start")]).digest.encode()
+        content = to_json(problem)
+        self.keys |= json.loads(content.decode(errors="surrogateescape"))  # Any iterator among them is now used up.
+        content += Fingerprint(["instances" in self.keys, self.keys.get("start")]).digest.encode()
         if self._opaque:
             say(f"jackpot cannot see changes in {self._opaque[0]}, so this study resumes only if you give it a name.")
             content += secrets.token_bytes()
