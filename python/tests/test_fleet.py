@@ -112,6 +112,15 @@ class Fleet(Case):
         found = {name: (best.value, best.solution) for name, best in study.best().instances.items()}
         self.assertEqual(found, {"1.txt": (1, "1.txt"), "2.txt": (2, "2.txt")})
 
+    def test_changed_data_in_params_is_refused(self) -> None:
+        def submit(size: int) -> jackpot.Study:
+            return self.submit(1, arms=[{"name": "a", "params": {"data": list(range(size))}}])
+
+        for pull in (study := submit(100)):
+            study.tell(pull, len(pull.params["data"]))
+        self.assertEqual(submit(100).best().params, {"data": list(range(100))})
+        self.assertRaisesRegex(jackpot.PortfolioError, "fresh=True", submit, 200)
+
     def test_errors_name_their_cause(self) -> None:
         with self.assertRaisesRegex(jackpot.Error, "missing"):
             self.connection.study("missing").ask()

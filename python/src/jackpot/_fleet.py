@@ -62,7 +62,7 @@ class Connection:
         flags = ["submit", "--json", self._target, *["--fresh"] * fresh, "--"]
         arms: list[Params] = []
         if isinstance(portfolio, Mapping):
-            arms = [Params(arm) for arm in arms_of(portfolio)]
+            arms = [Params(arm, hash_data=True) for arm in arms_of(portfolio)]
             if any("function" in params.arm for params in arms):
                 raise PortfolioError("a function cannot go to a fleet: give the arm only a name, and use ask and tell")
             if not portfolio.get("name"):

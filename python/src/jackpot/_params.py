@@ -3,8 +3,10 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sized
 from typing import Any
+
+from jackpot._fingerprint import Fingerprint
 
 _LONGEST_LABEL = 60
 _LITERAL = re.compile(r"true|false|-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?", re.ASCII)
@@ -15,7 +17,9 @@ _KINDS = ("command", "resident", "solver")
 class Params:
     """The values behind one arm's params, grid and ranges."""
 
-    def __init__(self, arm: Mapping[str, Any]) -> None:
+    def __init__(self, arm: Mapping[str, Any], *, hash_data: bool = False) -> None:
+        """With hash_data, a label that leaves data out ends in a hash, by which the binary sees a change."""
+        self._hash_data = hash_data
         self.name = str(arm.get("name", ""))
         # arm is the same arm with labels in place of values.
         self.arm = dict(arm)
@@ -59,6 +63,8 @@ class Params:
             return value
         known = self._values.setdefault(key, {})
         label = plain = _describe(value)
+        if self._hash_data and _leaves_out_data(label, value):
+            label += f"#{Fingerprint(value).digest[:12]}"
         if label in known and not (type(known[label]) is type(value) and repr(known[label]) == repr(value) == label):
             label = f"{label}#{len(known) + 1}"
         if label != plain or type(value) not in (bool, int, float, str) or not _spells(label, value):
@@ -86,6 +92,12 @@ def _has_whole_steps(span: object) -> bool:
 def _spells(label: str, value: object) -> bool:
     """Whether a reader of the label alone would get this value."""
     return (json.loads(label) if _LITERAL.fullmatch(label) else label) == value
+
+
+def _leaves_out_data(label: str, value: object) -> bool:
+    """A library's container, such as an array or a graph, may print only a summary."""
+    is_container = isinstance(value, Sized) and not isinstance(value, str | list | tuple)
+    return is_container or label == type(value).__name__
 
 
 def _describe(value: object) -> str:
