@@ -70,6 +70,14 @@ class Optimize(Case):
         best = minimize(lambda: random.random())
         self.assertEqual(best.value, random.Random(best.seed).random())
 
+    def test_numpys_generator_is_seeded_before_it_is_first_used(self) -> None:
+        script = """
+            import numpy
+            best = jackpot.optimize(lambda: numpy.random.rand(), goal="minimize", budget={"pulls": 1}, seed=1)
+            print(best.value == numpy.random.RandomState(best.seed).rand())
+        """
+        self.assertEqual(self.script(script), "True")
+
     def test_mistakes_are_named_before_anything_runs(self) -> None:
         cases: list[tuple[dict[str, Any], str]] = [
             ({"timout": "1s"}, r'^unknown key "timout" \(did you mean timeout'),

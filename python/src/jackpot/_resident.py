@@ -192,5 +192,5 @@ def _line(fields: Mapping[str, object]) -> bytes:
 
 def _seed_globals(seed: int | None) -> None:
     random.seed(seed)
-    if numpy_random := sys.modules.get("numpy.random"):
-        numpy_random.seed(seed)
+    if numpy := sys.modules.get("numpy"):  # NumPy 2 loads numpy.random only at its first use.
+        numpy.random.seed(seed)
