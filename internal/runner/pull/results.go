@@ -116,8 +116,8 @@ func (r *Results) Add(result Result, solution *Solution) {
 		r.Report.Doubt, r.Unconfirmed, r.closed = &jackpotv1.Doubt{Advice: result.Doubt}, r.withLog(solution), true
 		return
 	}
-	if result.Proof != noProof {
-		r.Report.Proof = result.Proof
+	if result.Proof != noProof && result.Proof != r.Report.GetProof() { // More answers may follow the first proof.
+		r.Report.Proof, r.Report.Prover = result.Proof, new(int32(r.Count()-1))
 	}
 	if solution != nil {
 		r.take(result, solution)

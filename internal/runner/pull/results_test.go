@@ -103,3 +103,13 @@ func TestWhatARunningPullConfirmedIsNeverLost(t *testing.T) {
 		}
 	})
 }
+
+func TestAProofStaysWithThePullThatGaveIt(t *testing.T) {
+	results := pull.NewResults(pb.Goal_GOAL_MINIMIZE, &pb.Lease{})
+	for _, proof := range []pb.Proof{pb.Proof_PROOF_UNSPECIFIED, pb.Proof_PROOF_DECLARED, pb.Proof_PROOF_DECLARED, pb.Proof_PROOF_UNSPECIFIED} {
+		results.Add(pull.Result{Outcome: pb.Outcome_OUTCOME_OK, Value: 5, HasValue: true, Proof: proof}, nil)
+	}
+	if results.Report.GetProver() != 1 {
+		t.Errorf("got %v", results.Report)
+	}
+}
