@@ -28,6 +28,8 @@ func (a *attempt) stampFiles() (stamps fileStamps) {
 	}
 	if a.Solution != "" {
 		stamps.solution = stamp(a.Solution)
+	} else if a.usesFiles() && !a.valueInFile() {
+		stamps.solution.size = a.stdout.Size()
 	}
 	if a.valueInFile() {
 		stamps.value = stamp(a.ObjectiveFrom)
@@ -35,7 +37,10 @@ func (a *attempt) stampFiles() (stamps fileStamps) {
 	return stamps
 }
 
-func (a *attempt) usesFiles() bool { return a.Solution != "" || a.valueInFile() }
+// usesFiles also holds where `complete` is on stderr: stdout then has no mark to be cut at, like a file.
+func (a *attempt) usesFiles() bool {
+	return a.Solution != "" || a.valueInFile() || a.hasComplete && a.announcer() == a.stderr
+}
 
 // completion is the last match of `complete`, with the files as they were when it was read.
 type completion struct {
@@ -75,8 +80,6 @@ func (a *attempt) announcedWhole(until time.Time) bool {
 	switch {
 	case stream.Completions == 0:
 		return false
-	case a.Solution == "" && stream == a.stderr && stream.Overtaken(): // Stdout has no mark to be cut at.
-		return false
 	case !a.usesFiles(), a.finished && !stream.Overtaken():
 		return true
 	}
@@ -84,15 +87,15 @@ func (a *attempt) announcedWhole(until time.Time) bool {
 	return written && !last.ambiguous && until.Sub(last.seenAt) >= settleTime && a.stampFiles() == last.stamps
 }
 
-// lacksCompletion reports that `complete` speaks against the last value, whatever the exit code. Some
-// solvers exit with 0 at a signal, even in the middle of a line. Only after an undisturbed run is a
-// pattern that never matched taken for a mistake in the pattern.
-func (a *attempt) lacksCompletion() bool {
-	stream := a.announcer()
-	if a.cut && a.hasComplete {
-		return stream.Completions == 0 || stream.Overtaken()
-	}
-	return stream.Overtaken() && stream.HasCompletedValue()
+// completedSinceStop reports whether a stopped solver has announced its last value as it ended. Its
+// exit code alone says little: some exit with 0 at a signal, even in the middle of a solution.
+func (a *attempt) completedSinceStop() bool {
+	return a.completion.seenAt.After(a.undisturbedUntil) && !a.announcer().Overtaken()
+}
+
+// looksCut reports output that a signal from elsewhere may have cut short.
+func (a *attempt) looksCut() bool {
+	return a.endsInValue() || a.hasComplete && (a.announcer().Completions == 0 || a.stampFiles() != a.completion.stamps)
 }
 
 // readCompleted reads the output up to the last match of `complete`. It reports false where no value
@@ -101,7 +104,11 @@ func (a *attempt) readCompleted(rules *output.Rules) (output.Reading, bool, erro
 	streams := a.streams()
 	overtaken := streams[0].Overtaken()
 	streams[0] = streams[0].Completed()
-	reading, err := rules.Read(streams...)
+	read := rules.Read
+	if !a.finished && streams[0].HasOnlyProgress() {
+		read = rules.ReadUnfinished
+	}
+	reading, err := read(streams...)
 	reading.Proved = reading.Proved && !overtaken // It would be about the later value.
 	return reading, err != nil || reading.Line != "", err
 }

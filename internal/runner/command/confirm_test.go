@@ -1,6 +1,7 @@
 package command
 
 import (
+	"context"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,24 +27,30 @@ func TestWhatACutPullConfirms(t *testing.T) {
 		// solution is that of a confirmed value, and advice part of the doubt about another.
 		solution, advice string
 	}{
-		"value before solution":  {`printf 'cost 26\ncost 4'`, &arm{}, 26, "", "add `complete`"},
-		"ends in order":          {`trap 'echo cost 5; echo 5 > s; exit 10' INT`, &arm{Solution: "s"}, 5, "5\n", ""},
-		"ends with another code": {`trap 'exit 1' INT; echo cost 5; echo half > s`, &arm{Solution: "s"}, 5, "", "add that code to `exit_codes`"},
-		"ends inside a number":   {`trap 'exit 0' INT; printf 'cost 26\ncost 4'`, &arm{}, 26, "", "add `complete`"},
-		"ends without its file":  {`trap 'exit 0' INT; echo cost 5`, &arm{Solution: "s", Check: "false"}, 5, "", "cut short"},
-		"outlasts its grace":     {`trap '' INT TERM; echo cost 6`, &arm{GraceSeconds: new(0.05)}, 6, "", "`complete`"},
-		"only progress":          {`echo now 7`, &arm{Progress: "now {value}"}, 7, "", "add `complete`"},
-		"checked":                {`echo cost 5; echo 5 > s`, &arm{Solution: "s", Check: matches}, 5, "5\n", ""},
-		"fails its check":        {`echo 6 > s; echo cost 5`, &arm{Solution: "s", Check: matches}, none, "", ""},
-		"complete":               {`printf 'cost 9\nv 1\ncost 8\nv 2\ncost 7\nv 3'`, &arm{Complete: "^v"}, 8, "cost 9\nv 1\ncost 8\nv 2\n", ""},
-		"never complete":         {`echo cost 9`, &arm{Complete: "^v"}, 9, "", "before `complete` matched"},
-		"ends before complete":   {`trap 'exit 0' INT; printf 'cost 9\nv 1'`, &arm{Complete: "^v . 0$"}, 9, "", "before `complete` matched"},
-		"ends in its file":       {`trap 'exit 0' INT; echo cost 9 > s`, &arm{Complete: "^END", Solution: "s", ObjectiveFrom: "s"}, 9, "", "before `complete` matched"},
-		"complete too early":     {`trap 'exit 0' INT; printf 'v\ncost 9\n'`, &arm{Complete: "^v"}, 9, "", "`complete`"},
-		"complete at its end":    {`trap 'echo v; exit 0' INT; echo cost 9`, &arm{Complete: "^v"}, 9, "cost 9\nv\n", ""},
-		"constraint at complete": {`printf 'cost 9\nload 1\nv\nload 5\n'`, &arm{Complete: "^v", Constraints: []*jackpotv1.Constraint{{Match: "load {value}", AtMost: new(2.0)}}}, 9, "cost 9\nload 1\nv\n", ""},
-		"file may be the next's": {`echo half > s; printf 'cost 9\nv\ncost 8\n'`, &arm{Complete: "^v", Solution: "s"}, 8, "", "another solution"},
-		"complete in the file":   {`printf 'cost 9\nEND\ncost 8' > s`, &arm{Complete: "^END", Solution: "s", ObjectiveFrom: "s"}, 9, "cost 9\nEND\n", ""},
+		"value before solution":    {`printf 'cost 26\ncost 4'`, &arm{}, 26, "", "add `complete`"},
+		"ends in order":            {`trap 'echo cost 5; echo 5 > s; exit 10' INT`, &arm{Solution: "s"}, 5, "5\n", ""},
+		"ends with another code":   {`trap 'exit 1' INT; echo cost 5; echo half > s`, &arm{Solution: "s"}, 5, "", "add that code to `exit_codes`"},
+		"ends inside a number":     {`trap 'exit 0' INT; printf 'cost 26\ncost 4'`, &arm{}, 26, "", "add `complete`"},
+		"ends without its file":    {`trap 'exit 0' INT; echo cost 5`, &arm{Solution: "s", Check: "false"}, 5, "", "cut short"},
+		"outlasts its grace":       {`trap '' INT TERM; echo cost 6`, &arm{GraceSeconds: new(0.05)}, 6, "", "`complete`"},
+		"only progress":            {`echo now 7`, &arm{Progress: "now {value}"}, 7, "", "add `complete`"},
+		"checked":                  {`echo cost 5; echo 5 > s`, &arm{Solution: "s", Check: matches}, 5, "5\n", ""},
+		"fails its check":          {`echo 6 > s; echo cost 5`, &arm{Solution: "s", Check: matches}, none, "", ""},
+		"complete":                 {`printf 'cost 9\nv 1\ncost 8\nv 2\ncost 7\nv 3'`, &arm{Complete: "^v"}, 8, "cost 9\nv 1\ncost 8\nv 2\n", ""},
+		"never complete":           {`echo cost 9`, &arm{Complete: "^v"}, 9, "", "before `complete` matched"},
+		"ends before complete":     {`trap 'exit 0' INT; printf 'cost 9\nv 1'`, &arm{Complete: "^v . 0$"}, 9, "", "before `complete` matched"},
+		"ends in its file":         {`trap 'exit 0' INT; echo cost 9 > s`, &arm{Complete: "^END", Solution: "s", ObjectiveFrom: "s"}, 9, "", "before `complete` matched"},
+		"complete too early":       {`trap 'exit 0' INT; printf 'v\ncost 9\n'`, &arm{Complete: "^v"}, 9, "", "`complete`"},
+		"complete at its end":      {`trap 'echo v; exit 0' INT; echo cost 9`, &arm{Complete: "^v"}, 9, "cost 9\nv\n", ""},
+		"ends in a complete line":  {`trap 'exit 0' INT; printf 'cost 9\nv 1 2\ncost 8\nv 1'`, &arm{Complete: "^v"}, 9, "cost 9\nv 1 2\n", ""},
+		"file complete at its end": {`trap 'echo cost 5; echo 5 > s; echo v; exit 0' INT`, &arm{Complete: "^v", Solution: "s"}, 5, "5\n", ""},
+		"ends in a reject":         {`trap 'printf bad; exit 0' INT; echo cost 9`, &arm{Reject: "bad"}, none, "", ""},
+		"complete progress":        {`printf 'now 9\nv\nnow 8\n'`, &arm{Complete: "^v", Progress: "now {value}"}, 9, "now 9\nv\n", ""},
+		"ends after progress":      {`trap 'exit 0' INT; echo now 7; echo 7 > s`, &arm{Progress: "now {value}", Solution: "s"}, 7, "", "cut short"},
+		"ends, progress checked":   {`trap 'exit 0' INT; echo now 7; echo 7 > s`, &arm{Progress: "now {value}", Solution: "s", Check: matches}, 7, "7\n", ""},
+		"constraint at complete":   {`printf 'cost 9\nload 1\nv\nload 5\n'`, &arm{Complete: "^v", Constraints: []*jackpotv1.Constraint{{Match: "load {value}", AtMost: new(2.0)}}}, 9, "cost 9\nload 1\nv\n", ""},
+		"file may be the next's":   {`echo half > s; printf 'cost 9\nv\ncost 8\n'`, &arm{Complete: "^v", Solution: "s"}, 8, "", "another solution"},
+		"complete in the file":     {`printf 'cost 9\nEND\ncost 8' > s`, &arm{Complete: "^END", Solution: "s", ObjectiveFrom: "s"}, 9, "cost 9\nEND\n", ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -68,6 +75,37 @@ func TestASolverThatDiesWithTheWorkersJobIsInterrupted(t *testing.T) {
 	b.want(results, 0, interrupted, 26)
 }
 
+// endedByFile is a context that has ended once a file is there, though it wakes nobody.
+type endedByFile struct {
+	context.Context
+	path string
+}
+
+func (c endedByFile) Err() error {
+	if _, err := os.Stat(c.path); err == nil {
+		return context.Canceled
+	}
+	return nil
+}
+
+func TestASolverThatExitsWithTheWorkersJobConfirmsNoHalfSolution(t *testing.T) {
+	b := newBench(t)
+	signalled := filepath.Join(t.TempDir(), "signalled")
+	b.ctx = endedByFile{b.ctx, signalled}
+	results := b.run(b.runner(&arm{Command: shell("echo cost 9; sleep 0.1; : > " + signalled), Objective: cost, Complete: "^v"}), 1)
+	if b.want(results, 0, interrupted, 9); results.Solution != nil {
+		t.Errorf("got %v", results.Report)
+	}
+}
+
+func TestHalfABoundDoesNotCount(t *testing.T) {
+	b := newBench(t)
+	script := `trap 'exit 0' INT; printf 'cost -100\nlow -100.9\nlow -100'; : > ` + b.interruptAt() + forever
+	if results := b.run(b.runner(&arm{Command: shell(script), Objective: cost, Bound: "low {value}"}), 1); results.Report.GetBound() != -100.9 {
+		t.Errorf("got %v", results.Report)
+	}
+}
+
 func TestExitCode124IsACut(t *testing.T) {
 	b := newBench(t)
 	script := shell("echo cost 5; echo v; echo cost 4; exit 124")
@@ -79,10 +117,12 @@ func TestExitCode124IsACut(t *testing.T) {
 }
 
 func TestAProofThatIsCutBeforeItsValueDoesNotCount(t *testing.T) {
-	b := newBench(t)
-	results := b.run(b.runner(&arm{Command: shell("echo DONE; exit 124"), Objective: cost, Proved: "DONE"}), 1)
-	if results.Report.GetProof() != jackpotv1.Proof_PROOF_UNSPECIFIED || results.Solution != nil {
-		t.Errorf("got %v", results.Report)
+	for _, earlier := range []string{"", "echo cost 9; echo v; "} {
+		b := newBench(t)
+		results := b.run(b.runner(&arm{Command: shell(earlier + "echo DONE; exit 124"), Objective: cost, Complete: "^v", Proved: "DONE"}), 1)
+		if results.Report.GetProof() != jackpotv1.Proof_PROOF_UNSPECIFIED || (results.Solution == nil) != (earlier == "") {
+			t.Errorf("after %q: %v", earlier, results.Report)
+		}
 	}
 }
 
@@ -162,6 +202,27 @@ func TestAConfirmedSolutionSurvivesWhatFollows(t *testing.T) {
 			}
 			if string(kept.Content) != "9\n" {
 				t.Errorf("kept %q", kept.Content)
+			}
+		})
+	}
+}
+
+// Each solver confirms 9, and is stopped in the middle of its next solution.
+func TestAStopKeepsTheWholeSolution(t *testing.T) {
+	for name, c := range map[string]struct {
+		whole, half string
+		arm         *arm
+	}{
+		"in a file": {"echo 9 > s; echo cost 9; echo v", "printf half > s", &arm{Solution: "s"}},
+		"on stdout": {"echo 9; sleep 0.1; echo cost 9 >&2; echo v >&2", "echo half", &arm{ObjectiveFrom: "stderr"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			b := newBench(t)
+			c.arm.Command, c.arm.Objective, c.arm.Complete = shell("trap '"+c.half+"; exit 0' INT; "+c.whole+forever), cost, "^v"
+			results := b.follow(c.arm, func(_ *jackpotv1.Progress, confirmed *pull.Confirmed) bool { return confirmed != nil })
+			if b.want(results, 0, stopped, 9); b.solution(results) != "9\n" {
+				t.Errorf("kept %q", b.solution(results))
 			}
 		})
 	}

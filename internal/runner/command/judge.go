@@ -33,6 +33,9 @@ func (r *commandRunner) judge(ctx context.Context, a *attempt) error {
 		a.fail(readErr)
 	}
 	a.hints = append(a.hints, a.reading.Hint)
+	if a.reading.HasValue && !a.finished && !r.rules.Satisfies() {
+		a.reading.Proved = false // It may be about a value that was yet to be printed.
+	}
 	if a.reading.Rejected {
 		return nil
 	}
@@ -63,13 +66,18 @@ func (r *commandRunner) classifyExit(a *attempt) {
 	a.finished = a.properCode && !a.exit.OverMemory && !a.exit.Forced
 	if a.stopped {
 		// A handler that exits without flushing can leave half a number.
-		a.finished = a.finished && !a.exit.Died() && (a.valueInFile() || !a.announcer().EndsInValue())
+		a.finished = a.finished && !a.exit.Died() && !a.endsInValue() && (!a.hasComplete || a.completedSinceStop())
 	}
-	if a.finished {
-		a.stdout.End()
-		a.stderr.End()
+	for _, stream := range []*output.Scanner{a.stdout, a.stderr} {
+		if a.stopped {
+			stream.EndCut()
+		} else if a.finished {
+			stream.End()
+		}
 	}
 }
+
+func (a *attempt) endsInValue() bool { return !a.valueInFile() && a.announcer().EndsInValue() }
 
 func (r *commandRunner) exitError(a *attempt) error {
 	switch {
@@ -106,7 +114,11 @@ func (r *commandRunner) read(a *attempt) (err error) {
 	case answersByExit:
 		a.reading, err = r.rules.ReadAnswer(a.exit.Status.ExitStatus(), a.streams()...)
 	case a.finished:
-		a.reading, err = r.rules.Read(a.streams()...)
+		if a.reading, err = r.rules.Read(a.streams()...); !a.cut || !a.reading.Unmatched {
+			break
+		}
+		a.finished = false // An exit at a signal does not vouch for a value of `progress`.
+		fallthrough
 	default:
 		a.reading, err = r.rules.ReadUnfinished(a.streams()...)
 	}
@@ -130,7 +142,9 @@ func (a *attempt) proofHasSolution() bool {
 
 // judgeSolution confirms the pull's value, turns it down, or leaves it in doubt.
 func (r *commandRunner) judgeSolution(ctx context.Context, a *attempt) error {
-	confirmed := a.byComplete || a.finished && !a.lacksCompletion()
+	// An exit does not vouch for a file that `complete` last announced for another value.
+	overtaken := a.announcer().Overtaken() && a.announcer().HasCompletedValue()
+	confirmed := a.byComplete || a.finished && !overtaken
 	missing := a.inspectSolution()
 	switch {
 	case a.Solution == "" && !a.capture.Holds(a.stdoutEnd()), a.cut && errors.Is(missing, fs.ErrNotExist):

@@ -199,13 +199,15 @@ func adviseOnMissing(program string) string {
 // diedWithWorker reports a solver that was terminated as part of the worker's whole job, as Slurm
 // and systemd do it. The solver may be a moment ahead of the worker.
 func diedWithWorker(ctx context.Context, exit process.Exit) bool {
-	if exit.Signal() != syscall.SIGTERM {
-		return false
+	return exit.Signal() == syscall.SIGTERM && endsWithin(ctx, time.Second)
+}
+
+func endsWithin(ctx context.Context, wait time.Duration) bool {
+	if wait >= time.Millisecond { // A timer would wait that long, which quick pulls cannot spare.
+		select {
+		case <-ctx.Done():
+		case <-time.After(wait):
+		}
 	}
-	select {
-	case <-ctx.Done():
-		return true
-	case <-time.After(time.Second):
-		return false
-	}
+	return ctx.Err() != nil
 }

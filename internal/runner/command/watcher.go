@@ -68,16 +68,19 @@ func (w *watcher) solve(ctx context.Context) (err error) {
 		}
 	}
 	w.undisturbedUntil = now
-	if w.child.Exited() {
-		w.exit = w.child.Finish()
-		w.interrupted = diedWithWorker(ctx, w.exit)
-		w.stopped = w.interrupted
-	} else {
-		w.stopped, w.interrupted = true, ctx.Err() != nil
+	if w.stopped = !w.child.Exited(); w.stopped {
+		w.interrupted = ctx.Err() != nil
 		w.exit = w.child.Interrupt()
+	} else {
+		w.exit = w.child.Finish()
 	}
-	if w.hasComplete && w.usesFiles() {
+	if w.hasComplete {
 		w.noteCompletion(w.guard.Now())
+	}
+	if !w.stopped {
+		// A solver that answers a signal to the whole job may exit with a proper code, just ahead of the worker.
+		w.interrupted = diedWithWorker(ctx, w.exit) || w.looksCut() && endsWithin(ctx, min(now.Sub(w.began)/20, 2*settleTime))
+		w.stopped = w.interrupted
 	}
 	return nil
 }

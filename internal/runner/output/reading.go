@@ -47,7 +47,7 @@ func (r *Rules) Read(streams ...*Scanner) (Reading, error) {
 // ReadUnfinished is Read for a pull that runs or was cut short. Until the objective has matched, the
 // value is the last that `progress` found.
 func (r *Rules) ReadUnfinished(streams ...*Scanner) (Reading, error) {
-	line := firstMatch(streams, func(s *Scanner) []byte { return s.progress })
+	line := firstMatch(streams, func(s *Scanner) []byte { return s.latest.progress })
 	if line == nil || r.objective != nil && streams[0].latest.objective != nil {
 		return r.Read(streams...)
 	}
@@ -91,8 +91,8 @@ func (r *Rules) read(objective *pattern.Value, line []byte, streams []*Scanner) 
 }
 
 // unsatisfiable finds the answer in a line that `proved` matched, since SATISFIABLE also matches
-// UNSATISFIABLE, and a pipe loses the exit code.
-var unsatisfiable = regexp.MustCompile(`(?i)\b(unsat|infeasible|not satisfiable)`)
+// UNSATISFIABLE, and a pipe loses the exit code. A count of "unsatisfied clauses" is no answer.
+var unsatisfiable = regexp.MustCompile(`(?i)\b(unsat(isfiable)?\b|unsatisfied\W*$|infeasible|not satisfiable)`)
 
 // ReadAnswer is Read under `goal: satisfy`. A solution has the value 0, and a proof that there is
 // none has no value.
@@ -121,7 +121,7 @@ func (r *Rules) ReadAnswer(exitCode int, streams ...*Scanner) (Reading, error) {
 func (r *Rules) Progress(streams ...*Scanner) (float64, error) {
 	finder, line := r.objective, streams[0].latest.objective
 	if r.progress != nil {
-		finder, line = r.progress, firstMatch(streams, func(s *Scanner) []byte { return s.progress })
+		finder, line = r.progress, firstMatch(streams, func(s *Scanner) []byte { return s.latest.progress })
 	}
 	value, err := readNumber(finder, line)
 	if err != nil && line != nil && r.progress != nil {

@@ -21,16 +21,16 @@ type Scanner struct {
 	lines    lines
 
 	// completed is what latest was at CompleteEnd.
-	latest, completed               measures
-	reject, proved, progress, bound []byte
+	latest, completed     measures
+	reject, proved, bound []byte
 	// completing says that `complete` has matched in a line whose end has not come yet.
 	completing bool
 }
 
 // measures are the lines that count only up to the last match of `complete`.
 type measures struct {
-	objective   []byte
-	constraints [][]byte
+	objective, progress []byte
+	constraints         [][]byte
 }
 
 // NewScanner starts on a stream. The objective is looked for only in the one that has the value.
@@ -50,8 +50,7 @@ func (s *Scanner) Write(chunk []byte) (int, error) {
 // Size is the number of bytes so far.
 func (s *Scanner) Size() int64 { return s.Tail.total }
 
-// End takes in a last line that has no line end. Leave it out where the solver was cut short, which
-// may have cut a number in two.
+// End takes in a last line that has no line end.
 func (s *Scanner) End() {
 	s.lines.flush(func(block []byte) {
 		if _, found := s.search(block, true); found {
@@ -59,6 +58,10 @@ func (s *Scanner) End() {
 		}
 	})
 }
+
+// EndCut is End for a solver that was cut short, perhaps inside a number or a solution. Its last line
+// can only reject.
+func (s *Scanner) EndCut() { s.lines.flush(s.matchReject) }
 
 // EndsInValue reports whether End would take a value from a line that has no line end.
 func (s *Scanner) EndsInValue() bool {
@@ -82,13 +85,22 @@ func (s *Scanner) Completed() *Scanner {
 // HasCompletedValue reports whether a value came before the last match of `complete`.
 func (s *Scanner) HasCompletedValue() bool { return s.completed.objective != nil }
 
+// HasOnlyProgress reports whether `progress` has matched, and the objective has not.
+func (s *Scanner) HasOnlyProgress() bool {
+	return s.latest.progress != nil && s.rules.objective != nil && s.latest.objective == nil
+}
+
 // Overtaken reports whether another value has followed the last match of `complete`.
 func (s *Scanner) Overtaken() bool {
-	if s.Completions == 0 || bytes.Equal(s.latest.objective, s.completed.objective) {
+	finder, completed, latest := s.rules.objective, s.completed.objective, s.latest.objective
+	if s.HasOnlyProgress() {
+		finder, completed, latest = s.rules.progress, s.completed.progress, s.latest.progress
+	}
+	if s.Completions == 0 || bytes.Equal(latest, completed) {
 		return false
 	}
-	before, errBefore := readNumber(s.rules.objective, s.completed.objective)
-	after, errAfter := readNumber(s.rules.objective, s.latest.objective)
+	before, errBefore := readNumber(finder, completed)
+	after, errAfter := readNumber(finder, latest)
 	return errBefore != nil || errAfter != nil || before != after
 }
 
@@ -97,7 +109,7 @@ func (s *Scanner) search(block []byte, ended bool) (linesAfter int, found bool) 
 	end, found := s.findComplete(block, ended)
 	if found {
 		s.match(block[:end])
-		s.completed = measures{s.latest.objective, slices.Clone(s.latest.constraints)}
+		s.completed = measures{s.latest.objective, s.latest.progress, slices.Clone(s.latest.constraints)}
 		s.Completions++
 		linesAfter = bytes.Count(block[end:], []byte("\n"))
 	}
@@ -133,20 +145,24 @@ func (s *Scanner) match(block []byte) {
 	case s.hasValue && !rules.satisfy:
 		s.keepWhole(block)
 	}
-	if rules.reject != nil && s.reject == nil {
-		keepLast(&s.reject, rules.reject.Last, block)
-	}
+	s.matchReject(block)
 	if rules.proved != nil && s.proved == nil {
 		keepLast(&s.proved, rules.proved.Last, block)
 	}
 	if rules.progress != nil {
-		keepLast(&s.progress, rules.progress.Last, block)
+		keepLast(&s.latest.progress, rules.progress.Last, block)
 	}
 	if rules.bound != nil {
 		keepLast(&s.bound, rules.bound.Last, block)
 	}
 	for i, constraint := range rules.constraints {
 		keepLast(&s.latest.constraints[i], constraint.number.Last, block)
+	}
+}
+
+func (s *Scanner) matchReject(block []byte) {
+	if s.rules.reject != nil && s.reject == nil {
+		keepLast(&s.reject, s.rules.reject.Last, block)
 	}
 }
 
