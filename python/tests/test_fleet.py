@@ -1,9 +1,13 @@
 import concurrent.futures
 import fractions
 import subprocess
+import threading
 from pathlib import Path
+from typing import Any
+from unittest import mock
 
 import jackpot
+from jackpot._fleet import _Asker
 from support import TIMEOUT, Case
 
 
@@ -60,6 +64,31 @@ class Fleet(Case):
             list(pool.map(lambda _: [study.tell(pull, pull.seed) for pull in study], range(4)))
         history = study.history()
         self.assertEqual((len(history), list(history["value"])), (300, list(history["seed"])))
+
+    def test_a_waiting_ask_holds_up_no_other_threads_tell(self) -> None:
+        study = self.submit(1)
+        pull, exchange = next(iter(study)), _Asker.exchange
+        waiting, told = threading.Event(), threading.Event()
+
+        def wait_for_the_tell(asker: _Asker, request: dict[str, object]) -> dict[str, Any]:
+            if "ask" in request:
+                waiting.set()
+                self.assertTrue(told.wait(TIMEOUT))
+            return exchange(asker, request)
+
+        with mock.patch.object(_Asker, "exchange", wait_for_the_tell), concurrent.futures.ThreadPoolExecutor() as pool:
+            asked = pool.submit(study.ask)
+            self.assertTrue(waiting.wait(TIMEOUT))
+            self.assertTrue(study.tell(pull, 1))
+            told.set()
+            self.assertIsNone(asked.result())
+
+    def test_a_pull_lasts_until_the_call_of_tell(self) -> None:
+        study = self.submit(1)
+        with mock.patch("jackpot._fleet.time") as clock:
+            clock.monotonic.side_effect = [10, 13]
+            study.tell(next(iter(study)), 1)
+        self.assertEqual(list(study.history()["seconds"]), [3])
 
     def test_an_idle_client_stores_its_batch_and_gives_back_the_rest(self) -> None:
         study = self.submit(10**6)

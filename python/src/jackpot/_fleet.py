@@ -1,11 +1,13 @@
 """Reaches a coordinator: submits and reads studies, and runs pulls by ask and tell."""
 
 import base64
+import contextlib
 import json
 import os
 import socket
 import subprocess
 import threading
+import time
 import weakref
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -54,7 +56,7 @@ class Connection:
 
     def __init__(self, access: Path, trusted: bool) -> None:
         self._target, self._trusted = f"--access={access}", trusted
-        self._asker = _Asker(access)
+        self._askers = _Askers(access)
         self._studies: dict[str, Study] = {}
 
     def submit(self, portfolio: Portfolio, *, fresh: bool = False) -> "Study":
@@ -78,7 +80,7 @@ class Connection:
         return self._studies.get(name) or self._open(name, [])
 
     def close(self) -> None:
-        self._asker.close()
+        self._askers.close()
 
     def __enter__(self) -> Self:
         return self
@@ -87,26 +89,25 @@ class Connection:
         self.close()
 
     def _open(self, name: str, arms: Sequence[Params]) -> "Study":
-        self._studies[name] = Study(self._asker, Source(name, self._target, arms, self._trusted))
+        self._studies[name] = Study(self._askers, Source(name, self._target, arms, self._trusted))
         return self._studies[name]
 
 
 class Study:
     """A study on a coordinator. Iterating over it asks for pulls until there are no more."""
 
-    def __init__(self, asker: "_Asker", source: Source) -> None:
+    def __init__(self, askers: "_Askers", source: Source) -> None:
         self.name = source.name
-        self._asker, self._source = asker, source
-        self._untold: set[tuple[str, int]] = set()
+        self._askers, self._source = askers, source
 
     def ask(self) -> Pull | None:
         """Waits for a pull. None means that the study has ended, or that it waits for pulls asked for here."""
         while True:
-            with self._asker.lock:
-                reply = self._asker.exchange({"ask": self.name})
+            with self._askers.borrow(self.name) as asker, asker.lock:
+                reply = asker.exchange({"ask": self.name})
                 if asked := reply.get("pull"):
-                    return self._take(asked)
-            if reply.get("done") or self._untold:
+                    return self._take(asker, asked)
+            if reply.get("done") or self._askers.holding(self.name):
                 return None
 
     def __iter__(self) -> Iterator[Pull]:
@@ -127,6 +128,9 @@ class Study:
         A new best, a proof, an error and a pull of 50 ms or more are on disk when this returns. Other results
         wait for their batch, which `flush` stores at once.
         """
+        asker, key = self._askers.holder_of(pull), (pull._lease, pull.seed)
+        if seconds is None and (asked_at := asker.untold.get(key)) is not None:
+            seconds = time.monotonic() - asked_at  # The wait for the asker is no part of the pull.
         told: dict[str, object] = {
             "lease": pull._lease,
             "seed": pull.seed,
@@ -141,28 +145,26 @@ class Study:
                 raise ValueError(f"the value {reached} has more digits than a float can hold")
             if beats(pull._shared["goal"], reached, pull._shared["to_beat"]):
                 told["solution"] = base64.b64encode(_solutions.encode(solution) or b'""').decode()
-        with self._asker.lock:
-            accepted = self._asker.exchange({"tell": told}).get("accepted", False)
-            self._untold.discard((pull._lease, pull.seed))
+        with asker.lock:
+            accepted = asker.exchange({"tell": told}).get("accepted", False)
+            asker.untold.pop(key, None)
         return bool(accepted)
 
     def flush(self) -> None:
         """Returns once all that was told is on disk, but for the batch of a pull that is still running."""
-        with self._asker.lock:
-            if self._asker.is_open():
-                self._asker.exchange({})
+        self._askers.flush()
 
     def incumbent(self, pull: Pull) -> Any:  # noqa: ANN401
         """The solution behind pull.best, or None."""
         if pull.best is None:
             return None
-        return _solutions.decode(self._download(pull._shared["best_file"]), trusted=self._source.trusted)
+        return _solutions.decode(self._download(pull, "best_file"), trusted=self._source.trusted)
 
     def read_instance(self, pull: Pull) -> bytes:
         """In a set, the content of the pull's instance."""
         if pull.instance is None:
             raise Error(f"study {self.name} is not a set of instances")
-        return self._download(pull._shared["instance_file"])
+        return self._download(pull, "instance_file")
 
     def status(self) -> dict[str, Any]:
         """All that `jackpot status --json` prints."""
@@ -192,18 +194,64 @@ class Study:
         if (stopped := call(self._source.args("stop"))).status != 0:
             raise stopped.error()
 
-    def _take(self, asked: Mapping[str, Any]) -> Pull:
+    def _take(self, asker: "_Asker", asked: Mapping[str, Any]) -> Pull:
         if shared := asked.get("shared"):
             shared["params"] = params_of(self._source.arms, shared["arm"]).decode(shared["params"] or {})
-            self._asker.shared[self.name] = shared
-        shared = self._asker.shared[self.name]
-        self._untold.add((asked["lease"], asked["seed"]))
+            asker.shared[self.name] = shared
+        shared = asker.shared[self.name]
+        asker.untold[asked["lease"], asked["seed"]] = time.monotonic()
         params, instance = dict(shared["params"]), shared["instance"] or None
         return Pull(shared["arm"], asked["seed"], params, shared["best"], instance, asked["lease"], shared)
 
-    def _download(self, digest: str) -> bytes:
-        with self._asker.lock:
-            return base64.b64decode(self._asker.exchange({"download": digest}).get("content", ""))
+    def _download(self, pull: Pull, file: str) -> bytes:
+        with (asker := self._askers.holder_of(pull)).lock:
+            return base64.b64decode(asker.exchange({"download": pull._shared[file]}).get("content", ""))
+
+
+class _Askers:
+    """An asker serves one call at a time, and an ask may wait. So each holds the pulls of one thread and one study."""
+
+    def __init__(self, access: Path) -> None:
+        self._access, self._lock = access, threading.Lock()
+        self._all = [_Asker(access)]
+
+    @contextlib.contextmanager
+    def borrow(self, study: str) -> Iterator["_Asker"]:
+        """Gives the asker that this thread last asked for this study, or else an idle one, or else a new one."""
+        thread = threading.get_ident()
+        with self._lock:
+            own = [asker for asker in self._all if (asker.study, asker.thread) == (study, thread)]
+            asker = next(iter(own or filter(_Asker.is_idle, self._all)), None) or self._add()
+            asker.study, asker.thread, asker.is_borrowed = study, thread, True
+        try:
+            yield asker
+        finally:
+            asker.is_borrowed = False
+
+    def holder_of(self, pull: Pull) -> "_Asker":
+        """Any asker will do for a pull that none holds."""
+        return next((asker for asker in self._all if (pull._lease, pull.seed) in asker.untold), self._all[0])
+
+    def holding(self, study: str) -> list["_Asker"]:
+        return [asker for asker in self._all if asker.study == study and asker.untold]
+
+    def flush(self) -> None:
+        for asker in self._all:
+            with asker.lock:
+                if asker.is_open():
+                    asker.exchange({})
+
+    def close(self) -> None:
+        with self._lock, contextlib.ExitStack() as stack:  # One failure must not leave the others open.
+            for asker in self._all:
+                stack.callback(asker.close)
+
+    def _add(self) -> "_Asker":
+        """Shares one where none can start: it then waits for the coordinator, or says that it is closed."""
+        if self._all[0].is_open():
+            with contextlib.suppress(Error):
+                self._all.append(_Asker(self._access))
+        return self._all[-1]
 
 
 class _Asker:
@@ -211,6 +259,10 @@ class _Asker:
 
     def __init__(self, access: Path) -> None:
         self.lock = threading.Lock()
+        # These say who has borrowed it last.
+        self.study, self.thread, self.is_borrowed = "", 0, False
+        # untold has the time at which each pull was handed out, by its lease and its seed.
+        self.untold: dict[tuple[str, int], float] = {}
         # shared has, for each study, what the pulls of its latest lease have in common.
         self.shared: dict[str, Any] = {}
         self._socket, theirs = socket.socketpair()
@@ -232,6 +284,9 @@ class _Asker:
 
     def is_open(self) -> bool:
         return self._socket.fileno() >= 0
+
+    def is_idle(self) -> bool:
+        return not (self.is_borrowed or self.untold or self._awaited or self._spare)
 
     def exchange(self, request: Mapping[str, object]) -> dict[str, Any]:
         if not self.is_open():
