@@ -98,6 +98,16 @@ class Fleet(Case):
             self.wait_until(lambda: other.study("s").status()["pending_pulls"] == 0)
             self.assertEqual(other.study("s").status()["pulls"], 300)
 
+    def test_stop_keeps_the_batch_of_an_untold_pull_and_the_pulls_of_other_studies(self) -> None:
+        study, other = self.submit(10**6), self.submit(1, name="other")
+        held, told, last = next(iter(other)), 0, None
+        for pull in study:
+            if last and pull._lease == last._lease:  # Its batch has a result that is not stored yet.
+                break
+            told, last = told + study.tell(pull, 1), pull
+        study.stop()
+        self.assertEqual((study.best().pulls, study.tell(pull, 1), other.tell(held, 1)), (told, False, True))
+
     def test_results_survive_the_death_of_the_program(self) -> None:
         study = self.submit(10**6)
         process = self.start_script("""

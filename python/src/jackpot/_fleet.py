@@ -190,6 +190,7 @@ class Study:
 
     def stop(self) -> None:
         """Interrupts the solvers, and keeps what they found. Submitting the study again resumes it."""
+        self._askers.give_back(self.name)
         self.flush()
         if (stopped := call(self._source.args("stop"))).status != 0:
             raise stopped.error()
@@ -241,6 +242,13 @@ class _Askers:
                 if asker.is_open():
                     asker.exchange({})
 
+    def give_back(self, study: str) -> None:
+        """Gives back a study's untold pulls, and stores their batches. An asker does that only as it ends."""
+        with self._lock:
+            for asker in filter(_Asker.is_open, self.holding(study)):
+                with asker.lock:
+                    asker.restart()
+
     def close(self) -> None:
         with self._lock, contextlib.ExitStack() as stack:  # One failure must not leave the others open.
             for asker in self._all:
@@ -265,22 +273,13 @@ class _Asker:
         self.untold: dict[tuple[str, int], float] = {}
         # shared has, for each study, what the pulls of its latest lease have in common.
         self.shared: dict[str, Any] = {}
-        self._socket, theirs = socket.socketpair()
-        with theirs:
-            # In a session of its own it outlives Ctrl-C and a closed terminal, to store what it holds.
-            process = subprocess.Popen(
-                [locate(), "asker", "--", access], stdin=theirs.fileno(), stdout=theirs.fileno(), start_new_session=True
-            )
-        self._finalizer = weakref.finalize(self, _end, lifeline(self._socket), process)
-        self._unread = b""
-        # _awaited is the request whose reply has not been read, as after a KeyboardInterrupt.
-        self._awaited: Mapping[str, object] | None = None
-        self._spare: dict[object, dict[str, Any]] = {}
-        try:
-            _check(self._receive())
-        except Error:
-            self.close()
-            raise
+        self._access = access
+        self._start()
+
+    def restart(self) -> None:
+        self.close()
+        self.untold.clear()
+        self._start()
 
     def is_open(self) -> bool:
         return self._socket.fileno() >= 0
@@ -310,6 +309,27 @@ class _Asker:
     def close(self) -> None:
         if self._finalizer():
             raise Error("the last results could not be stored")
+
+    def _start(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            # In a session of its own it outlives Ctrl-C and a closed terminal, to store what it holds.
+            process = subprocess.Popen(
+                [locate(), "asker", "--", self._access],
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                start_new_session=True,
+            )
+        self._finalizer = weakref.finalize(self, _end, lifeline(self._socket), process)
+        self._unread = b""
+        # _awaited is the request whose reply has not been read, as after a KeyboardInterrupt.
+        self._awaited: Mapping[str, object] | None = None
+        self._spare: dict[object, dict[str, Any]] = {}
+        try:
+            _check(self._receive())
+        except Error:
+            self.close()
+            raise
 
     def _receive(self) -> dict[str, Any]:
         while not self._unread.endswith(b"\n"):
