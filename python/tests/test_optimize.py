@@ -1,4 +1,5 @@
 import contextlib
+import csv
 import dataclasses
 import io
 import math
@@ -77,6 +78,19 @@ class Optimize(Case):
             print(best.value == numpy.random.RandomState(best.seed).rand())
         """
         self.assertEqual(self.script(script), "True")
+
+    def test_what_goes_to_an_open_file_is_written_once(self) -> None:
+        with open("log", "w") as log, open("table", "w") as table, contextlib.redirect_stderr(io.StringIO()):
+            print("before", file=log)
+            rows = csv.writer(table, lineterminator=";")
+
+            def solve(seed: int) -> int:
+                print("pull", file=log)
+                rows.writerow([1, 2])
+                return 1
+
+            minimize(solve, pulls=2, slots=2)
+        self.assertEqual((Path("log").read_text(), Path("table").read_text()), ("before\npull\npull\n", "1,2;1,2;"))
 
     def test_mistakes_are_named_before_anything_runs(self) -> None:
         cases: list[tuple[dict[str, Any], str]] = [

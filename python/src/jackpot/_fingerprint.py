@@ -12,6 +12,7 @@ import functools
 import gc
 import glob
 import hashlib
+import io
 import marshal
 import os
 import pickle
@@ -19,7 +20,7 @@ import sys
 import types
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from typing import Any, TypeGuard
 
 _ATOMS = {type(None), bool, int, float, complex, str, bytes, type(...)}
 _STANDARD_LIBRARY = os.path.dirname(os.__file__) + os.sep
@@ -42,6 +43,8 @@ class Fingerprint:
     def __init__(self, root: object) -> None:
         # opaque names, in words, the data that could not be read.
         self.opaque: list[str] = []
+        # outputs has the files that are open for writing.
+        self.outputs: list[io.IOBase] = []
         self._hash = hashlib.sha256()
         # The objects are kept so that their ids are not used again.
         seen: dict[int, tuple[int, object]] = {}
@@ -82,7 +85,11 @@ class Fingerprint:
 
     def _object_parts(self, value: object) -> Sequence[object]:
         kind = type(value)
-        if f"{kind.__module__}.".startswith(tuple(f"{name}." for name in _STATELESS)) or _is_output(value):
+        if _is_output(value):
+            self.outputs.append(value)
+            return []
+        is_stateless = f"{kind.__module__}.".startswith(tuple(f"{name}." for name in _STATELESS))
+        if is_stateless or value is sys.stdout or value is sys.stderr:
             return []
         if isinstance(value, ctypes.CDLL):
             return [value._name, hash_file(value._name)]
@@ -101,6 +108,8 @@ class Fingerprint:
         except Exception:
             if kind.__name__ != "_lru_list_elem":
                 self.opaque.append(f"an object of type {kind.__qualname__}")
+            # A writer, such as csv's, holds its file or a method of it.
+            self.outputs += filter(_is_output, (getattr(item, "__self__", item) for item in gc.get_referents(value)))
             return [kind, getattr(value, "__dict__", None)]
 
 
@@ -183,9 +192,9 @@ def _members(namespace: Mapping[str, object]) -> dict[str, object]:
     }
 
 
-def _is_output(value: object) -> bool:
+def _is_output(value: object) -> TypeGuard[io.IOBase]:
     mode = getattr(value, "mode", "r") if type(value).__module__ == "_io" else "r"
-    return value is sys.stdout or value is sys.stderr or "r" not in mode
+    return isinstance(mode, str) and "r" not in mode
 
 
 def _is_exported(kind: type) -> bool:

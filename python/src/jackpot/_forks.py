@@ -18,7 +18,7 @@ from typing import NoReturn
 
 from jackpot._binary import lifeline
 from jackpot._failures import Failures
-from jackpot._resident import flush_output
+from jackpot._resident import flush
 
 # An arm must stay the same from run to run, so the paths of this run come through the environment.
 RESIDENT = """sh -c 'eval "${JACKPOT_FUNCTION:?only its Python program can run this arm}"'"""
@@ -62,7 +62,7 @@ class Forks:
         if self._on_start:
             self._on_start()
             self._on_start = None
-        flush_output()
+        flush([sys.stdout, sys.stderr])
         with warnings.catch_warnings(action="ignore", category=DeprecationWarning):  # Every notebook has threads.
             pid = os.fork()
         if pid == 0:
@@ -106,7 +106,7 @@ class Forks:
             except BaseException:
                 os.write(log, traceback.format_exc().encode())
                 raise
-            flush_output()
+            flush([sys.stdout, sys.stderr])
             status = 0
             relay.send(b"\0")  # The parent would send it only at its next poll.
         finally:

@@ -20,7 +20,7 @@ from jackpot._function import MARKER, PARAM_KEYS, Function, name_of, takes
 from jackpot._params import Params, items_of
 from jackpot._portfolio import Portfolio, arms_of, to_json, without_none
 from jackpot._reads import Reads
-from jackpot._resident import Resident
+from jackpot._resident import Resident, flush
 from jackpot._result import NoSolution, Result, Source
 
 Arm = Callable[..., object] | Mapping[str, Any]
@@ -100,6 +100,8 @@ def run(
             study.reads.watch(pull_dir)
             resident.serve(requests, answers, pull_dir)
 
+        for function in study.functions.values():
+            flush(function.fingerprint.outputs)  # Each fork would write its copy of a buffer.
         # The record of reads goes only once the binary has really started over.
         on_start = study.reads.forget if "--fresh" in flags else lambda: None
         with contextlib.closing(Forks(Path(path), serve, failures, on_start)) as forks:

@@ -9,7 +9,7 @@ import random
 import reprlib
 import signal
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO, SupportsFloat
@@ -77,8 +77,8 @@ def value_of(goal: str, value: object, solution: object) -> object:
     return None if is_nothing(solution) or (value is not None and is_nothing(value)) else 0
 
 
-def flush_output() -> None:
-    for stream in (sys.stdout, sys.stderr):
+def flush(streams: Iterable[Any]) -> None:
+    for stream in streams:
         with contextlib.suppress(AttributeError, OSError, ValueError):
             stream.flush()
 
@@ -147,6 +147,8 @@ class Resident:
             )
             self._failures.add(error, f"{self._function.name}(seed={seed}{shown})")
             return _line({"seed": seed, "error": f"{type(error).__name__}: {error}"})
+        finally:
+            flush(self._function.fingerprint.outputs)  # Once it has answered, this process may be killed.
 
     def _prepare(self, params: dict[str, Any]) -> None:
         self._texts = {}
