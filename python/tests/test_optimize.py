@@ -5,6 +5,7 @@ import io
 import math
 import os
 import random
+import re
 import signal
 import time
 from pathlib import Path
@@ -91,6 +92,14 @@ class Optimize(Case):
 
             minimize(solve, pulls=2, slots=2)
         self.assertEqual((Path("log").read_text(), Path("table").read_text()), ("before\npull\npull\n", "1,2;1,2;"))
+
+    def test_a_generator_that_all_slots_would_copy_is_pointed_out(self) -> None:
+        rng, draw = numpy.random.default_rng(1), random.Random(1).random
+        harmless = [random.random, numpy.random.rand, random.SystemRandom()]
+        functions = {"a": lambda: rng.random(), "b": lambda: draw(), "c": lambda: len(harmless)}
+        with contextlib.redirect_stderr(io.StringIO()) as log:
+            minimize(functions, pulls=1)
+        self.assertEqual(re.findall(r"(\w+) reaches a random generator", log.getvalue()), ["a", "b"])
 
     def test_mistakes_are_named_before_anything_runs(self) -> None:
         cases: list[tuple[dict[str, Any], str]] = [

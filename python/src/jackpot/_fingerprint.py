@@ -16,6 +16,7 @@ import io
 import marshal
 import os
 import pickle
+import random
 import sys
 import types
 import warnings
@@ -45,6 +46,7 @@ class Fingerprint:
         self.opaque: list[str] = []
         # outputs has the files that are open for writing.
         self.outputs: list[io.IOBase] = []
+        self.has_own_generator = False
         self._hash = hashlib.sha256()
         # The objects are kept so that their ids are not used again.
         seen: dict[int, tuple[int, object]] = {}
@@ -85,6 +87,7 @@ class Fingerprint:
 
     def _object_parts(self, value: object) -> Sequence[object]:
         kind = type(value)
+        self.has_own_generator |= _is_own_generator(value)
         if _is_output(value):
             self.outputs.append(value)
             return []
@@ -195,6 +198,16 @@ def _members(namespace: Mapping[str, object]) -> dict[str, object]:
 def _is_output(value: object) -> TypeGuard[io.IOBase]:
     mode = getattr(value, "mode", "r") if type(value).__module__ == "_io" else "r"
     return isinstance(mode, str) and "r" not in mode
+
+
+def _is_own_generator(value: object) -> bool:
+    """Whether it is a source of random numbers that no fork seeds anew, as it does the modules' own."""
+    if isinstance(value, random.Random):
+        return not isinstance(value, random.SystemRandom) and value is not vars(random)["_inst"]
+    module = sys.modules.get("numpy.random")
+    return bool(
+        module and isinstance(value, module.Generator | module.RandomState) and value is not module.mtrand._rand
+    )
 
 
 def _is_exported(kind: type) -> bool:

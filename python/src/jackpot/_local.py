@@ -75,7 +75,7 @@ def run(
     """Runs a portfolio, a file or a dict, and returns its best. Ctrl-C returns the best so far.
 
     Every result is stored in `dir`, and the same call resumes; `fresh` starts over. `slots` is how many pulls run
-    at once, and `quiet` prints nothing but tracebacks. In a dict, an arm may have a `function`.
+    at once, and `quiet` prints only tracebacks and warnings. In a dict, an arm may have a `function`.
 
     Raises PortfolioError before anything runs. Where the study ends without a solution, it raises the first
     exception of a function, or else NoSolution.
@@ -209,6 +209,11 @@ class _Study:
         function.params.arm["resident"] = RESIDENT
         self.functions[function.marker] = function
         self._opaque += function.fingerprint.opaque
+        if function.fingerprint.has_own_generator:
+            say(
+                f"{function.name} reaches a random generator that was made outside it, so all slots draw the same "
+                "numbers from it. Make it inside the function, from its seed."
+            )
         return function.params
 
     def _default_name(self) -> str:
