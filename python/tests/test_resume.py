@@ -150,7 +150,7 @@ class Resuming(Case):
         for name in [*inputs, "output.txt"]:
             Path(name).write_text("1")
         best = jackpot.optimize(solve, goal="minimize", budget={"pulls": 1}, quiet=True)
-        reads = Reads(Path(".jackpot"), best.name)
+        reads = Reads(Path(".jackpot"), best.name, {})
         self.assertIsNone(reads.changed())
         for name in inputs:
             with self.subTest(name):
@@ -168,6 +168,18 @@ class Resuming(Case):
         for functions in ({"a": lambda: 5, "b": lambda: 6}, {"c": lambda: 6}, {"a": lambda: 6, "b": lambda: 4}):
             with self.subTest(functions), self.assertRaisesRegex(jackpot.PortfolioError, "fresh=True"):
                 optimize(20, **functions)
+
+    def test_a_named_study_takes_new_values_of_a_grid_and_refuses_edited_ones(self) -> None:
+        def optimize(*moves: object, name: str | None = "mine") -> jackpot.Result:
+            budget, grid = {"pulls": len(moves)}, {"move": moves}
+            return jackpot.optimize(lambda move: 1, name=name, goal="minimize", budget=budget, grid=grid, quiet=True)
+
+        first, second = optimize(lambda: 1), optimize(lambda: 1, None, (1, 2))
+        self.assertEqual((second.pulls, second.seed), (3, first.seed))
+        for moves in ([lambda: 2, None, (1, 2)], [lambda: 1, None, (1, 3)]):
+            with self.subTest(moves), self.assertRaisesRegex(jackpot.PortfolioError, "move=.*fresh=True"):
+                optimize(*moves)
+        self.assertNotEqual(optimize(lambda: 1, name=None).name, optimize(lambda: 2, name=None).name)
 
     def test_data_that_cannot_be_compared_never_resumes(self) -> None:
         def optimize(cost: int) -> float:

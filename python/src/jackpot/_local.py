@@ -1,6 +1,7 @@
 """Runs a study on this machine."""
 
 import contextlib
+import functools
 import glob
 import hashlib
 import json
@@ -101,9 +102,8 @@ def run(
             resident.serve(requests, answers, pull_dir)
 
         for function in study.functions.values():
-            flush(function.fingerprint.outputs)  # Each fork would write its copy of a buffer.
-        # The record of reads goes only once the binary has really started over.
-        on_start = study.reads.forget if "--fresh" in flags else lambda: None
+            flush(function.outputs)  # Each fork would write its copy of a buffer.
+        on_start = functools.partial(study.reads.begin, fresh="--fresh" in flags)
         with contextlib.closing(Forks(Path(path), serve, failures, on_start)) as forks:
             ended = call([*flags, "-"], stdin=to_json(study.keys), quiet=quiet, env=forks.env, service=forks)
     return conclude(ended, f"--dir={store}", study.arms, trusted=True, explain=failures.raise_first)
@@ -161,12 +161,13 @@ class _Study:
         self.keys["arms"] = [params.arm for params in self.arms]
         if isinstance(self.keys.get("instances"), Mapping):
             self._write_instances(self.keys["instances"])
+        grids = {marker: function.grid_digests for marker, function in self.functions.items()}
         if not self._is_named:
-            self.keys["name"] = self._default_name()
+            self.keys["name"] = self._default_name(grids)
         elif self._opaque:
             say(f"jackpot cannot see changes in {self._opaque[0]}: after one, pass fresh=True.")
         self._write_start()
-        self.reads = Reads(store, str(self.keys["name"]))
+        self.reads = Reads(store, str(self.keys["name"]), grids)
 
     def load_instance(self, path: str) -> object:
         return self._instances.get(os.path.basename(path), path)
@@ -176,7 +177,7 @@ class _Study:
         changed = self.reads.changed()
         if not self._is_named:
             if changed:
-                say(f"{changed} has changed since a function read it, so the study starts over.")
+                say(f"{changed}, so the study starts over.")
             return bool(changed)
         if not self.functions or not self._store.exists():
             return False
@@ -188,7 +189,7 @@ class _Study:
         status = stored.json()
         for best in filter(None, (row["best"] for row in status.get("instances", [status]))):
             if changed:
-                cause = f"{changed} has changed since a function read it"
+                cause = changed
             elif (marker := best["params"].get(MARKER)) and marker not in self.functions:
                 cause = f"the best is from {best['arm']}, which is gone, or whose code or data has changed"
             else:
@@ -208,20 +209,20 @@ class _Study:
         function = Function(arm, in_set="instances" in self.keys)
         function.params.arm["resident"] = RESIDENT
         self.functions[function.marker] = function
-        self._opaque += function.fingerprint.opaque
-        if function.fingerprint.has_own_generator:
+        self._opaque += [what for fingerprint in function.fingerprints for what in fingerprint.opaque]
+        if any(fingerprint.has_own_generator for fingerprint in function.fingerprints):
             say(
                 f"{function.name} reaches a random generator that was made outside it, so all slots draw the same "
                 "numbers from it. Make it inside the function, from its seed."
             )
         return function.params
 
-    def _default_name(self) -> str:
+    def _default_name(self, grids: object) -> str:
         """Another problem gets another name, so an edit starts a new study, and undoing it resumes the old."""
         problem = {key: self.keys[key] for key in sorted(self.keys) if key not in (*_RESUMABLE, "start")}
         content = to_json(problem)
         self.keys |= json.loads(content.decode(errors="surrogateescape"))  # Any iterator among them is now used up.
-        content += Fingerprint(["instances" in self.keys, self.keys.get("start")]).digest.encode()
+        content += Fingerprint(["instances" in self.keys, self.keys.get("start"), grids]).digest.encode()
         if self._opaque:
             say(f"jackpot cannot see changes in {self._opaque[0]}, so this study resumes only if you give it a name.")
             content += secrets.token_bytes()

@@ -23,8 +23,8 @@ class Params:
         self.name = str(arm.get("name", ""))
         # arm is the same arm with labels in place of values.
         self.arm = dict(arm)
-        # hidden has the values that their labels do not describe in full.
-        self.hidden: list[object] = []
+        # hidden has the values that their labels do not describe in full, by key and label.
+        self.hidden: dict[tuple[str, str], object] = {}
         self._values: dict[str, dict[str, object]] = {}
         self._grid_keys = list(items_of(arm, "grid"))
         self._is_whole = {key: _has_whole_steps(span) for key, span in items_of(arm, "ranges").items()}
@@ -68,7 +68,7 @@ class Params:
         if label in known and not (type(known[label]) is type(value) and repr(known[label]) == repr(value) == label):
             label = f"{label}#{len(known) + 1}"
         if label != plain or type(value) not in (bool, int, float, str) or not _spells(label, value):
-            self.hidden.append((key, label, value))
+            self.hidden[key, label] = value
         known[label] = value
         return label
 

@@ -1,4 +1,4 @@
-"""Records the files that a study's functions read, so that a change to one never resumes the study."""
+"""Records the files that a study's functions read, and their grids' values, so that a change never resumes it."""
 
 import contextlib
 import hashlib
@@ -9,7 +9,7 @@ import re
 import stat
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,23 +19,37 @@ _SYSTEM = ("/proc/", "/sys/", "/dev/", "/etc/", "/usr/", "/bin/", "/lib/")
 
 
 class Reads:
-    """One line of JSON for each file, with its path and its hash, in a file beside the store."""
+    """Two files beside the store, with a line of JSON for each file or value: its name and its hash."""
 
-    def __init__(self, store: Path, study: str) -> None:
+    def __init__(self, store: Path, study: str, grids: Mapping[str, Mapping[str, str]]) -> None:
+        """Grids has the digests of each function's grid, by the function's marker."""
         self._path = store / "python" / f"{hashlib.sha256(study.encode(errors='replace')).hexdigest()[:16]}.reads"
+        self._grids_path, self._grids = self._path.with_suffix(".grids"), grids
         self._base = os.getcwd()
         self._started = time.time()
 
     def changed(self) -> str | None:
-        """Names a file that is not what it was when it was read."""
-        return next((path for path, digest in self._load() if hash_file(path) != digest), None)
+        """Says which file or value is not what it was."""
+        for path, digest in _load(self._path):
+            if hash_file(path) != digest:
+                return f"{path} has changed since a function read it"
+        for marker, place, digest in _load(self._grids_path):
+            if marker in self._grids and self._grids[marker].get(place, "") != digest:
+                return f"{place} is gone from the grid, or its code or data has changed"
+        return None
 
-    def forget(self) -> None:
-        self._path.unlink(missing_ok=True)
+    def begin(self, *, fresh: bool) -> None:
+        """Runs before the first pull, so a call that the binary refuses leaves the record as it was."""
+        if fresh:
+            self._path.unlink(missing_ok=True)
+            self._grids_path.unlink(missing_ok=True)
+        entries = {(marker, *entry) for marker, grid in self._grids.items() for entry in grid.items()}
+        if added := entries - _load(self._grids_path):
+            _append(self._grids_path, *added)
 
     def watch(self, pull_dir: str) -> None:
         """Records this process's reads from now on, except in the directory of the study's own inputs."""
-        seen = {os.path.join(self._base, path) for path, _ in self._load()} | {str(self._path)}
+        seen = {os.path.join(self._base, path) for path, _ in _load(self._path)} | {str(self._path)}
 
         def audit(event: str, args: tuple[Any, ...]) -> None:
             if event == "open":
@@ -68,20 +82,23 @@ class Reads:
         # A file that was written during the study is the function's own work.
         if not stat.S_ISREG(info.st_mode) or self._started < info.st_ctime <= time.time():
             return False
-        entry = [os.path.relpath(path, self._base) if in_project else path, hash_file(path)]
-        self._path.parent.mkdir(exist_ok=True)
-        with self._path.open("a") as record:
-            record.write("\n" + json.dumps(entry))
+        _append(self._path, (os.path.relpath(path, self._base) if in_project else path, hash_file(path)))
         return True
 
-    def _load(self) -> set[tuple[str, str | None]]:
-        entries = set()
-        with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-            for line in self._path.read_text().split("\n"):
-                with contextlib.suppress(ValueError):  # A crash may have cut a line short.
-                    path, digest = json.loads(line)
-                    entries.add((path, digest))
-        return entries
+
+def _append(record: Path, *entries: object) -> None:
+    record.parent.mkdir(exist_ok=True)
+    with record.open("a") as file:
+        file.write("".join("\n" + json.dumps(entry) for entry in entries))
+
+
+def _load(record: Path) -> set[tuple[Any, ...]]:
+    entries = set()
+    with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+        for line in record.read_text().split("\n"):
+            with contextlib.suppress(ValueError):  # A crash may have cut a line short.
+                entries.add(tuple(json.loads(line)))
+    return entries
 
 
 def _words(argument: str | bytes | os.PathLike[Any]) -> Iterator[str]:

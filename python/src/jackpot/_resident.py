@@ -148,7 +148,7 @@ class Resident:
             self._failures.add(error, f"{self._function.name}(seed={seed}{shown})")
             return _line({"seed": seed, "error": f"{type(error).__name__}: {error}"})
         finally:
-            flush(self._function.fingerprint.outputs)  # Once it has answered, this process may be killed.
+            flush(self._function.outputs)  # Once it has answered, this process may be killed.
 
     def _prepare(self, params: dict[str, Any]) -> None:
         self._texts = {}
