@@ -276,6 +276,27 @@ class _Asker:
         self._access = access
         self._start()
 
+    def _start(self) -> None:
+        self._socket, theirs = socket.socketpair()
+        with theirs:
+            # In a session of its own it outlives Ctrl-C and a closed terminal, to store what it holds.
+            process = subprocess.Popen(
+                [locate(), "asker", "--", self._access],
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                start_new_session=True,
+            )
+        self._finalizer = weakref.finalize(self, _end, lifeline(self._socket), process)
+        self._unread = b""
+        # _awaited is the request whose reply has not been read, as after a KeyboardInterrupt.
+        self._awaited: Mapping[str, object] | None = None
+        self._spare: dict[object, dict[str, Any]] = {}
+        try:
+            _check(self._receive())
+        except Error:
+            self.close()
+            raise
+
     def restart(self) -> None:
         self.close()
         self.untold.clear()
@@ -309,27 +330,6 @@ class _Asker:
     def close(self) -> None:
         if self._finalizer():
             raise Error("the last results could not be stored")
-
-    def _start(self) -> None:
-        self._socket, theirs = socket.socketpair()
-        with theirs:
-            # In a session of its own it outlives Ctrl-C and a closed terminal, to store what it holds.
-            process = subprocess.Popen(
-                [locate(), "asker", "--", self._access],
-                stdin=theirs.fileno(),
-                stdout=theirs.fileno(),
-                start_new_session=True,
-            )
-        self._finalizer = weakref.finalize(self, _end, lifeline(self._socket), process)
-        self._unread = b""
-        # _awaited is the request whose reply has not been read, as after a KeyboardInterrupt.
-        self._awaited: Mapping[str, object] | None = None
-        self._spare: dict[object, dict[str, Any]] = {}
-        try:
-            _check(self._receive())
-        except Error:
-            self.close()
-            raise
 
     def _receive(self) -> dict[str, Any]:
         while not self._unread.endswith(b"\n"):
