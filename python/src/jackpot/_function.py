@@ -51,16 +51,13 @@ class Function:
         self.incumbent_keys = [key.removeprefix(PREFIX) for key, text in labels.items() if text == "{incumbent}"]
         # A grid's values stay out of the marker, so that adding one changes no other arm.
         grid, hidden = items_of(self.params.arm, "grid"), self.params.hidden.items()
-        whole = Fingerprint(
-            [self.name, self.call, [(*place, value) for place, value in hidden if place[0] not in grid]]
-        )
+        whole = Fingerprint([self.name, self.call, [(key, value) for (key, _), value in hidden if key not in grid]])
         of_grid = {f"{key}={label}": Fingerprint(value) for (key, label), value in hidden if key in grid}
         # grid_digests has each KEY=LABEL of the grid, with an empty digest where the label says all.
         self.grid_digests = {
             f"{key}={label}": "" for key, listed in grid.items() if isinstance(listed, list) for label in listed
         } | {place: fingerprint.digest for place, fingerprint in of_grid.items()}
         self.fingerprints = [whole, *of_grid.values()]
-        self.outputs = [file for fingerprint in self.fingerprints for file in fingerprint.outputs]
         # The letter keeps the marker from being read as a number.
         self.marker = labels[MARKER] = "f" + whole.digest[:16]
 

@@ -101,8 +101,7 @@ def run(
             study.reads.watch(pull_dir)
             resident.serve(requests, answers, pull_dir)
 
-        for function in study.functions.values():
-            flush(function.outputs)  # Each fork would write its copy of a buffer.
+        flush(resident.outputs)  # Each fork would write its copy of a buffer.
         on_start = functools.partial(study.reads.begin, fresh="--fresh" in flags)
         with contextlib.closing(Forks(Path(path), serve, failures, on_start)) as forks:
             ended = call([*flags, "-"], stdin=to_json(study.keys), quiet=quiet, env=forks.env, service=forks)

@@ -88,6 +88,8 @@ class Resident:
         self, functions: Mapping[str, Function], goal: str, load_instance: Callable[[str], object], failures: Failures
     ) -> None:
         self._functions, self._goal, self._load_instance, self._failures = functions, goal, load_instance, failures
+        fingerprints = [fingerprint for function in functions.values() for fingerprint in function.fingerprints]
+        self.outputs = [file for fingerprint in fingerprints for file in fingerprint.outputs]
         self.pid = 0
         self._answers: BinaryIO
         self._dir = ""
@@ -148,7 +150,7 @@ class Resident:
             self._failures.add(error, f"{self._function.name}(seed={seed}{shown})")
             return _line({"seed": seed, "error": f"{type(error).__name__}: {error}"})
         finally:
-            flush(self._function.outputs)  # Once it has answered, this process may be killed.
+            flush(self.outputs)  # Once it has answered, this process may be killed.
 
     def _prepare(self, params: dict[str, Any]) -> None:
         self._texts = {}
