@@ -145,6 +145,14 @@ class Optimize(Case):
                 minimize(lambda: nothings.pop(), goal=goal, pulls=len(nothings), slots=1)
             self.assertEqual(caught.exception.result.status["outcomes"]["no_solution"], len(nothings))
 
+    def test_a_function_that_outlasts_the_budget_is_told_what_to_do(self) -> None:
+        with contextlib.redirect_stderr(io.StringIO()) as log, self.assertRaises(jackpot.NoSolution) as caught:
+            minimize(lambda: signal.pause(), budget={"compute": "1s"}, slots=1, quiet=False)
+        self.assertIn("the budget of compute is spent", str(caught.exception))
+        for advice in (log.getvalue(), "".join(caught.exception.__notes__)):
+            self.assertIn("jackpot.progress", advice)
+            self.assertNotRegex(advice, "resident|flush")
+
     def test_proofs_and_answers_end_a_study(self) -> None:
         proved = minimize(lambda seed: jackpot.Answer(3, "x", proved=True), pulls=10**9)
         self.assertEqual((proved.end_reason, proved.value, proved.solution), ("proved", 3, "x"))

@@ -36,6 +36,14 @@ _REWORDINGS = (
     (r"the resident reported: ", ""),
     (r"\n  \$ .*JACKPOT_FUNCTION.*(\n  \| (\[stdout\]|\{.*|….*))*", ""),
 )
+# These are for a study whose only residents are functions.
+OF_FUNCTIONS = (
+    (r"the resident has not answered any request yet\..*", "no call has returned yet; a timeout stops one that hangs"),
+    (r"if it prints as it goes, make it flush.*", "a function can report as it goes with jackpot.progress"),
+    (r"\bthe resident\b", "the function"),
+)
+
+Rewordings = Sequence[tuple[str, str]]
 
 
 class Error(Exception):
@@ -61,6 +69,7 @@ class Exit:
     status: int
     stdout: bytes
     message: str
+    rewordings: Rewordings
 
     def error(self) -> BaseException:
         if self.status in (EXIT_INTERRUPTED, -signal.SIGINT):
@@ -113,6 +122,7 @@ def call(
     quiet: bool = True,
     env: Mapping[str, str] | None = None,
     service: Service | None = None,
+    rewordings: Rewordings = (),
 ) -> Exit:
     """Runs a command to its end. Ctrl-C asks it to stop, and a second one raises KeyboardInterrupt."""
     ours, theirs = socket.socketpair()
@@ -123,6 +133,10 @@ def call(
         def stop() -> None:
             with contextlib.suppress(OSError):  # It may have ended.
                 ours.shutdown(socket.SHUT_WR)
+
+        def show(lines: bytes) -> None:
+            if not quiet:
+                say(reword(lines.decode(errors="replace"), rewordings))
 
         with (
             _on_interrupt(stop),
@@ -137,15 +151,19 @@ def call(
         ):
             theirs.close()
             try:
-                message = _attend(process, ours, quiet, service)
+                message = _attend(process, ours, show, service)
             except BaseException:
                 process.kill()  # The store survives that, and the guard ends the solvers.
                 raise
         stdout.seek(0)
-        return Exit(process.returncode, stdout.read(), _reword(message).strip())
+        return Exit(
+            process.returncode, stdout.read(), reword(message.decode(errors="replace"), rewordings).strip(), rewordings
+        )
 
 
-def _attend(process: subprocess.Popen[bytes], errors: socket.socket, quiet: bool, service: Service | None) -> bytes:
+def _attend(
+    process: subprocess.Popen[bytes], errors: socket.socket, show: Callable[[bytes], None], service: Service | None
+) -> bytes:
     """Passes on the binary's stderr until it exits, and returns its error message."""
     assert process.stderr is not None
     log = process.stderr.fileno()
@@ -162,16 +180,15 @@ def _attend(process: subprocess.Popen[bytes], errors: socket.socket, quiet: bool
                 if not chunk:
                     selector.unregister(descriptor)
             lines, _, unread[log] = unread[log].rpartition(b"\n")
-            if lines and not quiet:
-                say(_reword(lines))
+            if lines:
+                show(lines)
             if not ready and process.poll() is not None and not selector.select(0):
                 break  # Another process has inherited one of the two.
     return unread[errors.fileno()]
 
 
-def _reword(output: bytes) -> str:
-    text = output.decode(errors="replace")
-    for pattern, replacement in _REWORDINGS:
+def reword(text: str, more: Rewordings) -> str:
+    for pattern, replacement in (*_REWORDINGS, *more):
         text = re.sub(pattern, replacement, text)
     return text
 

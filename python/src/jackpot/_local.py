@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from jackpot import _solutions
-from jackpot._binary import EXIT_INTERRUPTED, Exit, PortfolioError, call, say
+from jackpot._binary import EXIT_INTERRUPTED, OF_FUNCTIONS, Exit, PortfolioError, call, reword, say
 from jackpot._failures import Failures
 from jackpot._fingerprint import Fingerprint
 from jackpot._forks import RESIDENT, Forks
@@ -29,6 +29,7 @@ Arm = Callable[..., object] | Mapping[str, Any]
 # These keys may change without changing what the best means, so a default name does not depend on them.
 _RESUMABLE = ("budget", "each", "keep", "policy", "instances", "known", "learn_from")
 _EXIT_FAILED = 1
+_MOST_NOTES = 3
 
 
 def optimize(
@@ -103,8 +104,17 @@ def run(
 
         flush(resident.outputs)  # Each fork would write its copy of a buffer.
         on_start = functools.partial(study.reads.begin, fresh="--fresh" in flags)
+        residents = {params.arm["resident"] == RESIDENT for params in study.arms if "resident" in params.arm}
+        rewordings = OF_FUNCTIONS if residents == {True} else ()
         with contextlib.closing(Forks(Path(path), serve, failures, on_start)) as forks:
-            ended = call([*flags, "-"], stdin=to_json(study.keys), quiet=quiet, env=forks.env, service=forks)
+            ended = call(
+                [*flags, "-"],
+                stdin=to_json(study.keys),
+                quiet=quiet,
+                env=forks.env,
+                service=forks,
+                rewordings=rewordings,
+            )
     return conclude(ended, f"--dir={store}", study.arms, trusted=True, explain=failures.raise_first)
 
 
@@ -120,12 +130,15 @@ def conclude(
         return result
     if ended.status != EXIT_INTERRUPTED:
         explain()
-    if ended.status in (EXIT_INTERRUPTED, _EXIT_FAILED):
-        error = ended.error()
-        for notice in status["notices"][:1]:
-            error.add_note(f"{notice['arm']}: {notice['text']}\n{notice['output']}".strip())
-        raise error
-    raise NoSolution(ended.message, result)
+    error = ended.error()
+    if ended.status not in (EXIT_INTERRUPTED, _EXIT_FAILED):
+        # The binary's message leaves out why the study has ended, which its summary shows.
+        message = ended.message.replace("finished with no solution", f"finished with no solution: {status['message']}")
+        error = NoSolution(message, result)
+    for notice in status["notices"][:_MOST_NOTES]:
+        text = ": ".join(filter(None, [notice["arm"], reword(notice["text"], ended.rewordings)]))
+        error.add_note(f"{text}\n{notice['output']}".strip())
+    raise error
 
 
 def _share(arms: Sequence[dict[str, Any]], kind: str, shared: object) -> None:
