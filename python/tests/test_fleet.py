@@ -1,4 +1,5 @@
 import concurrent.futures
+import decimal
 import fractions
 import subprocess
 import threading
@@ -160,8 +161,15 @@ class Fleet(Case):
         self.assertEqual(submit(100).best().params, {"data": list(range(100))})
         self.assertRaisesRegex(jackpot.PortfolioError, "fresh=True", submit, 200)
 
+    def test_a_start_may_be_any_object_and_number(self) -> None:
+        study = self.submit(1, start={"value": decimal.Decimal("1.5"), "solution": [1, 2]})
+        pull = next(iter(study))
+        self.assertEqual((pull.best, study.incumbent(pull)), (1.5, [1, 2]))
+
     def test_errors_name_their_cause(self) -> None:
         with self.assertRaisesRegex(jackpot.Error, "missing"):
             self.connection.study("missing").ask()
         with self.assertRaisesRegex(jackpot.PortfolioError, "pulls"):
             self.submit(-1)
+        with self.assertRaisesRegex(jackpot.PortfolioError, "^instances: .*paths"):
+            self.submit(1, instances={"a": [1]})

@@ -106,6 +106,8 @@ class Optimize(Case):
             ({"timout": "1s"}, r'^unknown key "timout" \(did you mean timeout'),
             ({"budget": {"time": 60}}, "^time: "),
             ({"goal": "best"}, "^goal: "),
+            ({"timeout": object()}, "^timeout: .*object"),
+            ({"instances": [numpy.zeros(2)]}, "^instances: .*a dict"),
             ({"grid": {"sise": [1]}}, "no function has a parameter 'sise'"),
             ({"grid": {"size": 1}}, "needs a list"),
             ({"ranges": {"size": {"from": 0, "to": 1, "scale": "log"}}}, "log"),

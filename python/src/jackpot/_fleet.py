@@ -6,6 +6,7 @@ import json
 import os
 import socket
 import subprocess
+import tempfile
 import threading
 import time
 import weakref
@@ -18,7 +19,7 @@ from jackpot import _solutions
 from jackpot._binary import Error, PortfolioError, call, lifeline, locate
 from jackpot._local import conclude
 from jackpot._params import Params, params_of
-from jackpot._portfolio import Portfolio, arms_of, to_json, without_none
+from jackpot._portfolio import Portfolio, arms_of, to_json, with_files, without_none
 from jackpot._resident import beats, number, value_of
 from jackpot._result import Result, Source
 
@@ -70,7 +71,8 @@ class Connection:
             if not portfolio.get("name"):
                 raise PortfolioError("a study on a coordinator needs a name, by which others find it")
             keys = without_none(portfolio) | {"arms": [params.arm for params in arms]}
-            submitted = call([*flags, "-"], stdin=to_json(keys))
+            with tempfile.TemporaryDirectory() as scratch:
+                submitted = call([*flags, "-"], stdin=to_json(with_files(keys, Path(scratch))))
         else:
             submitted = call([*flags, os.fspath(portfolio)])
         return self._open(submitted.json()["name"], arms)

@@ -12,14 +12,13 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from jackpot import _solutions
 from jackpot._binary import EXIT_INTERRUPTED, OF_FUNCTIONS, Exit, PortfolioError, call, reword, say
 from jackpot._failures import Failures
 from jackpot._fingerprint import Fingerprint
 from jackpot._forks import RESIDENT, Forks
 from jackpot._function import MARKER, PARAM_KEYS, Function, name_of, takes
 from jackpot._params import Params, items_of
-from jackpot._portfolio import Portfolio, arms_of, to_json, without_none
+from jackpot._portfolio import Portfolio, arms_of, to_json, with_files, without_none
 from jackpot._reads import Reads
 from jackpot._resident import Resident, flush
 from jackpot._result import NoSolution, Result, Source
@@ -178,7 +177,7 @@ class _Study:
             self.keys["name"] = self._default_name(grids)
         elif self._opaque:
             say(f"jackpot cannot see changes in {self._opaque[0]}: after one, pass fresh=True.")
-        self._write_start()
+        self.keys = with_files(self.keys, scratch)
         self.reads = Reads(store, str(self.keys["name"]), grids)
 
     def load_instance(self, path: str) -> object:
@@ -256,9 +255,3 @@ class _Study:
             self._opaque += fingerprint.opaque
             (folder / name).write_text(fingerprint.digest)
         self.keys["instances"] = glob.escape(str(folder))
-
-    def _write_start(self) -> None:
-        start = items_of(self.keys, "start")
-        if "solution" in start and not isinstance(start["solution"], str | os.PathLike):
-            (path := self._scratch / "start.sol").write_bytes(_solutions.encode(start["solution"]))
-            self.keys["start"] = {**start, "solution": path}
