@@ -155,6 +155,10 @@ class Optimize(Case):
             self.assertIn("jackpot.progress", advice)
             self.assertNotRegex(advice, "resident|flush")
 
+    def test_a_proof_that_there_is_no_solution_is_an_exception(self) -> None:
+        with self.assertRaisesRegex(jackpot.NoSolution, "no solution: .*prov"):
+            minimize(lambda: jackpot.Answer(None, proved=True), pulls=1)
+
     def test_proofs_and_answers_end_a_study(self) -> None:
         proved = minimize(lambda seed: jackpot.Answer(3, "x", proved=True), pulls=10**9)
         self.assertEqual((proved.end_reason, proved.value, proved.solution), ("proved", 3, "x"))

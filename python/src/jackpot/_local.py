@@ -29,6 +29,7 @@ Arm = Callable[..., object] | Mapping[str, Any]
 _RESUMABLE = ("budget", "each", "keep", "policy", "instances", "known", "learn_from")
 _EXIT_FAILED = 1
 _MOST_NOTES = 3
+_UNSOLVED = "finished with no solution"
 
 
 def optimize(
@@ -125,15 +126,15 @@ def conclude(
     if "store_fault" in status:
         raise ended.error()
     result = Source(status["name"], target, arms, trusted).result(status)
-    if result.found or ended.status == 0:
+    if result.found or (result.instances and ended.status == 0):
         return result
     if ended.status != EXIT_INTERRUPTED:
         explain()
     error = ended.error()
     if ended.status not in (EXIT_INTERRUPTED, _EXIT_FAILED):
-        # The binary's message leaves out why the study has ended, which its summary shows.
-        message = ended.message.replace("finished with no solution", f"finished with no solution: {status['message']}")
-        error = NoSolution(message, result)
+        # The binary leaves the reason for the end to its summary, and has no message after a proof.
+        message = ended.message or f"study {status['name']} {_UNSOLVED}"
+        error = NoSolution(message.replace(_UNSOLVED, f"{_UNSOLVED}: {status['message']}"), result)
     for notice in status["notices"][:_MOST_NOTES]:
         text = ": ".join(filter(None, [notice["arm"], reword(notice["text"], ended.rewordings)]))
         error.add_note(f"{text}\n{notice['output']}".strip())
