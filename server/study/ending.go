@@ -43,10 +43,16 @@ func (s *Study) Resume(now float64) {
 	s.settle()
 }
 
-// Reconsider continues a finished study where the limit that ended it no longer holds.
+// Reconsider continues a finished study where the limit that ended it no longer holds, or ends it
+// anew where another does.
 func (s *Study) Reconsider() {
-	if reason, _ := s.limitReached(); !s.Open() && !s.endedEarly() && reason == notEnded {
+	switch reason, _ := s.limitReached(); {
+	case s.Open() || s.endedEarly():
+	case reason == notEnded:
 		s.reopen()
+	case s.State() == jackpotv1.State_STATE_FINISHED && reason != s.phase.GetReason():
+		s.reopen()
+		s.settle()
 	}
 }
 
@@ -98,7 +104,7 @@ func (s *Study) settle() {
 		return
 	}
 	// The last results can reach a limit, or a better one, in a study that was already ending.
-	if !reached || s.phase.GetReason() == jackpotv1.EndReason_END_REASON_FAILED && !s.hasResult() {
+	if !reached || s.phase.GetReason() == jackpotv1.EndReason_END_REASON_FAILED && !s.hasResult() && !s.set.has(proved) {
 		reason, message = s.phase.GetReason(), s.phase.GetMessage()
 	}
 	switch {
@@ -108,10 +114,10 @@ func (s *Study) settle() {
 		s.enter(jackpotv1.State_STATE_FAILED, reason, message)
 	case reason == jackpotv1.EndReason_END_REASON_TURN:
 		s.enter(jackpotv1.State_STATE_FINISHED, reason, message)
-	case s.errors > 0 && s.proper() == 0 && !s.hasResult() && s.instance.proof == nil:
+	case s.errors > 0 && s.proper() == 0 && !s.hasResult() && !s.hasProof():
 		s.enter(jackpotv1.State_STATE_FAILED, jackpotv1.EndReason_END_REASON_FAILED, "every pull ended in an error")
 	default:
-		if s.pulls == 0 && s.interrupted > 0 && !s.hasResult() && s.instance.lastGain == nil && s.instance.proof == nil {
+		if s.pulls == 0 && s.interrupted > 0 && !s.hasResult() && s.instance.lastGain == nil && !s.hasProof() {
 			s.hint(noArm, wording.NothingFinished)
 		}
 		s.enter(jackpotv1.State_STATE_FINISHED, reason, message)
@@ -122,14 +128,13 @@ func (s *Study) limitReached() (jackpotv1.EndReason, string) {
 	if s.IsSet() {
 		return s.setLimitReached()
 	}
-	budget, proof := s.budget, s.instance.proof.GetProof()
-	switch {
+	budget := s.budget
+	switch proof := s.endingProof(); {
 	case s.satisfies() && s.instance.decisive() != nil:
 		return jackpotv1.EndReason_END_REASON_PROVED, fmt.Sprintf("arm %q found a solution", s.Best().GetArm())
 	case proof == jackpotv1.Proof_PROOF_INFEASIBLE:
 		return jackpotv1.EndReason_END_REASON_INFEASIBLE, fmt.Sprintf("the instance is infeasible: arm %q showed that it has no solution", s.provingArm())
-	// A user who names a number of pulls, and no proof, gets that number.
-	case proof == jackpotv1.Proof_PROOF_DECLARED, proof == jackpotv1.Proof_PROOF_OPTIMAL && budget.GetPulls() == 0:
+	case proof != jackpotv1.Proof_PROOF_UNSPECIFIED:
 		return jackpotv1.EndReason_END_REASON_PROVED, fmt.Sprintf("arm %q proved that nothing better exists", s.provingArm())
 	}
 	if reason, message := s.goodEnough(s.instance.payoffOf(s.instance.decisive())); reason != notEnded {
@@ -152,6 +157,15 @@ func (s *Study) limitReached() (jackpotv1.EndReason, string) {
 		return jackpotv1.EndReason_END_REASON_TURN, turnIsOver
 	}
 	return notEnded, ""
+}
+
+// endingProof is the kind of the study's proof, where that ends it. A user who names a number of
+// pulls, and no proof, gets that number.
+func (s *stored) endingProof() jackpotv1.Proof {
+	if proof := s.instance.proof.GetProof(); proof != jackpotv1.Proof_PROOF_OPTIMAL || s.budget.GetPulls() == 0 {
+		return proof
+	}
+	return jackpotv1.Proof_PROOF_UNSPECIFIED
 }
 
 func (s *stored) provingArm() string { return s.arms[s.instance.proof.GetArm()].Def.GetName() }

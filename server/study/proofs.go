@@ -178,3 +178,6 @@ func (s *stored) boundingArm() int {
 		return has && bound == s.instance.bound
 	})
 }
+
+// hasProof reports whether the study has a proof, or an instance of the set has ended on one.
+func (s *stored) hasProof() bool { return s.instance.proof != nil || s.set.has(proved) }

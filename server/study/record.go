@@ -101,11 +101,12 @@ func (s *stored) Revise(revision *Revision) (*storev1.Study, error) {
 			change = fmt.Sprintf("the %s of arm %q changed", firstDifference(old, revision.byName[old.GetName()].Def), old.GetName())
 		}
 	}
+	hasResult := s.hasResult() || s.set.keepsAProof(revision.arms)
 	// Nothing else tells two problems apart that have no inputs.
-	if change == "" && s.hasResult() && len(next.GetFiles())+len(next.GetInstances()) == 0 && !revision.keepsAnArm {
+	if change == "" && hasResult && len(next.GetFiles())+len(next.GetInstances()) == 0 && !revision.keepsAnArm {
 		change = "all its arms were replaced"
 	}
-	if !s.hasResult() && (change != "" || replaced) || s.NeverWorked() {
+	if !hasResult && (change != "" || replaced) || s.NeverWorked() {
 		return nil, nil
 	}
 	if change != "" {
@@ -135,13 +136,13 @@ func keepsAnInstance(old, revised *storev1.Study) bool {
 // NeverWorked reports whether the study failed with nothing but errors, which a new attempt should
 // not have to pay for.
 func (s *stored) NeverWorked() bool {
-	return s.State() == jackpotv1.State_STATE_FAILED && s.proper() == 0 && !s.hasResult()
+	return s.State() == jackpotv1.State_STATE_FAILED && s.proper() == 0 && !s.hasResult() && !s.set.has(proved)
 }
 
 // hasResult reports whether a pull has given a value that the study keeps, or failed to beat the start.
 func (s *stored) hasResult() bool {
 	best := s.Best()
-	return best != nil && (best.GetDefinition() != nil || s.ok > 0) || s.set.hasAnswer()
+	return best != nil && (best.GetDefinition() != nil || s.ok > 0) || s.set.has(hasBest)
 }
 
 // sameResults reports whether two definitions of an arm differ only in how a pull is followed and stopped.

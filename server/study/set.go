@@ -39,6 +39,7 @@ type row struct {
 	spec *jackpotv1.Instance // nil once it is dropped
 	// status is as of the end of its last turn, or nil. shown is the same as users last saw it.
 	status, shown *jackpotv1.InstanceStatus
+	endingArm     *int32 // as in TurnEnded
 	bests         []armPayoff
 	promise       float64
 	longPulls     bool
@@ -150,6 +151,7 @@ func (s *stored) applyTurnBegan(position int32) error {
 }
 
 func (s *stored) applyTurnEnded(ended *storev1.TurnEnded) error {
+	ended = withoutDroppedClaims(ended, s.record.GetArms())
 	position, status := ended.GetInstance(), ended.GetStatus()
 	if s.set == nil || position < 0 || int(position) >= len(s.set.rows) || !s.set.rows[position].hasTurn {
 		return fmt.Errorf("instance %d has no turn to end", position)
@@ -158,7 +160,7 @@ func (s *stored) applyTurnEnded(ended *storev1.TurnEnded) error {
 	set.openTurns--
 	set.changes++
 	set.countStandings(r, s.sign, -1)
-	*r = row{spec: r.spec, status: status, promise: ended.GetPromise(), longPulls: ended.GetLongPulls(), started: r.started}
+	*r = row{spec: r.spec, status: status, endingArm: ended.EndingArm, promise: ended.GetPromise(), longPulls: ended.GetLongPulls(), started: r.started}
 	for _, entry := range ended.GetArms() {
 		if err := s.checkArm(entry.GetArm()); err != nil {
 			return err
@@ -191,6 +193,28 @@ func (s *stored) applyTurnEnded(ended *storev1.TurnEnded) error {
 		set.refusal, set.refusals = status.GetMessage(), 0
 	}
 	return nil
+}
+
+// withoutDroppedClaims takes the proof and the bound of a dropped arm out of a turn's result, as a
+// replay of the instance would. A turn that they ended counts as cut short.
+func withoutDroppedClaims(ended *storev1.TurnEnded, arms []*storev1.Arm) *storev1.TurnEnded {
+	losesEnd, losesBound := isDropped(ended.EndingArm, arms), isDropped(ended.BoundingArm, arms)
+	if !losesEnd && !losesBound || ended.GetStatus() == nil {
+		return ended
+	}
+	ended = proto.CloneOf(ended)
+	status := ended.GetStatus()
+	if losesBound {
+		status.Bound, status.Gap, ended.Promise = nil, nil, unknownPromise // The gap had capped its promise.
+	}
+	if losesEnd {
+		status.EndReason, status.Message, status.AnswerSha256 = jackpotv1.EndReason_END_REASON_STOPPED, "", ""
+	}
+	return ended
+}
+
+func isDropped(arm *int32, arms []*storev1.Arm) bool {
+	return arm != nil && *arm >= 0 && int(*arm) < len(arms) && arms[*arm].GetDropped() != nil
 }
 
 func (s *stored) tallyOf(entry *storev1.ArmTurn) tally {
@@ -232,14 +256,19 @@ func (set *setState) forgiveFailures() {
 	}
 }
 
-// hasAnswer reports whether any instance has a best or a proof.
-func (set *setState) hasAnswer() bool {
-	return set != nil && slices.ContainsFunc(set.rows, func(r row) bool { return answered(r.status) })
+// has reports whether a condition held for any instance at the end of its last turn.
+func (set *setState) has(holds func(*jackpotv1.InstanceStatus) bool) bool {
+	return set != nil && slices.ContainsFunc(set.rows, func(r row) bool { return holds(r.status) })
 }
 
-func answered(status *jackpotv1.InstanceStatus) bool {
-	return status.GetBest() != nil || proved(status)
+// keepsAProof reports whether any instance would stay proved under the given arms.
+func (set *setState) keepsAProof(arms []*storev1.Arm) bool {
+	return set != nil && slices.ContainsFunc(set.rows, func(r row) bool { return proved(r.status) && !isDropped(r.endingArm, arms) })
 }
+
+func hasBest(status *jackpotv1.InstanceStatus) bool { return status.GetBest() != nil }
+
+func answered(status *jackpotv1.InstanceStatus) bool { return hasBest(status) || proved(status) }
 
 func proved(status *jackpotv1.InstanceStatus) bool {
 	return status.GetEndReason() == jackpotv1.EndReason_END_REASON_PROVED || status.GetEndReason() == jackpotv1.EndReason_END_REASON_INFEASIBLE

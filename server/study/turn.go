@@ -167,6 +167,7 @@ func (s *stored) turnResult() *storev1.TurnEnded {
 		Instance: s.record.GetPosition(), Status: s.instanceStatus(), Limits: s.budget, ArmCount: int32(len(s.arms)),
 		Promise: s.promise(), LongPulls: s.hasLongPulls(),
 	}
+	result.EndingArm, result.BoundingArm = s.claimingArms()
 	for i := range s.arms {
 		a, spent := &s.arms[i], s.armInTurn(i)
 		entry := &storev1.ArmTurn{Arm: int32(i), Counts: spent.counts(), ComputeSeconds: spent.compute}
@@ -178,4 +179,19 @@ func (s *stored) turnResult() *storev1.TurnEnded {
 		}
 	}
 	return result
+}
+
+// claimingArms gives the arm on whose proof or bound the instance has ended, and that of its bound.
+func (s *stored) claimingArms() (ending, bounding *int32) {
+	if arm := s.boundingArm(); arm >= 0 {
+		bounding = new(int32(arm))
+	}
+	switch reason := s.phase.GetReason(); {
+	case s.satisfies() && s.instance.decisive() != nil: // A solution needs nobody's word.
+	case s.endingProof() != jackpotv1.Proof_PROOF_UNSPECIFIED:
+		ending = new(s.instance.proof.GetArm())
+	case reason == jackpotv1.EndReason_END_REASON_PROVED, reason == jackpotv1.EndReason_END_REASON_GAP:
+		ending = bounding
+	}
+	return ending, bounding
 }

@@ -32,6 +32,8 @@ type world struct {
 	workers  []*modelWorker
 	// solve gives a pull's outcome, value and seconds.
 	solve func(w *modelWorker, arm string, seed int32) (pb.Outcome, float64, float64)
+	// amend, if set, may change a report before it is kept. The arm is named as for solve.
+	amend func(arm string, report *pb.Report)
 	// files is what the disk holds, and pendingFiles what the next commit adds.
 	files, pendingFiles map[string]bool
 }
@@ -276,9 +278,13 @@ func (worker *modelWorker) armOf(lease *pb.Lease) string {
 	return worker.arms[[2]uint64{lease.GetId().GetStudy(), uint64(lease.GetArm())}]
 }
 
-// solveOn puts the name of a set's instance before that of the arm.
+// nameOf puts the name of a set's instance before that of the arm.
+func (w *world) nameOf(worker *modelWorker, lease *pb.Lease) string {
+	return w.byID[lease.GetId().GetStudy()].record.GetInstance().GetName() + worker.armOf(lease)
+}
+
 func (w *world) solveOn(worker *modelWorker, lease *pb.Lease, seed int32) (pb.Outcome, float64, float64) {
-	return w.solve(worker, w.byID[lease.GetId().GetStudy()].record.GetInstance().GetName()+worker.armOf(lease), seed)
+	return w.solve(worker, w.nameOf(worker, lease), seed)
 }
 
 func solutionOf(seed int32) string { return fmt.Sprint("solution of ", seed) }
@@ -304,6 +310,9 @@ func (w *world) finish(worker *modelWorker, lease *pb.Lease, pulls int) *pb.Repo
 		if outcome == pb.Outcome_OUTCOME_ERROR || outcome == pb.Outcome_OUTCOME_INTERRUPTED {
 			break
 		}
+	}
+	if w.amend != nil {
+		w.amend(w.nameOf(worker, lease), report)
 	}
 	worker.reports = append(worker.reports, report)
 	return report

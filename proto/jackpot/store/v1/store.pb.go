@@ -2006,7 +2006,11 @@ type TurnEnded struct {
 	// How many arms the set had, so that a new one can give a failed instance another turn.
 	ArmCount int32 `protobuf:"varint,7,opt,name=arm_count,json=armCount,proto3" json:"arm_count,omitempty"`
 	// Set for its first whole turn.
-	Evidence      *Evidence `protobuf:"bytes,8,opt,name=evidence,proto3" json:"evidence,omitempty"`
+	Evidence *Evidence `protobuf:"bytes,8,opt,name=evidence,proto3" json:"evidence,omitempty"`
+	// The position of the arm on whose proof or bound it ended, so that dropping the arm can undo that.
+	EndingArm *int32 `protobuf:"varint,9,opt,name=ending_arm,json=endingArm,proto3,oneof" json:"ending_arm,omitempty"`
+	// Likewise the arm of the status's bound.
+	BoundingArm   *int32 `protobuf:"varint,10,opt,name=bounding_arm,json=boundingArm,proto3,oneof" json:"bounding_arm,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2095,6 +2099,20 @@ func (x *TurnEnded) GetEvidence() *Evidence {
 		return x.Evidence
 	}
 	return nil
+}
+
+func (x *TurnEnded) GetEndingArm() int32 {
+	if x != nil && x.EndingArm != nil {
+		return *x.EndingArm
+	}
+	return 0
+}
+
+func (x *TurnEnded) GetBoundingArm() int32 {
+	if x != nil && x.BoundingArm != nil {
+		return *x.BoundingArm
+	}
+	return 0
 }
 
 // What one instance showed of the arms.
@@ -2503,7 +2521,7 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\vearly_share\x18\x03 \x01(\x01R\n" +
 	"earlyShare\"'\n" +
 	"\tTurnBegan\x12\x1a\n" +
-	"\binstance\x18\x01 \x01(\x05R\binstance\"\xc4\x02\n" +
+	"\binstance\x18\x01 \x01(\x05R\binstance\"\xb0\x03\n" +
 	"\tTurnEnded\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x05R\binstance\x122\n" +
 	"\x06status\x18\x02 \x01(\v2\x1a.jackpot.v1.InstanceStatusR\x06status\x12*\n" +
@@ -2513,7 +2531,13 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"long_pulls\x18\x05 \x01(\bR\tlongPulls\x12-\n" +
 	"\x04arms\x18\x06 \x03(\v2\x19.jackpot.store.v1.ArmTurnR\x04arms\x12\x1b\n" +
 	"\tarm_count\x18\a \x01(\x05R\barmCount\x126\n" +
-	"\bevidence\x18\b \x01(\v2\x1a.jackpot.store.v1.EvidenceR\bevidence\"=\n" +
+	"\bevidence\x18\b \x01(\v2\x1a.jackpot.store.v1.EvidenceR\bevidence\x12\"\n" +
+	"\n" +
+	"ending_arm\x18\t \x01(\x05H\x00R\tendingArm\x88\x01\x01\x12&\n" +
+	"\fbounding_arm\x18\n" +
+	" \x01(\x05H\x01R\vboundingArm\x88\x01\x01B\r\n" +
+	"\v_ending_armB\x0f\n" +
+	"\r_bounding_arm\"=\n" +
 	"\bEvidence\x121\n" +
 	"\x04arms\x18\x01 \x03(\v2\x1d.jackpot.store.v1.ArmEvidenceR\x04arms\"y\n" +
 	"\vArmEvidence\x12\x10\n" +
@@ -2672,6 +2696,7 @@ func file_jackpot_store_v1_store_proto_init() {
 		(*Event_Keep)(nil),
 	}
 	file_jackpot_store_v1_store_proto_msgTypes[17].OneofWrappers = []any{}
+	file_jackpot_store_v1_store_proto_msgTypes[22].OneofWrappers = []any{}
 	file_jackpot_store_v1_store_proto_msgTypes[25].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

@@ -1,0 +1,71 @@
+package fleet_test
+
+import (
+	"math"
+	"strings"
+	"testing"
+
+	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+)
+
+func TestASetForgetsTheClaimsOfADroppedArm(t *testing.T) {
+	for name, test := range map[string]struct {
+		claim     func(*pb.Report)
+		setsPulls int64
+		pulls     int64
+	}{
+		"a proof":        {func(r *pb.Report) { r.Proof = pb.Proof_PROOF_DECLARED }, 100, 4},
+		"a bound":        {func(r *pb.Report) { r.Bound = new(r.GetValues()[0]) }, 100, 4},
+		"a gap":          {func(r *pb.Report) { r.Bound = new(r.GetValues()[0] - 1) }, 100, 4},
+		"a spent budget": {func(r *pb.Report) { r.Bound = new(r.GetValues()[0]) }, 3, 1},
+	} {
+		w := newWorld(t, 1)
+		w.solve = func(*modelWorker, string, int32) (pb.Outcome, float64, float64) { return pb.Outcome_OUTCOME_OK, 100, 1 }
+		w.amend = func(arm string, report *pb.Report) {
+			if arm == "wronged:liar" || arm == "sound:honest" {
+				test.claim(report)
+			}
+		}
+		w.addWorker("w", 1)
+		s := w.create(&pb.StudySpec{
+			Budget: &pb.Budget{Pulls: 100, Gap: new(0.05)}, Each: &pb.Budget{Pulls: 4}, Policy: roundRobin,
+			Instances: instances("wronged", "sound"), Arms: commandArms("liar", "honest"),
+		})
+		w.runUntil(1, s.ended)
+		sound := s.instance("sound").GetEndReason()
+		w.must(w.update(s, func(spec *pb.StudySpec) { spec.Arms, spec.Budget.Pulls = commandArms("honest"), test.setsPulls }))
+		w.runUntil(1, s.ended)
+		if got := s.instance("wronged"); got.GetEndReason() != pb.EndReason_END_REASON_PULLS || got.GetPulls() != test.pulls || got.Bound != nil || got.Gap != nil {
+			t.Errorf("%s: %v", name, got)
+		}
+		if got := s.instance("sound"); got.GetEndReason() != sound || got.GetPulls() != 2 {
+			t.Errorf("%s: %v", name, got)
+		}
+		checkReplayAgrees(t, w, s)
+	}
+}
+
+func TestASetWithoutValuesStartsOverUnlessAProofStands(t *testing.T) {
+	for mended, startsOver := range []bool{true, false} {
+		w := newWorld(t, 1)
+		w.solve = func(*modelWorker, string, int32) (pb.Outcome, float64, float64) {
+			return pb.Outcome_OUTCOME_NO_SOLUTION, math.NaN(), 1
+		}
+		w.amend = func(arm string, report *pb.Report) {
+			if strings.HasSuffix(arm, "prover") {
+				report.Proof = pb.Proof_PROOF_DECLARED
+			}
+		}
+		w.addWorker("w", 1)
+		s := w.create(&pb.StudySpec{
+			Each: &pb.Budget{Pulls: 4}, Policy: roundRobin, Instances: instances("a", "b"), Arms: commandArms("prover", "other"),
+		})
+		w.runUntil(1, s.ended)
+		before := s.record
+		w.must(w.update(s, func(spec *pb.StudySpec) { spec.Arms[mended].Command = "mended {seed}" }))
+		// The world leaves a study that should start over as it is.
+		if (s.record == before) != startsOver || s.Brief().GetSet().GetProved() != 2 {
+			t.Errorf("arm %d was mended: %v", mended, s.Status())
+		}
+	}
+}
