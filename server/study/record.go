@@ -93,15 +93,18 @@ func (e *ConflictError) Error() string {
 
 // Revise returns the record under which this study's log goes on with a new, valid spec. It
 // returns nil where the study should start over: it has no value, and its problem or an arm changed.
-func (s *stored) Revise(revision *Revision) (*storev1.Study, error) {
+func (s *Study) Revise(revision *Revision) (*storev1.Study, error) {
 	next := revision.spec
 	change, replaced := s.changeOfProblem(next), len(revision.changed) > 0
+	// A set knows only the turns that have ended.
+	anywhere := func(holds func(*Study) bool) bool { return holds(s) || slices.ContainsFunc(s.Active(), holds) }
 	for _, i := range revision.changed {
-		if old := s.arms[i].Def; change == "" && s.arms[i].hasValue() {
+		gaveValue := func(in *Study) bool { return i < len(in.arms) && in.arms[i].hasValue() }
+		if old := s.arms[i].Def; change == "" && anywhere(gaveValue) {
 			change = fmt.Sprintf("the %s of arm %q changed", firstDifference(old, revision.byName[old.GetName()].Def), old.GetName())
 		}
 	}
-	hasResult := s.hasResult() || s.set.keepsAProof(revision.arms)
+	hasResult := anywhere((*Study).hasResult) || s.set.keepsAProof(revision.arms)
 	// Nothing else tells two problems apart that have no inputs.
 	if change == "" && hasResult && len(next.GetFiles())+len(next.GetInstances()) == 0 && !revision.keepsAnArm {
 		change = "all its arms were replaced"

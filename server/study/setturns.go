@@ -190,6 +190,13 @@ func (s *Study) stopOutdatedTurns(previous *jackpotv1.StudySpec) {
 	}
 	for _, instance := range s.turns.active {
 		instance.Stop(s.workers.now)
+		// What its last pulls find must not go to the arm that has taken their arm's name.
+		for i := range instance.arms {
+			if a, name := &instance.arms[i], s.arms[i].Def.GetName(); a.Def.GetName() != name {
+				a.Def = proto.CloneOf(a.Def)
+				a.Def.Name = name
+			}
+		}
 	}
 }
 

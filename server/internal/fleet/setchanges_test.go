@@ -1,11 +1,13 @@
 package fleet_test
 
 import (
+	"errors"
 	"math"
 	"strings"
 	"testing"
 
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/server/study"
 )
 
 func TestASetForgetsTheClaimsOfADroppedArm(t *testing.T) {
@@ -67,5 +69,43 @@ func TestASetWithoutValuesStartsOverUnlessAProofStands(t *testing.T) {
 		if (s.record == before) != startsOver || s.Brief().GetSet().GetProved() != 2 {
 			t.Errorf("arm %d was mended: %v", mended, s.Status())
 		}
+	}
+}
+
+func TestASetRefusesChangesToWhatItsOpenTurnsHaveFound(t *testing.T) {
+	for name, change := range map[string]func(*pb.StudySpec){
+		"an arm":   func(spec *pb.StudySpec) { spec.Arms[0].Command = "other {seed}" },
+		"the goal": func(spec *pb.StudySpec) { spec.Goal = pb.Goal_GOAL_MAXIMIZE },
+	} {
+		w := newWorld(t, 1)
+		w.addWorker("w", 1)
+		s := w.create(&pb.StudySpec{Each: &pb.Budget{Pulls: 100}, Policy: roundRobin, Instances: instances("a"), Arms: commandArms("x", "y")})
+		w.runUntil(1, func() bool { return s.instance("a").GetBest() != nil })
+		for _, killed := range []bool{false, true} {
+			if killed {
+				w.crash()
+			}
+			if _, refused := errors.AsType[*study.ConflictError](w.update(s, change)); !refused {
+				t.Errorf("a change of %s was not refused (killed: %t)", name, killed)
+			}
+		}
+	}
+}
+
+func TestAMendedArmGetsNoCreditForAPullThatWasRunning(t *testing.T) {
+	w := newWorld(t, 1)
+	w.solve = func(_ *modelWorker, arm string, _ int32) (pb.Outcome, float64, float64) {
+		if arm == "a:slow" {
+			return pb.Outcome_OUTCOME_OK, 1, 50
+		}
+		return pb.Outcome_OUTCOME_OK, 2, 1
+	}
+	w.addWorker("w", 1)
+	s := w.create(&pb.StudySpec{Each: &pb.Budget{Pulls: 4}, Policy: roundRobin, Instances: instances("a"), Arms: commandArms("quick", "slow")})
+	w.runUntil(1, func() bool { return w.now > 10 })
+	w.must(w.update(s, func(spec *pb.StudySpec) { spec.Arms[1].Command = "mended {seed}" }))
+	w.runUntil(1, s.ended)
+	if best := s.instance("a").GetBest(); best.GetArm() != "slow (old 1)" {
+		t.Fatal(best)
 	}
 }
