@@ -6,6 +6,8 @@ files: [cover.opb]
 # For ASP input the line is 'Optimization: {value}'. The solution is stdout, with its v lines.
 objective: '^o {value}'
 proved: '^s (OPTIMUM FOUND|UNSATISFIABLE)'
+# A signal just as the search ends can leave a cost without its model.
+reject: '^s UNKNOWN'
 # clasp adds 1 to its exit code when a signal or its own --time-limit stops it.
 exit_codes: [0, 10, 11, 20, 30]
 timeout: 30s

@@ -14,6 +14,7 @@ arms:
     grid: {conflicts: [2000, 20000]}
     objective: '^o {value}'
     proved: '^s OPTIMUM FOUND'
+    reject: '^s UNKNOWN' # A signal just as the search ends can leave a cost without its model.
     exit_codes: [0, 10, 11, 20, 30]
   - name: toulbar2
     command: toulbar2 cut.wcnf -seed={seed} -vns -L=3 -ldsmax=2 -kmax={size} -s
