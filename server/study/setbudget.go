@@ -2,6 +2,7 @@ package study
 
 import (
 	"math"
+	"slices"
 
 	"google.golang.org/protobuf/proto"
 
@@ -66,7 +67,8 @@ func (s *Study) hasTurns() bool {
 }
 
 func (s *Study) setLimitReached() (jackpotv1.EndReason, string) {
-	if s.set.refusals+1 >= hopelessRefusals && s.proper() == 0 && s.turns.busySlots == 0 {
+	if s.set.refusals+1 >= hopelessRefusals && s.proper() == 0 && s.turns.busySlots == 0 &&
+		!slices.ContainsFunc(s.turns.active, func(instance *Study) bool { return instance.proper() > 0 }) {
 		return jackpotv1.EndReason_END_REASON_FAILED, s.set.refusal
 	}
 	reason, message := s.spentLimit(s.setLimits())

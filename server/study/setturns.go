@@ -29,6 +29,7 @@ type turnTable struct {
 
 	// Sums over the active instances, as of the last count.
 	wanting                                    int
+	refused                                    int // those that no worker can start, which only wait for more workers
 	topRate, stagingSlots                      float64
 	busySlots, compute, usage, promisedCompute float64
 	promisedPulls                              int64
@@ -48,7 +49,7 @@ func (t *turnTable) passedOver(position int) bool {
 // count renews the sums.
 func (t *turnTable) count() {
 	t.wanting, t.topRate, t.busySlots, t.compute, t.usage, t.promisedCompute, t.promisedPulls = 0, 0, 0, 0, 0, 0, 0
-	t.stagingSlots = 0
+	t.stagingSlots, t.refused = 0, 0
 	for _, instance := range t.active {
 		turn, used := &instance.turn, instance.compute+instance.runningCompute()
 		t.busySlots += instance.pending.slots
@@ -57,6 +58,9 @@ func (t *turnTable) count() {
 		t.usage += instance.Usage() - turn.start.compute
 		t.promisedCompute += max(0, turn.GetComputeSeconds()-used)
 		t.promisedPulls += max(turn.GetPulls(), instance.pulls+instance.pending.pulls) - turn.start.pulls
+		if instance.hopelessSince != 0 {
+			t.refused++
+		}
 		if instance.wantsSlots() {
 			t.wanting++
 			if r := &t.set.set.rows[instance.record.GetPosition()]; r.started {
@@ -94,7 +98,7 @@ func (s *Study) WantsInstance() bool {
 	}
 	// Instances that only collect their last results hold no more than a share of the fleet.
 	const activePerSlot, mostOpening = 3, 64
-	return len(t.opening) < mostOpening && t.wanting+len(t.opening) < t.slots && len(t.active)+len(t.opening) < activePerSlot*t.slots && s.candidates() > 0
+	return len(t.opening) < mostOpening && t.wanting+len(t.opening) < t.slots && len(t.active)-t.refused+len(t.opening) < activePerSlot*t.slots && s.candidates() > 0
 }
 
 // NextInstance names the instance that should get a turn now, if any. The caller builds its study

@@ -389,3 +389,29 @@ func TestWithoutALimitAHardInstanceLetsTheOthersStart(t *testing.T) {
 		t.Fatal(s.Status())
 	}
 }
+
+func TestUnreadableInstancesKeepNoOtherWaiting(t *testing.T) {
+	for _, sameCause := range []bool{false, true} {
+		w := newWorld(t, 1)
+		w.solve = func(_ *modelWorker, arm string, seed int32) (pb.Outcome, float64, float64) {
+			if strings.HasPrefix(arm, "junk") {
+				return pb.Outcome_OUTCOME_ERROR, math.NaN(), 0
+			}
+			return pb.Outcome_OUTCOME_OK, float64(seed), 0.1
+		}
+		w.amend = func(arm string, report *pb.Report) {
+			if strings.HasPrefix(arm, "junk") {
+				report.Outcomes, report.Values, report.Seconds, report.Refusal = nil, nil, nil, "cannot read it"
+				if !sameCause {
+					report.Refusal += arm
+				}
+			}
+		}
+		w.addWorker("w", 1)
+		s := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: 4}, Instances: instances(append(numbered("junk", 9), "good")...), Arms: commandArms("a")})
+		w.runUntil(1.0/64, s.ended)
+		if status := s.Brief(); status.GetPulls() < 20 || status.GetSet().GetFailed() != 9 || status.GetState() != pb.State_STATE_FINISHED {
+			t.Error(status)
+		}
+	}
+}
