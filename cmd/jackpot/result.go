@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -71,8 +72,23 @@ func (r *result) deliverSet(cmd *cobra.Command, connection *coordinator.Connecti
 	}
 	if r.out != "" {
 		note(cmd, "Wrote %s to %s.", wording.Plural(int64(written), "solution"), r.out)
+		r.warnOfStaleFiles(cmd, set)
 	}
 	return nil
+}
+
+// warnOfStaleFiles names the files in a set's --out that would pass for solutions which the set lacks.
+func (r *result) warnOfStaleFiles(cmd *cobra.Command, set *jackpotv1.Study) {
+	for _, instance := range set.GetStatus().GetInstances() {
+		if coordinator.InstanceAnswer(instance) != "" {
+			continue
+		}
+		path := output.SolutionPath(r.out, instance.GetName())
+		if _, err := os.Stat(path); err == nil {
+			cmd.PrintErr(view.Hint(terminal.StyleOf(cmd.ErrOrStderr()), fmt.Sprintf(
+				"%s is an older file, and may not fit instance %q, which has no solution in this study", path, instance.GetName())))
+		}
+	}
 }
 
 // outcome is the exit status that a study's end calls for.

@@ -62,6 +62,16 @@ func TestASetWithAnUnansweredInstanceExits3(t *testing.T) {
 	box.Expect(3, "run", "p.yaml", "--out", "out").Says("3 of 4 instances answered", "Wrote 3 solutions")
 }
 
+func TestASetsOutNamesTheFilesThatItLeftStale(t *testing.T) {
+	box := newSet(t)
+	box.Expect(0, "run", "p.yaml", "--out", "out")
+	box.Write("data/=é 1.txt", "no number\n")
+	box.Expect(3, "run", "p.yaml", "--out", "out").Says("=é 1.txt.sol is an older file", "Wrote 2 solutions")
+	if kept := box.Read("out/=é 1.txt.sol"); kept != "11\n" {
+		t.Errorf("the old solution is now %q", kept)
+	}
+}
+
 func TestASetsOutNeverReplacesAnInput(t *testing.T) {
 	box := newSet(t)
 	box.Expect(2, "run", "p.yaml", "--out", "known.csv").Says("needs a folder")

@@ -27,13 +27,18 @@ func (c *Connection) AddInstances(ctx context.Context, study *jackpotv1.Study) e
 	return nil
 }
 
+// InstanceAnswer is Answer for an instance of a set.
+func InstanceAnswer(instance *jackpotv1.InstanceStatus) string {
+	return cmp.Or(instance.GetBest().GetSolutionSha256(), instance.GetAnswerSha256())
+}
+
 // SaveSet writes the solution of each instance that has one into a folder, and returns how many.
 func (c *Connection) SaveSet(ctx context.Context, set *jackpotv1.Study, folder string) (written int, err error) {
 	const atOnce = 16
 	var group errgroup.Group // One failure must not keep the other solutions from being written.
 	group.SetLimit(atOnce)
 	for _, instance := range set.GetStatus().GetInstances() {
-		if hash := cmp.Or(instance.GetBest().GetSolutionSha256(), instance.GetAnswerSha256()); hash != "" && folder != "" {
+		if hash := InstanceAnswer(instance); hash != "" && folder != "" {
 			written++
 			group.Go(func() error { return c.saveInstance(ctx, instance, hash, folder) })
 		}
