@@ -34,6 +34,8 @@ func (s *stored) Apply(event *storev1.Event) error {
 		return s.applyImproved(change.Doubted.GetImproved(), false, change.Doubted.GetAdvice())
 	case *storev1.Event_Ranked:
 		return s.instance.applyRanked(change.Ranked)
+	case *storev1.Event_Unranked:
+		s.instance.applyUnranked(change.Unranked)
 	case *storev1.Event_Keep:
 		s.instance.applyKeep(int(change.Keep))
 	case *storev1.Event_Stopped:

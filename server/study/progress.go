@@ -74,6 +74,7 @@ func (s *Study) Progress(now float64, worker *Worker, lease *Lease, progress *ja
 			s.improve(pull, lease.Arm, s.pulls)
 		}
 		s.rank(pull, true)
+		s.unrankOutdone(lease.First+int64(offset), []float64{pull.GetValue()})
 	}
 	bound := s.boundOf(lease, progress.Bound)
 	s.tighten(lease.Arm, bound, true)

@@ -58,6 +58,11 @@ func (in *instance) applyRanked(ranked *storev1.Ranked) error {
 	return nil
 }
 
+func (in *instance) applyUnranked(seed int32) {
+	in.ranking.entries = slices.DeleteFunc(in.ranking.entries, func(entry *storev1.Ranked) bool { return entry.GetPull().GetSeed() == seed })
+	in.ranking.forLeases = nil
+}
+
 // applyKeep changes the size. That is an event, so that a replay under a larger keep does not bring
 // back solutions whose files are gone.
 func (in *instance) applyKeep(size int) {
@@ -127,6 +132,33 @@ func (s *Study) rank(pull *jackpotv1.Best, running bool) {
 	}
 }
 
+// unrank takes the kept solutions out that are no longer true of their pulls.
+func (s *Study) unrank(outdated func(*storev1.Ranked) bool) {
+	for {
+		at := slices.IndexFunc(s.instance.ranking.entries, outdated)
+		if at < 0 {
+			return
+		}
+		s.emit(&storev1.Event{Change: &storev1.Event_Unranked{Unranked: s.instance.ranking.entries[at].GetPull().GetSeed()}})
+	}
+}
+
+// unrankOutdone takes the confirmed values of consecutive pulls. A pull that has done better than its
+// entry loses that, also where its better solution got no place because the study has it already.
+func (s *Study) unrankOutdone(first int64, values []float64) {
+	var seeds []int32
+	s.unrank(func(entry *storev1.Ranked) bool {
+		if !entry.GetRunning() {
+			return false
+		}
+		if seeds == nil {
+			seeds = s.seeds.Append(nil, first, len(values))
+		}
+		at := slices.Index(seeds, entry.GetPull().GetSeed())
+		return at >= 0 && exceeds(s.sign*values[at], s.instance.payoffOf(entry.GetPull()))
+	})
+}
+
 // rankAll offers the solutions of a report, given its confirmed values and the hash of Report.solution.
 func (s *Study) rankAll(worker *Worker, lease *Lease, report *jackpotv1.Report, values []float64, solution string) {
 	for _, kept := range report.GetKept() {
@@ -138,4 +170,5 @@ func (s *Study) rankAll(worker *Worker, lease *Lease, report *jackpotv1.Report, 
 			s.rank(s.pullOf(worker, lease, at, values[at], hash, sent.GetLog()), false)
 		}
 	}
+	s.unrankOutdone(lease.First, values)
 }

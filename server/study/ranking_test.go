@@ -61,3 +61,39 @@ func TestStagingSpendsNoBudget(t *testing.T) {
 		}
 	}
 }
+
+func runnersUp(s subject) (solutions []string) {
+	for _, pull := range s.Status().GetRunnersUp() {
+		solutions = append(solutions, pull.GetSolutionSha256())
+	}
+	return solutions
+}
+
+func TestAPullWhoseBestIsKeptAlreadyGivesNoWorseSolution(t *testing.T) {
+	for name, test := range map[string]struct {
+		goOn func(subject, *study.Lease) error
+		want []string
+	}{
+		"it ends on a duplicate": {goOn: func(s subject, lease *study.Lease) error {
+			_, err := s.Report(0, worker, lease, ok(10), "") // A worker does not send what the study has.
+			return err
+		}},
+		"it shows a duplicate": {goOn: func(s subject, lease *study.Lease) error {
+			return s.Progress(0, worker, lease, showing(2, 10), "solution")
+		}},
+		"it fails": {want: []string{"halfway"}, goOn: func(s subject, lease *study.Lease) error {
+			_, err := s.Report(0, worker, lease, failure(), "")
+			return err
+		}},
+	} {
+		s, first := start(t, func(spec *pb.StudySpec) { spec.Keep = 3 }), ok(10)
+		first.Kept = []*pb.Kept{{}}
+		s.pull(first)
+		lease := s.started()
+		must.Succeed(t, s.Progress(0, worker, lease, showing(1, 20), "halfway"))
+		must.Succeed(t, test.goOn(s, lease))
+		if live, replayed := runnersUp(s), runnersUp(open(t, s.Record(), s.TakeEvents())); !slices.Equal(live, test.want) || !slices.Equal(replayed, test.want) {
+			t.Errorf("%s: kept %v, and %v after a replay", name, live, replayed)
+		}
+	}
+}

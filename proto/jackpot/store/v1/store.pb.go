@@ -508,6 +508,7 @@ type Event struct {
 	//	*Event_Extended
 	//	*Event_Ranked
 	//	*Event_Keep
+	//	*Event_Unranked
 	Change isEvent_Change `protobuf_oneof:"change"`
 	// The position of a notice's arm.
 	NoticeArm *int32 `protobuf:"varint,15,opt,name=notice_arm,json=noticeArm,proto3,oneof" json:"notice_arm,omitempty"`
@@ -732,6 +733,15 @@ func (x *Event) GetKeep() int32 {
 	return 0
 }
 
+func (x *Event) GetUnranked() int32 {
+	if x != nil {
+		if x, ok := x.Change.(*Event_Unranked); ok {
+			return x.Unranked
+		}
+	}
+	return 0
+}
+
 func (x *Event) GetNoticeArm() int32 {
 	if x != nil && x.NoticeArm != nil {
 		return *x.NoticeArm
@@ -845,6 +855,11 @@ type Event_Keep struct {
 	Keep int32 `protobuf:"varint,22,opt,name=keep,proto3,oneof"`
 }
 
+type Event_Unranked struct {
+	// The pull of this seed, or for 0 the start, lost its place among the kept solutions.
+	Unranked int32 `protobuf:"varint,23,opt,name=unranked,proto3,oneof"`
+}
+
 func (*Event_Granted) isEvent_Change() {}
 
 func (*Event_Closed) isEvent_Change() {}
@@ -882,6 +897,8 @@ func (*Event_Extended) isEvent_Change() {}
 func (*Event_Ranked) isEvent_Change() {}
 
 func (*Event_Keep) isEvent_Change() {}
+
+func (*Event_Unranked) isEvent_Change() {}
 
 // A new lease.
 type Granted struct {
@@ -2414,7 +2431,7 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12)\n" +
 	"\adropped\x18\x02 \x01(\v2\x0f.jackpot.v1.ArmR\adropped\"8\n" +
 	"\x05Block\x12/\n" +
-	"\x06events\x18\x01 \x03(\v2\x17.jackpot.store.v1.EventR\x06events\"\xeb\b\n" +
+	"\x06events\x18\x01 \x03(\v2\x17.jackpot.store.v1.EventR\x06events\"\x89\t\n" +
 	"\x05Event\x12'\n" +
 	"\x0felapsed_seconds\x18\x01 \x01(\x01R\x0eelapsedSeconds\x125\n" +
 	"\agranted\x18\x02 \x01(\v2\x19.jackpot.store.v1.GrantedH\x00R\agranted\x122\n" +
@@ -2438,7 +2455,8 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"turn_ended\x18\x13 \x01(\v2\x1b.jackpot.store.v1.TurnEndedH\x00R\tturnEnded\x128\n" +
 	"\bextended\x18\x14 \x01(\v2\x1a.jackpot.store.v1.ExtendedH\x00R\bextended\x122\n" +
 	"\x06ranked\x18\x15 \x01(\v2\x18.jackpot.store.v1.RankedH\x00R\x06ranked\x12\x14\n" +
-	"\x04keep\x18\x16 \x01(\x05H\x00R\x04keep\x12\"\n" +
+	"\x04keep\x18\x16 \x01(\x05H\x00R\x04keep\x12\x1c\n" +
+	"\bunranked\x18\x17 \x01(\x05H\x00R\bunranked\x12\"\n" +
 	"\n" +
 	"notice_arm\x18\x0f \x01(\x05H\x01R\tnoticeArm\x88\x01\x01\x12!\n" +
 	"\fnotice_topic\x18\x10 \x01(\tR\vnoticeTopicB\b\n" +
@@ -2694,6 +2712,7 @@ func file_jackpot_store_v1_store_proto_init() {
 		(*Event_Extended)(nil),
 		(*Event_Ranked)(nil),
 		(*Event_Keep)(nil),
+		(*Event_Unranked)(nil),
 	}
 	file_jackpot_store_v1_store_proto_msgTypes[17].OneofWrappers = []any{}
 	file_jackpot_store_v1_store_proto_msgTypes[22].OneofWrappers = []any{}
