@@ -42,6 +42,13 @@ func TestReadsRowsAsPayoffs(t *testing.T) {
 	}
 }
 
+func TestUnderSatisfyAnOkPullNeedsNoValue(t *testing.T) {
+	trace, err := Read(strings.NewReader("arm,value,seconds,outcome\na,,1,ok\nb,,1,stopped\n"), jackpotv1.Goal_GOAL_SATISFY)
+	if err != nil || trace.Arms[0].Pulls[0].Payoff != 0 || trace.Arms[1].Pulls[0].Payoff != policy.NoSolution {
+		t.Fatal(trace, err)
+	}
+}
+
 func TestReadsFilesAsPeopleSaveThem(t *testing.T) {
 	utf16, _ := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll(clean, ",", "\t"))
 	for name, text := range map[string]string{

@@ -94,6 +94,10 @@ func (b *builder) pull(row row, trace *Trace) (Pull, error) {
 	if hint := spec.TooLargeHint(value); hint != "" {
 		return pull, fmt.Errorf("value %.40q: %s", row.value, hint)
 	}
+	// The export of such a study has no values, as any solution is as good as another.
+	if b.goal == jackpotv1.Goal_GOAL_SATISFY && strings.EqualFold(row.outcome, "ok") {
+		value = 0
+	}
 	if spec.CheckValue(value) && !pull.Failed {
 		pull.Payoff = trace.Value(value)
 	}
