@@ -52,6 +52,8 @@ func TestASetGivesAFolderATableAndAnExport(t *testing.T) {
 	}
 	box.Expect(0, "status", "--instance", "=é 1.txt").Prints("p / =é 1.txt finished", "best 11 by copy")
 	box.Expect(0, "report", "--out", "-").Prints("3 of 3", "=é 1.txt", "10%")
+	box.Write("known.csv", "name,value\nmisspelt,10\n")
+	box.Expect(0, "run", "p.yaml").Says("already finished", "misspelt")
 	box.Expect(0, "try", "p.yaml", "--instance", "data/b/same.txt").Prints("The best value is 33")
 	box.Expect(2, "status", "--instance", "=e 1.txt").Says("did you mean")
 }

@@ -104,12 +104,12 @@ func (s *submission) start(cmd *cobra.Command, connection *coordinator.Connectio
 		return nil, err
 	}
 	s.warnOfForeignBest(cmd, study)
+	for _, hint := range s.folio.Hints {
+		cmd.PrintErr(view.Hint(terminal.StyleOf(cmd.ErrOrStderr()), hint))
+	}
 	if !coordinator.Running(study) {
 		note(cmd, "Study %s has already finished. Raise its budget to go on, or start over with --fresh.", study.GetName())
 		return study, nil
-	}
-	for _, hint := range s.folio.Hints {
-		cmd.PrintErr(view.Hint(terminal.StyleOf(cmd.ErrOrStderr()), hint))
 	}
 	if pulls := study.GetStatus().GetPulls(); pulls > 0 {
 		note(cmd, "Resuming study %s after %s.", study.GetName(), wording.Plural(pulls, "pull"))
