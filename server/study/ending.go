@@ -117,7 +117,8 @@ func (s *Study) settle() {
 	case s.errors > 0 && s.proper() == 0 && !s.hasResult() && !s.hasProof():
 		s.enter(jackpotv1.State_STATE_FAILED, jackpotv1.EndReason_END_REASON_FAILED, "every pull ended in an error")
 	default:
-		if s.pulls == 0 && s.interrupted > 0 && !s.hasResult() && s.instance.lastGain == nil && !s.hasProof() {
+		gaveValue := func(a arm) bool { return a.hasValue() }
+		if s.pulls == 0 && s.interrupted > 0 && s.Best() == nil && !slices.ContainsFunc(s.arms, gaveValue) && !s.hasProof() {
 			s.hint(noArm, wording.NothingFinished)
 		}
 		s.enter(jackpotv1.State_STATE_FINISHED, reason, message)

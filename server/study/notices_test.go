@@ -80,3 +80,26 @@ func TestAMendedArmLosesItsErrorAndCanShowAnother(t *testing.T) {
 		t.Fatal(notices)
 	}
 }
+
+func TestASetSaysThatNothingHadAValueOnlyWhereThatIsSo(t *testing.T) {
+	for _, value := range []float64{5, math.NaN()} {
+		set := start(t, func(spec *pb.StudySpec) {
+			spec.Budget, spec.Instances = &pb.Budget{TimeSeconds: 5}, []*pb.Instance{{Name: "i", File: &pb.File{Path: "i", Sha256: "2"}}}
+			spec.Arms = []*pb.Arm{{Name: "a", Command: "a {seed}", Solution: "file"}}
+		})
+		position, _ := set.NextInstance()
+		instance := open(t, set.InstanceRecord(position), nil)
+		set.BeginTurn(0, instance.Study)
+		lease, report := instance.started(), single(pb.Outcome_OUTCOME_INTERRUPTED, value, 6)
+		set.ReviewTurns(6)
+		report.Doubt = &pb.Doubt{Output: &pb.Solution{Source: &pb.Solution_Sha256{Sha256: "output"}}}
+		_, err := instance.Report(6, worker, lease, report, "")
+		must.Succeed(t, err)
+		set.ReviewTurns(6)
+		status := set.Status()
+		hinted := slices.ContainsFunc(status.GetNotices(), func(notice *pb.Notice) bool { return notice.GetText() == wording.NothingFinished })
+		if status.GetState() != pb.State_STATE_FINISHED || hinted != math.IsNaN(value) {
+			t.Errorf("after the unconfirmed value %v: %v", value, status)
+		}
+	}
+}
