@@ -186,6 +186,9 @@ func (s *stored) applyTurnEnded(ended *storev1.TurnEnded) error {
 		r.final = int(ended.GetArmCount()) == len(s.arms)
 	case jackpotv1.EndReason_END_REASON_PROVED, jackpotv1.EndReason_END_REASON_INFEASIBLE:
 		r.final = true
+	case jackpotv1.EndReason_END_REASON_DECIDED:
+		sameChoice := proto.Equal(ended.GetPolicy(), s.record.GetSpec().GetPolicy()) && int(ended.GetArmCount()) == len(s.arms)
+		r.started, r.final = true, sameChoice && proto.Equal(ended.GetLimits(), s.instanceLimits)
 	default:
 		r.started, r.final = true, proto.Equal(ended.GetLimits(), s.instanceLimits)
 	}

@@ -168,6 +168,9 @@ func (s *stored) turnResult() *storev1.TurnEnded {
 		Promise: s.promise(), LongPulls: s.hasLongPulls(),
 	}
 	result.EndingArm, result.BoundingArm = s.claimingArms()
+	if s.phase.GetReason() == jackpotv1.EndReason_END_REASON_DECIDED {
+		result.Policy = s.record.GetSpec().GetPolicy()
+	}
 	for i := range s.arms {
 		a, spent := &s.arms[i], s.armInTurn(i)
 		entry := &storev1.ArmTurn{Arm: int32(i), Counts: spent.counts(), ComputeSeconds: spent.compute}

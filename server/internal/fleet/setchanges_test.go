@@ -109,3 +109,26 @@ func TestAMendedArmGetsNoCreditForAPullThatWasRunning(t *testing.T) {
 		t.Fatal(best)
 	}
 }
+
+func TestDecidedInstancesGoOnUnderAnotherPolicyOrMoreArms(t *testing.T) {
+	pac := &pb.Policy{Name: "naive-pac", Options: map[string]string{"epsilon": "0.5", "delta": "0.5", "bounds": "0,1000"}}
+	for name, test := range map[string]struct {
+		change func(*pb.StudySpec)
+		goesOn bool
+	}{
+		"a policy": {func(spec *pb.StudySpec) { spec.Policy = roundRobin }, true},
+		"an arm":   {func(spec *pb.StudySpec) { spec.Arms = commandArms("x", "y", "z") }, true},
+		"neither":  {func(spec *pb.StudySpec) { spec.Instances[0].Known = new(1.0) }, false},
+	} {
+		w := newWorld(t, 1)
+		w.addWorker("w", 4)
+		s := w.create(&pb.StudySpec{Each: &pb.Budget{Pulls: 300}, Policy: pac, Instances: instances("a"), Arms: commandArms("x", "y")})
+		w.runUntil(1, s.ended)
+		before := s.instance("a")
+		w.must(w.update(s, test.change))
+		w.runUntil(1, s.ended)
+		if after := s.instance("a"); before.GetEndReason() != pb.EndReason_END_REASON_DECIDED || (after.GetPulls() > before.GetPulls()) != test.goesOn {
+			t.Errorf("%s: %v became %v", name, before, after)
+		}
+	}
+}

@@ -2020,14 +2020,16 @@ type TurnEnded struct {
 	LongPulls bool `protobuf:"varint,5,opt,name=long_pulls,json=longPulls,proto3" json:"long_pulls,omitempty"`
 	// The arms that ran in this turn, or have ever given a value.
 	Arms []*ArmTurn `protobuf:"bytes,6,rep,name=arms,proto3" json:"arms,omitempty"`
-	// How many arms the set had, so that a new one can give a failed instance another turn.
+	// How many arms the set had, so that a new one can give a failed or decided instance another turn.
 	ArmCount int32 `protobuf:"varint,7,opt,name=arm_count,json=armCount,proto3" json:"arm_count,omitempty"`
 	// Set for its first whole turn.
 	Evidence *Evidence `protobuf:"bytes,8,opt,name=evidence,proto3" json:"evidence,omitempty"`
 	// The position of the arm on whose proof or bound it ended, so that dropping the arm can undo that.
 	EndingArm *int32 `protobuf:"varint,9,opt,name=ending_arm,json=endingArm,proto3,oneof" json:"ending_arm,omitempty"`
 	// Likewise the arm of the status's bound.
-	BoundingArm   *int32 `protobuf:"varint,10,opt,name=bounding_arm,json=boundingArm,proto3,oneof" json:"bounding_arm,omitempty"`
+	BoundingArm *int32 `protobuf:"varint,10,opt,name=bounding_arm,json=boundingArm,proto3,oneof" json:"bounding_arm,omitempty"`
+	// Set where the policy ended it, so that another policy can give it another turn.
+	Policy        *v1.Policy `protobuf:"bytes,11,opt,name=policy,proto3" json:"policy,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2130,6 +2132,13 @@ func (x *TurnEnded) GetBoundingArm() int32 {
 		return *x.BoundingArm
 	}
 	return 0
+}
+
+func (x *TurnEnded) GetPolicy() *v1.Policy {
+	if x != nil {
+		return x.Policy
+	}
+	return nil
 }
 
 // What one instance showed of the arms.
@@ -2539,7 +2548,7 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\vearly_share\x18\x03 \x01(\x01R\n" +
 	"earlyShare\"'\n" +
 	"\tTurnBegan\x12\x1a\n" +
-	"\binstance\x18\x01 \x01(\x05R\binstance\"\xb0\x03\n" +
+	"\binstance\x18\x01 \x01(\x05R\binstance\"\xdc\x03\n" +
 	"\tTurnEnded\x12\x1a\n" +
 	"\binstance\x18\x01 \x01(\x05R\binstance\x122\n" +
 	"\x06status\x18\x02 \x01(\v2\x1a.jackpot.v1.InstanceStatusR\x06status\x12*\n" +
@@ -2553,7 +2562,8 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\n" +
 	"ending_arm\x18\t \x01(\x05H\x00R\tendingArm\x88\x01\x01\x12&\n" +
 	"\fbounding_arm\x18\n" +
-	" \x01(\x05H\x01R\vboundingArm\x88\x01\x01B\r\n" +
+	" \x01(\x05H\x01R\vboundingArm\x88\x01\x01\x12*\n" +
+	"\x06policy\x18\v \x01(\v2\x12.jackpot.v1.PolicyR\x06policyB\r\n" +
 	"\v_ending_armB\x0f\n" +
 	"\r_bounding_arm\"=\n" +
 	"\bEvidence\x121\n" +
@@ -2630,7 +2640,8 @@ var file_jackpot_store_v1_store_proto_goTypes = []any{
 	(v1.State)(0),             // 39: jackpot.v1.State
 	(v1.EndReason)(0),         // 40: jackpot.v1.EndReason
 	(*v1.InstanceStatus)(nil), // 41: jackpot.v1.InstanceStatus
-	(*v1.Counts)(nil),         // 42: jackpot.v1.Counts
+	(*v1.Policy)(nil),         // 42: jackpot.v1.Policy
+	(*v1.Counts)(nil),         // 43: jackpot.v1.Counts
 }
 var file_jackpot_store_v1_store_proto_depIdxs = []int32{
 	27, // 0: jackpot.store.v1.Study.spec:type_name -> jackpot.v1.StudySpec
@@ -2677,14 +2688,15 @@ var file_jackpot_store_v1_store_proto_depIdxs = []int32{
 	30, // 41: jackpot.store.v1.TurnEnded.limits:type_name -> jackpot.v1.Budget
 	25, // 42: jackpot.store.v1.TurnEnded.arms:type_name -> jackpot.store.v1.ArmTurn
 	23, // 43: jackpot.store.v1.TurnEnded.evidence:type_name -> jackpot.store.v1.Evidence
-	24, // 44: jackpot.store.v1.Evidence.arms:type_name -> jackpot.store.v1.ArmEvidence
-	42, // 45: jackpot.store.v1.ArmTurn.counts:type_name -> jackpot.v1.Counts
-	30, // 46: jackpot.store.v1.Extended.budget:type_name -> jackpot.v1.Budget
-	47, // [47:47] is the sub-list for method output_type
-	47, // [47:47] is the sub-list for method input_type
-	47, // [47:47] is the sub-list for extension type_name
-	47, // [47:47] is the sub-list for extension extendee
-	0,  // [0:47] is the sub-list for field type_name
+	42, // 44: jackpot.store.v1.TurnEnded.policy:type_name -> jackpot.v1.Policy
+	24, // 45: jackpot.store.v1.Evidence.arms:type_name -> jackpot.store.v1.ArmEvidence
+	43, // 46: jackpot.store.v1.ArmTurn.counts:type_name -> jackpot.v1.Counts
+	30, // 47: jackpot.store.v1.Extended.budget:type_name -> jackpot.v1.Budget
+	48, // [48:48] is the sub-list for method output_type
+	48, // [48:48] is the sub-list for method input_type
+	48, // [48:48] is the sub-list for extension type_name
+	48, // [48:48] is the sub-list for extension extendee
+	0,  // [0:48] is the sub-list for field type_name
 }
 
 func init() { file_jackpot_store_v1_store_proto_init() }
