@@ -4,6 +4,8 @@ import (
 	"slices"
 	"testing"
 
+	"google.golang.org/protobuf/proto"
+
 	"github.com/jackpot-search/jackpot/internal/must"
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/server/study"
@@ -94,6 +96,31 @@ func TestAPullWhoseBestIsKeptAlreadyGivesNoWorseSolution(t *testing.T) {
 		must.Succeed(t, test.goOn(s, lease))
 		if live, replayed := runnersUp(s), runnersUp(open(t, s.Record(), s.TakeEvents())); !slices.Equal(live, test.want) || !slices.Equal(replayed, test.want) {
 			t.Errorf("%s: kept %v, and %v after a replay", name, live, replayed)
+		}
+	}
+}
+
+func TestABeatenStartIsKeptOnlyAsTheSpecNowHasIt(t *testing.T) {
+	for name, now := range map[string]*pb.Start{
+		"removed":       nil,
+		"a worse value": {Solution: &pb.File{Sha256: "start"}, Value: 40},
+		"another file":  {Solution: &pb.File{Sha256: "other"}, Value: 30},
+	} {
+		s, report := start(t, func(spec *pb.StudySpec) {
+			spec.Keep, spec.Start = 3, &pb.Start{Solution: &pb.File{Sha256: "start"}, Value: 30}
+		}), ok(10)
+		report.Kept = []*pb.Kept{{}}
+		s.pull(report)
+		next := proto.CloneOf(s.Record().GetSpec())
+		next.Start = now
+		record, err := s.revise(next)
+		must.Succeed(t, err)
+		var kept *pb.Start
+		for _, pull := range open(t, record, s.TakeEvents()).Status().GetRunnersUp() {
+			kept = &pb.Start{Solution: &pb.File{Sha256: pull.GetSolutionSha256()}, Value: pull.GetValue()}
+		}
+		if !proto.Equal(kept, now) {
+			t.Errorf("%s: %v is kept", name, kept)
 		}
 	}
 }

@@ -223,9 +223,13 @@ func (s *Study) doubt(pull *jackpotv1.Best, a *arm, advice string) {
 	s.emit(&storev1.Event{Change: &storev1.Event_Doubted{Doubted: &storev1.Doubted{Improved: improved, Advice: protocol.Clip(advice)}}})
 }
 
-// takeStart makes the spec's start the best, where it is better.
+// takeStart makes the spec's start the best, where it is better, and ranks it in place of an earlier one.
 func (s *Study) takeStart() {
 	start := s.record.GetSpec().GetStart()
+	s.unrank(func(entry *storev1.Ranked) bool {
+		old := entry.GetPull()
+		return old.GetDefinition() == nil && (old.GetValue() != start.GetValue() || old.GetSolutionSha256() != start.GetSolution().GetSha256())
+	})
 	if start == nil {
 		return
 	}
