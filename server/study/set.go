@@ -249,11 +249,11 @@ func (set *setState) countStandings(r *row, sign float64, times int32) {
 	}
 }
 
-// forgiveFailures gives the instances that failed another turn.
+// forgiveFailures gives the instances that failed another first turn. Their promise would not earn them a later one.
 func (set *setState) forgiveFailures() {
 	for i := 0; set != nil && i < len(set.rows); i++ {
-		if r := &set.rows[i]; r.status.GetEndReason() == jackpotv1.EndReason_END_REASON_FAILED {
-			r.final, set.refusals = false, 0
+		if r := &set.rows[i]; r.status.GetEndReason() == jackpotv1.EndReason_END_REASON_FAILED || !r.final && onlyErrors(r.status) {
+			r.started, r.final, set.refusals = false, false, 0
 			set.changes++
 		}
 	}
@@ -267,6 +267,10 @@ func (set *setState) has(holds func(*jackpotv1.InstanceStatus) bool) bool {
 // keepsAProof reports whether any instance would stay proved under the given arms.
 func (set *setState) keepsAProof(arms []*storev1.Arm) bool {
 	return set != nil && slices.ContainsFunc(set.rows, func(r row) bool { return proved(r.status) && !isDropped(r.endingArm, arms) })
+}
+
+func onlyErrors(status *jackpotv1.InstanceStatus) bool {
+	return status.GetPulls() > 0 && status.GetPulls() == status.GetCounts().GetError()
 }
 
 func hasBest(status *jackpotv1.InstanceStatus) bool { return status.GetBest() != nil }

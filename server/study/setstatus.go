@@ -42,7 +42,7 @@ func (s *stored) endOf(r *row) (jackpotv1.EndReason, string) {
 		return notEnded, ""
 	case r.status.GetEndReason() == jackpotv1.EndReason_END_REASON_FAILED:
 		return r.status.GetEndReason(), r.status.GetMessage()
-	case s.State() == jackpotv1.State_STATE_FINISHED && r.status.GetPulls() > 0 && r.status.GetPulls() == r.status.GetCounts().GetError():
+	case s.State() == jackpotv1.State_STATE_FINISHED && onlyErrors(r.status):
 		return jackpotv1.EndReason_END_REASON_FAILED, "every pull ended in an error"
 	}
 	return s.phase.GetReason(), s.phase.GetMessage()

@@ -132,3 +132,24 @@ func TestDecidedInstancesGoOnUnderAnotherPolicyOrMoreArms(t *testing.T) {
 		}
 	}
 }
+
+func TestALargerBudgetGoesToTheFailedInstancesFirst(t *testing.T) {
+	w, outage := newWorld(t, 1), true
+	w.solve = func(_ *modelWorker, arm string, seed int32) (pb.Outcome, float64, float64) {
+		if outage && strings.HasPrefix(arm, "unlucky") {
+			return pb.Outcome_OUTCOME_ERROR, math.NaN(), 1
+		}
+		return pb.Outcome_OUTCOME_OK, float64(seed), 1
+	}
+	w.addWorker("w", 1)
+	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 18}, Instances: instances("a", "unlucky"), Arms: commandArms("x")})
+	if w.runUntil(1, s.ended); s.Brief().GetSet().GetFailed() != 1 {
+		t.Fatal(s.Status())
+	}
+	outage = false
+	w.must(w.update(s, func(spec *pb.StudySpec) { spec.Budget.Pulls = 30 }))
+	if w.runUntil(1, s.ended); s.Brief().GetSet().GetAnswered() != 2 {
+		t.Fatal(s.Status())
+	}
+	checkReplayAgrees(t, w, s)
+}
