@@ -25,10 +25,10 @@ const (
 // goodEnds are the reasons to end that rest on the best's value.
 var goodEnds = []jackpotv1.EndReason{jackpotv1.EndReason_END_REASON_PROVED, jackpotv1.EndReason_END_REASON_TARGET, jackpotv1.EndReason_END_REASON_GAP}
 
-// Stop begins to end an open study.
+// Stop begins to end an open study, or one that is ending but might open again.
 func (s *Study) Stop(now float64) {
 	s.advance(now)
-	if s.Open() {
+	if s.Open() || s.State() == jackpotv1.State_STATE_RUNNING && slices.Contains(goodEnds, s.phase.GetReason()) {
 		s.beginEnd(jackpotv1.EndReason_END_REASON_STOPPED, "stopped")
 	}
 	s.settle()

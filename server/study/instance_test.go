@@ -172,6 +172,16 @@ func TestAFallbackEndsAStudyOnlyWhileItIsTheAnswer(t *testing.T) {
 		t.Fatal(s.Status())
 	}
 
+	for last, reason := range map[float64]pb.EndReason{9: pb.EndReason_END_REASON_STOPPED, 5: pb.EndReason_END_REASON_TARGET} {
+		s = start(t, withTarget)
+		first, second = s.grant(), s.grant()
+		s.report(0, first, cut(5))
+		s.Stop(0)
+		if s.report(0, second, ok(last)); s.Brief().GetEndReason() != reason {
+			t.Fatalf("a stop meanwhile, and then %v: %v", last, s.Status())
+		}
+	}
+
 	s = start(t, func(s *pb.StudySpec) { withTarget(s); s.Arms[0].Complete = "^v" })
 	if s.pull(cut(5)); !s.Open() || s.Best().GetValue() != 5 {
 		t.Fatal(s.Status())
