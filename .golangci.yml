@@ -5,7 +5,7 @@ linters:
   settings:
     forbidigo:
       forbid:
-        - {pattern: ^rapid\.(Make)?Check$, msg: property.Check fixes the seed}
+        - {pattern: '^rapid\.(Make)?Check$', msg: property.Check fixes the seed}
     gocognit:
       min-complexity: 30
     nolintlint:
