@@ -28,7 +28,7 @@ func (a *attempt) stampFiles() (stamps fileStamps) {
 	}
 	if a.Solution != "" {
 		stamps.solution = stamp(a.Solution)
-	} else if a.usesFiles() && !a.valueInFile() {
+	} else if a.needsSettling() && !a.valueInFile() {
 		stamps.solution.size = a.stdout.Size()
 	}
 	if a.valueInFile() {
@@ -37,8 +37,8 @@ func (a *attempt) stampFiles() (stamps fileStamps) {
 	return stamps
 }
 
-// usesFiles also holds where `complete` is on stderr: stdout then has no mark to be cut at, like a file.
-func (a *attempt) usesFiles() bool {
+// needsSettling reports a value or a solution outside the stream of `complete`, where no line marks its end.
+func (a *attempt) needsSettling() bool {
 	return a.Solution != "" || a.valueInFile() || a.hasComplete && a.announcer() == a.stderr
 }
 
@@ -80,32 +80,29 @@ func (a *attempt) announcedWhole(until time.Time) bool {
 	switch {
 	case stream.Completions == 0:
 		return false
-	case !a.usesFiles(), a.finished && !stream.Overtaken():
+	case !a.needsSettling(), a.finished && !stream.Overtaken():
 		return true
 	}
 	written := a.Solution == "" || last.stamps.solution != fileStamp{}
 	return written && !last.ambiguous && until.Sub(last.seenAt) >= settleTime && a.stampFiles() == last.stamps
 }
 
-// completedSinceStop reports whether a stopped solver has announced its last value as it ended. Its
-// exit code alone says little: some exit with 0 at a signal, even in the middle of a solution.
-func (a *attempt) completedSinceStop() bool {
-	return a.completion.seenAt.After(a.undisturbedUntil) && !a.announcer().Overtaken()
-}
-
-// looksCut reports output that a signal from elsewhere may have cut short.
-func (a *attempt) looksCut() bool {
-	return a.endsInValue() || a.hasComplete && (a.announcer().Completions == 0 || a.stampFiles() != a.completion.stamps)
+// awaitsComplete reports that the arm has `complete`, and that this has not matched since the last
+// value or the last write to the files.
+func (a *attempt) awaitsComplete() bool {
+	stream := a.announcer()
+	return a.hasComplete && (stream.Completions == 0 || stream.Overtaken() || a.stampFiles() != a.completion.stamps)
 }
 
 // readCompleted reads the output up to the last match of `complete`. It reports false where no value
 // came before that line.
 func (a *attempt) readCompleted(rules *output.Rules) (output.Reading, bool, error) {
 	streams := a.streams()
-	overtaken := streams[0].Overtaken()
+	// A value of `progress` may be rounded, so it counts only once no exact one can follow.
+	overtaken, byProgress := streams[0].Overtaken(), a.cut && rules.HasOnlyProgress(streams[0])
 	streams[0] = streams[0].Completed()
 	read := rules.Read
-	if !a.finished && streams[0].HasOnlyProgress() {
+	if byProgress && rules.HasOnlyProgress(streams[0]) {
 		read = rules.ReadUnfinished
 	}
 	reading, err := read(streams...)

@@ -20,6 +20,7 @@ const (
 )
 
 func TestWhatACutPullConfirms(t *testing.T) {
+	light := []*jackpotv1.Constraint{{Match: "load {value}", AtMost: new(2.0)}}
 	for name, c := range map[string]struct {
 		script string
 		arm    *arm
@@ -48,7 +49,11 @@ func TestWhatACutPullConfirms(t *testing.T) {
 		"complete progress":        {`printf 'now 9\nv\nnow 8\n'`, &arm{Complete: "^v", Progress: "now {value}"}, 9, "now 9\nv\n", ""},
 		"ends after progress":      {`trap 'exit 0' INT; echo now 7; echo 7 > s`, &arm{Progress: "now {value}", Solution: "s"}, 7, "", "cut short"},
 		"ends, progress checked":   {`trap 'exit 0' INT; echo now 7; echo 7 > s`, &arm{Progress: "now {value}", Solution: "s", Check: matches}, 7, "7\n", ""},
-		"constraint at complete":   {`printf 'cost 9\nload 1\nv\nload 5\n'`, &arm{Complete: "^v", Constraints: []*jackpotv1.Constraint{{Match: "load {value}", AtMost: new(2.0)}}}, 9, "cost 9\nload 1\nv\n", ""},
+		"ends in a broken limit":   {`trap 'printf "cost 5\nload 7"; exit 0' INT; printf 'cost 9\nload 1\n'`, &arm{Constraints: light}, none, "", ""},
+		"ends in half a limit":     {`trap 'printf "cost 5\nload 1"; exit 0' INT`, &arm{Constraints: light}, 5, "", "cut short"},
+		"ends, progress complete":  {`trap 'echo now 5; echo v; exit 0' INT`, &arm{Complete: "^v", Progress: "now {value}"}, 5, "now 5\nv\n", ""},
+		"ends with its file whole": {`trap 'exit 0' INT; echo 5 > s; echo cost 5; echo v`, &arm{Complete: "^v", Solution: "s"}, 5, "5\n", ""},
+		"constraint at complete":   {`printf 'cost 9\nload 1\nv\nload 5\n'`, &arm{Complete: "^v", Constraints: light}, 9, "cost 9\nload 1\nv\n", ""},
 		"file may be the next's":   {`echo half > s; printf 'cost 9\nv\ncost 8\n'`, &arm{Complete: "^v", Solution: "s"}, 8, "", "another solution"},
 		"complete in the file":     {`printf 'cost 9\nEND\ncost 8' > s`, &arm{Complete: "^END", Solution: "s", ObjectiveFrom: "s"}, 9, "cost 9\nEND\n", ""},
 	} {
@@ -89,13 +94,42 @@ func (c endedByFile) Err() error {
 }
 
 func TestASolverThatExitsWithTheWorkersJobConfirmsNoHalfSolution(t *testing.T) {
-	b := newBench(t)
-	signalled := filepath.Join(t.TempDir(), "signalled")
-	b.ctx = endedByFile{b.ctx, signalled}
-	results := b.run(b.runner(&arm{Command: shell("echo cost 9; sleep 0.1; : > " + signalled), Objective: cost, Complete: "^v"}), 1)
-	if b.want(results, 0, interrupted, 9); results.Solution != nil {
-		t.Errorf("got %v", results.Report)
+	for _, half := range []string{"", "v 1"} {
+		b := newBench(t)
+		signalled := filepath.Join(t.TempDir(), "signalled")
+		b.ctx = endedByFile{b.ctx, signalled}
+		script := `printf 'cost 9\n` + half + `'; sleep 0.1; : > ` + signalled
+		results := b.run(b.runner(&arm{Command: shell(script), Objective: cost, Complete: "^v"}), 1)
+		if b.want(results, 0, interrupted, 9); results.Solution != nil {
+			t.Errorf("after %q: %v", half, results.Report)
+		}
 	}
+}
+
+func TestAStoppedSolverProvesOnlyThatAFormulaHasNoSolution(t *testing.T) {
+	for _, c := range []struct {
+		goal   jackpotv1.Goal
+		answer string
+		proof  jackpotv1.Proof
+	}{
+		{jackpotv1.Goal_GOAL_MINIMIZE, "echo cost 9; echo v; echo DONE; exit 0", jackpotv1.Proof_PROOF_UNSPECIFIED},
+		{jackpotv1.Goal_GOAL_SATISFY, "exit 20", jackpotv1.Proof_PROOF_INFEASIBLE},
+	} {
+		b := newBench(t)
+		solver := &arm{Command: shell("trap '" + c.answer + "' INT; : > " + b.interruptAt() + forever), Complete: "^v", Proved: "DONE"}
+		if b.task.Goal = c.goal; c.goal != jackpotv1.Goal_GOAL_SATISFY {
+			solver.Objective = cost
+		}
+		if results := b.run(b.runner(solver), 1); results.Report.GetProof() != c.proof {
+			t.Errorf("%s: %v", c.answer, results.Report)
+		}
+	}
+}
+
+func TestARoundedProgressYieldsToTheExactValue(t *testing.T) {
+	b := newBench(t)
+	script := shell("echo now 12.34; echo v; sleep 0.3; echo cost 12.3449; echo v")
+	b.want(b.run(b.runner(&arm{Command: script, Objective: cost, Progress: "now {value}", Complete: "^v"}), 1), 0, ok, 12.3449)
 }
 
 func TestHalfABoundDoesNotCount(t *testing.T) {

@@ -33,7 +33,7 @@ func (r *commandRunner) judge(ctx context.Context, a *attempt) error {
 		a.fail(readErr)
 	}
 	a.hints = append(a.hints, a.reading.Hint)
-	if a.reading.HasValue && !a.finished && !r.rules.Satisfies() {
+	if a.reading.HasValue && a.cut && !r.rules.Satisfies() {
 		a.reading.Proved = false // It may be about a value that was yet to be printed.
 	}
 	if a.reading.Rejected {
@@ -43,7 +43,7 @@ func (r *commandRunner) judge(ctx context.Context, a *attempt) error {
 		r.diagnose(a)
 		return nil
 	}
-	if !a.reading.HasValue && !a.finished && !r.rules.Satisfies() {
+	if !a.reading.HasValue && a.cut && !r.rules.Satisfies() {
 		a.turnDown("the pull was cut short after its proof, perhaps before the value that it proves")
 		return nil
 	}
@@ -65,8 +65,10 @@ func (r *commandRunner) classifyExit(a *attempt) {
 	a.cut = a.stopped || code == timedOut && !a.properCode
 	a.finished = a.properCode && !a.exit.OverMemory && !a.exit.Forced
 	if a.stopped {
-		// A handler that exits without flushing can leave half a number.
-		a.finished = a.finished && !a.exit.Died() && !a.endsInValue() && (!a.hasComplete || a.completedSinceStop())
+		// Some solvers exit with 0 at a signal, even in the middle of a number or a solution.
+		halfNumber := a.stdout.EndsInNumber() || a.stderr.EndsInNumber()
+		hasNoSolution := r.rules.Satisfies() && code == output.Unsatisfiable
+		a.finished = a.finished && !a.exit.Died() && !halfNumber && (hasNoSolution || !a.awaitsComplete())
 	}
 	for _, stream := range []*output.Scanner{a.stdout, a.stderr} {
 		if a.stopped {
@@ -76,8 +78,6 @@ func (r *commandRunner) classifyExit(a *attempt) {
 		}
 	}
 }
-
-func (a *attempt) endsInValue() bool { return !a.valueInFile() && a.announcer().EndsInValue() }
 
 func (r *commandRunner) exitError(a *attempt) error {
 	switch {
@@ -103,6 +103,9 @@ func (r *commandRunner) read(a *attempt) (err error) {
 			return err
 		}
 	}
+	if a.cut && r.rules.HasOnlyProgress(a.streams()...) {
+		a.finished = false // An exit at a signal does not vouch for a value of `progress`.
+	}
 	answersByExit := a.finished && r.rules.Satisfies()
 	wholeInFile := a.completeInFile() && (!a.finished || !a.valueFile.Overtaken())
 	if !answersByExit && (announced || wholeInFile) {
@@ -114,11 +117,7 @@ func (r *commandRunner) read(a *attempt) (err error) {
 	case answersByExit:
 		a.reading, err = r.rules.ReadAnswer(a.exit.Status.ExitStatus(), a.streams()...)
 	case a.finished:
-		if a.reading, err = r.rules.Read(a.streams()...); !a.cut || !a.reading.Unmatched {
-			break
-		}
-		a.finished = false // An exit at a signal does not vouch for a value of `progress`.
-		fallthrough
+		a.reading, err = r.rules.Read(a.streams()...)
 	default:
 		a.reading, err = r.rules.ReadUnfinished(a.streams()...)
 	}

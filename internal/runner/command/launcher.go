@@ -203,11 +203,9 @@ func diedWithWorker(ctx context.Context, exit process.Exit) bool {
 }
 
 func endsWithin(ctx context.Context, wait time.Duration) bool {
-	if wait >= time.Millisecond { // A timer would wait that long, which quick pulls cannot spare.
-		select {
-		case <-ctx.Done():
-		case <-time.After(wait):
-		}
+	select {
+	case <-ctx.Done():
+	case <-time.After(wait):
 	}
 	return ctx.Err() != nil
 }

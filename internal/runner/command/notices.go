@@ -45,7 +45,7 @@ func (a *attempt) advice() string {
 	case a.exit.Forced:
 		return "the solver was killed while it was still ending: raise `grace`, set `stop_signal`, or " + either
 	case a.announcer().Completions > 0:
-		return "the solver went on to another solution after `complete` matched: add " + check
+		return "the solver printed a value or went on to another solution after `complete` matched: add " + check
 	case a.hasComplete:
 		return "the pull was cut short before `complete` matched: give the solver more time, or add " + check
 	case a.stopped && !a.exit.Died() && !a.properCode:

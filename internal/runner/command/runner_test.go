@@ -199,7 +199,7 @@ func TestAnswersUnderSatisfy(t *testing.T) {
 		"proved and 20":      {&arm{Command: shell("echo DONE; exit 20"), Proved: "DONE"}, unsat, "DONE\n"},
 		"behind a pipe":      {&arm{Command: "echo s UNSATISFIABLE", Proved: "SATISFIABLE"}, unsat, "s UNSATISFIABLE\n"},
 		"a count of clauses": {&arm{Command: "echo found: 0 unsatisfied clauses", Proved: "found"}, sat, "found: 0 unsatisfied clauses\n"},
-		"unsatisfied":        {&arm{Command: "echo UNSATISFIED", Proved: "SATISFIED"}, unsat, "UNSATISFIED\n"},
+		"unsatisfied":        {&arm{Command: "echo UNSATISFIED in 3 s", Proved: "SATISFIED"}, unsat, "UNSATISFIED in 3 s\n"},
 		"failed check":       {&arm{Command: shell("exit 10"), Check: "false"}, neither, ""},
 		"cut before a model": {&arm{Command: shell("echo s SATISFIABLE; exit 124"), Proved: "SATISFIABLE"}, neither, ""},
 		"resident, found":    {&arm{Resident: answering(`say '{"solution":"x"}'`)}, sat, "x"},

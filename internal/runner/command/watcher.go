@@ -78,11 +78,22 @@ func (w *watcher) solve(ctx context.Context) (err error) {
 		w.noteCompletion(w.guard.Now())
 	}
 	if !w.stopped {
-		// A solver that answers a signal to the whole job may exit with a proper code, just ahead of the worker.
-		w.interrupted = diedWithWorker(ctx, w.exit) || w.looksCut() && endsWithin(ctx, min(now.Sub(w.began)/20, 2*settleTime))
+		w.interrupted = diedWithWorker(ctx, w.exit) || w.exitedWithWorker(ctx)
 		w.stopped = w.interrupted
 	}
 	return nil
+}
+
+// exitedWithWorker reports a solver that answered a signal to the worker's whole job in the middle of
+// its output. It may be a moment ahead of the worker, which is worth a wait only for a wanted value.
+func (w *watcher) exitedWithWorker(ctx context.Context) bool {
+	if !w.announcer().EndsMidLine() && !w.awaitsComplete() {
+		return false
+	}
+	if value, _ := w.rules.Progress(w.streams()...); w.hasComplete && w.results.Wants(value) {
+		return endsWithin(ctx, min(w.undisturbedUntil.Sub(w.began)/20, 2*settleTime))
+	}
+	return ctx.Err() != nil
 }
 
 func (w *watcher) pump(ctx context.Context, wait time.Duration) (now time.Time) {
@@ -90,7 +101,7 @@ func (w *watcher) pump(ctx context.Context, wait time.Duration) (now time.Time) 
 	before := w.stdout.Size() + w.stderr.Size()
 	w.child.Pump(wait)
 	now = w.guard.Now()
-	urgent := w.hasComplete && w.usesFiles()
+	urgent := w.hasComplete && w.needsSettling()
 	if urgent {
 		w.noteCompletion(now)
 	}

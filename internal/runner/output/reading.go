@@ -47,7 +47,7 @@ func (r *Rules) Read(streams ...*Scanner) (Reading, error) {
 // ReadUnfinished is Read for a pull that runs or was cut short. Until the objective has matched, the
 // value is the last that `progress` found.
 func (r *Rules) ReadUnfinished(streams ...*Scanner) (Reading, error) {
-	line := firstMatch(streams, func(s *Scanner) []byte { return s.latest.progress })
+	line := firstMatch(streams, progressOf)
 	if line == nil || r.objective != nil && streams[0].latest.objective != nil {
 		return r.Read(streams...)
 	}
@@ -55,6 +55,13 @@ func (r *Rules) ReadUnfinished(streams ...*Scanner) (Reading, error) {
 	reading.Proved = false
 	return reading, err
 }
+
+// HasOnlyProgress reports whether `progress` has matched, and the objective has not.
+func (r *Rules) HasOnlyProgress(streams ...*Scanner) bool {
+	return r.objective != nil && streams[0].latest.objective == nil && firstMatch(streams, progressOf) != nil
+}
+
+func progressOf(s *Scanner) []byte { return s.latest.progress }
 
 func (r *Rules) read(objective *pattern.Value, line []byte, streams []*Scanner) (Reading, error) {
 	rejected := firstMatch(streams, func(s *Scanner) []byte { return s.reject })
@@ -91,8 +98,11 @@ func (r *Rules) read(objective *pattern.Value, line []byte, streams []*Scanner) 
 }
 
 // unsatisfiable finds the answer in a line that `proved` matched, since SATISFIABLE also matches
-// UNSATISFIABLE, and a pipe loses the exit code. A count of "unsatisfied clauses" is no answer.
-var unsatisfiable = regexp.MustCompile(`(?i)\b(unsat(isfiable)?\b|unsatisfied\W*$|infeasible|not satisfiable)`)
+// UNSATISFIABLE, and a pipe loses the exit code.
+var unsatisfiable = regexp.MustCompile(`(?i)\b(unsat|infeasible|not satisfiable)`)
+
+// brokenCount is no answer: local searches report success as "0 unsatisfied clauses".
+var brokenCount = regexp.MustCompile(`(?i)unsat(isfied)? (clause|constraint)`)
 
 // ReadAnswer is Read under `goal: satisfy`. A solution has the value 0, and a proof that there is
 // none has no value.
@@ -103,7 +113,7 @@ func (r *Rules) ReadAnswer(exitCode int, streams ...*Scanner) (Reading, error) {
 	switch found := exitCode == Satisfiable || exitCode == Exhausted; {
 	case rejected != nil:
 		reading.Why, reading.Rejected = "reject matched: "+Printable(rejected), true
-	case exitCode == Unsatisfiable || !found && unsatisfiable.Match(proved):
+	case exitCode == Unsatisfiable || !found && unsatisfiable.Match(brokenCount.ReplaceAll(proved, nil)):
 		reading.Why, reading.Proved = "there is no solution", true
 	case !found && proved == nil:
 		reading.Why, reading.Unmatched = "the solver gave no answer", true
@@ -121,7 +131,7 @@ func (r *Rules) ReadAnswer(exitCode int, streams ...*Scanner) (Reading, error) {
 func (r *Rules) Progress(streams ...*Scanner) (float64, error) {
 	finder, line := r.objective, streams[0].latest.objective
 	if r.progress != nil {
-		finder, line = r.progress, firstMatch(streams, func(s *Scanner) []byte { return s.latest.progress })
+		finder, line = r.progress, firstMatch(streams, progressOf)
 	}
 	value, err := readNumber(finder, line)
 	if err != nil && line != nil && r.progress != nil {

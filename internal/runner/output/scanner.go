@@ -59,18 +59,18 @@ func (s *Scanner) End() {
 	})
 }
 
-// EndCut is End for a solver that was cut short, perhaps inside a number or a solution. Its last line
-// can only reject.
-func (s *Scanner) EndCut() { s.lines.flush(s.matchReject) }
+// EndCut is End for a solver that was cut short, perhaps inside a number or a solution. Only `reject`
+// and the constraints see its last line.
+func (s *Scanner) EndCut() { s.lines.flush(s.matchValidity) }
 
-// EndsInValue reports whether End would take a value from a line that has no line end.
-func (s *Scanner) EndsInValue() bool {
-	unended := plain(bytes.Clone(s.lines.unended))
-	if s.rules.objective == nil {
-		return !s.rules.satisfy && len(bytes.TrimSpace(unended)) > 0
-	}
-	_, found := s.rules.objective.Last(unended)
-	return found
+// EndsMidLine reports a last line that has no line end.
+func (s *Scanner) EndsMidLine() bool { return len(s.lines.unended) > 0 }
+
+// EndsInNumber reports whether such a line has the value, or the number of a constraint.
+func (s *Scanner) EndsInNumber() bool {
+	last := s.rules.NewScanner(s.hasValue)
+	last.match(plain(bytes.Clone(s.lines.unended)))
+	return last.latest.objective != nil || slices.ContainsFunc(last.latest.constraints, func(line []byte) bool { return line != nil })
 }
 
 // Completed is the stream as it stood at the last match of `complete`, if there was one.
@@ -85,15 +85,10 @@ func (s *Scanner) Completed() *Scanner {
 // HasCompletedValue reports whether a value came before the last match of `complete`.
 func (s *Scanner) HasCompletedValue() bool { return s.completed.objective != nil }
 
-// HasOnlyProgress reports whether `progress` has matched, and the objective has not.
-func (s *Scanner) HasOnlyProgress() bool {
-	return s.latest.progress != nil && s.rules.objective != nil && s.latest.objective == nil
-}
-
 // Overtaken reports whether another value has followed the last match of `complete`.
 func (s *Scanner) Overtaken() bool {
 	finder, completed, latest := s.rules.objective, s.completed.objective, s.latest.objective
-	if s.HasOnlyProgress() {
+	if s.rules.HasOnlyProgress(s) {
 		finder, completed, latest = s.rules.progress, s.completed.progress, s.latest.progress
 	}
 	if s.Completions == 0 || bytes.Equal(latest, completed) {
@@ -145,7 +140,7 @@ func (s *Scanner) match(block []byte) {
 	case s.hasValue && !rules.satisfy:
 		s.keepWhole(block)
 	}
-	s.matchReject(block)
+	s.matchValidity(block)
 	if rules.proved != nil && s.proved == nil {
 		keepLast(&s.proved, rules.proved.Last, block)
 	}
@@ -155,14 +150,14 @@ func (s *Scanner) match(block []byte) {
 	if rules.bound != nil {
 		keepLast(&s.bound, rules.bound.Last, block)
 	}
-	for i, constraint := range rules.constraints {
-		keepLast(&s.latest.constraints[i], constraint.number.Last, block)
-	}
 }
 
-func (s *Scanner) matchReject(block []byte) {
+func (s *Scanner) matchValidity(block []byte) {
 	if s.rules.reject != nil && s.reject == nil {
 		keepLast(&s.reject, s.rules.reject.Last, block)
+	}
+	for i, constraint := range s.rules.constraints {
+		keepLast(&s.latest.constraints[i], constraint.number.Last, block)
 	}
 }
 
