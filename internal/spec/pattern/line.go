@@ -29,12 +29,14 @@ type Line struct {
 }
 
 // CompileLine compiles a pattern such as an arm's reject or proved.
-func CompileLine(expr string) (*Line, error) {
+func CompileLine(expr string) (*Line, error) { return compileLine(expr, numberSyntax) }
+
+func compileLine(expr, number string) (*Line, error) {
 	// The text as typed goes first, so that an error quotes nothing but the user's words.
 	if _, err := syntax.Parse(expr, syntax.Perl); err != nil {
 		return nil, invalid(err)
 	}
-	expanded := strings.ReplaceAll(expr, placeholder, `(?P<`+valueGroup+`>`+numberSyntax+`)`)
+	expanded := strings.ReplaceAll(expr, placeholder, `(?P<`+valueGroup+`>`+number+`)`)
 	tree, err := syntax.Parse(expanded, syntax.Perl)
 	if err != nil {
 		return nil, invalid(err)

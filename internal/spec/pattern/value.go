@@ -5,8 +5,10 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"regexp/syntax"
 	"slices"
+	"strings"
 )
 
 // Value is a pattern that picks a number out of a line. It is safe for concurrent use.
@@ -15,11 +17,28 @@ type Value struct {
 	groups []int
 	// These say that .* stands beside the number, so that a match says nothing of the text there.
 	looseBefore, looseAfter bool
+	// misspelt finds the lines that would match, were their number written plainly. It may be nil.
+	misspelt *Value
 }
+
+// misspeltSyntax is a number with grouped digits, a decimal comma or a scale.
+const misspeltSyntax = `[-+−]?(?:\d{1,3}(?:[,.'’_\p{Zs}]\d{3})+(?:[.,]\d+)?|\d+,\d+|\d+(?:\.\d+)?[kKMG])`
+
+// hasWord tells a pattern for certain lines from one such as ^{value}$, which any row of digits might fit.
+var hasWord = regexp.MustCompile(`(?:^|[^\\])\pL`)
 
 // CompileValue compiles a pattern such as an arm's objective. The number is {value}, or else group 1.
 func CompileValue(expr string) (*Value, error) {
-	line, err := CompileLine(expr)
+	v, err := compileValue(expr, numberSyntax)
+	// With text after the number, such a line would be passed over, and an earlier value would count.
+	if err == nil && strings.Contains(expr, placeholder) && !strings.HasSuffix(expr, placeholder) && hasWord.MatchString(strings.ReplaceAll(expr, placeholder, "")) {
+		v.misspelt, err = compileValue(expr, misspeltSyntax)
+	}
+	return v, err
+}
+
+func compileValue(expr, number string) (*Value, error) {
+	line, err := compileLine(expr, number)
 	if err != nil {
 		return nil, err
 	}
@@ -128,6 +147,9 @@ func (v *Value) lastCapture(line []byte) (capture, bool) {
 			}
 			return capture{match[0], start, end, match[1]}, true
 		}
+	}
+	if v.misspelt != nil {
+		return v.misspelt.lastCapture(line)
 	}
 	return capture{}, false
 }
