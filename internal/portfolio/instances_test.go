@@ -71,6 +71,7 @@ func TestKnownValuesAsSpreadsheetsSaveThem(t *testing.T) {
 		"sep=;\nResults, as of May;;\nInstance;Cost;\nA;1.234,5;\n\xe9 b;-7;\n'=c;;\n",
 		"name\tvalue\rsets/d/a.sch\t1 234,5\r\"e\u0301 b\"\t−7\r",
 		"file,bound,best\n,(s),(min)\na,1,1234.5\né b,,-7\n",
+		"instance,best,best_known\na,9,1234.5\né b,9,-7\n",
 		",cost\na,1234.5\né b,-7\n",
 		"no,name,value\n1, d\\a.sch ,\"1,234.50\"\n2,é b,-7.0\n",
 	} {
@@ -84,6 +85,7 @@ func TestKnownValuesAsSpreadsheetsSaveThem(t *testing.T) {
 	}
 	for table, cause := range map[string]string{
 		"a;1.234\n": "grouped digits or decimals", "name,value\na,12,5\n": "needs quotes", "a,1\na,2\n": "line 2", "a,1.5k\n": "suffix", "a 1\n": "no row",
+		"a,\"7,125\"\né b,\"6,5\"\n": "grouped digits or decimals", "a\t1.234.567\né b\t1.234\n": "grouped digits or decimals", "a,1,234\né b,987\n": "needs quotes",
 	} {
 		expectMistake(t, withKnown(t, table), "4:", cause)
 	}

@@ -84,6 +84,7 @@ func TestMistakesInTheKeysOfLongRuns(t *testing.T) {
 		builtin + "ranges: {noise: {from: 0, to: 2}}":             "from 0 to 1",
 		builtin + "ranges: {algorithm: {from: 0, to: 2}}":         "unknown algorithm",
 		head + oneArm + "start: known.sol":                        "such as {solution",
+		head + oneArm + "start: {value: 9007199254740993}":        "too large",
 		head + oneArm + "start: {solution: known.sol}":            "value is required",
 		head + oneArm + "start: {solution: know.sol, value: 1}":   "did you mean known.sol",
 		head + oneArm + "start: {solution: ., value: 1}":          "not a regular file",

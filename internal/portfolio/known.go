@@ -16,6 +16,7 @@ import (
 
 	"golang.org/x/text/encoding/charmap"
 	"golang.org/x/text/unicode/norm"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/jackpot-search/jackpot/internal/spec/pattern"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -23,15 +24,8 @@ import (
 
 // readKnown gives the instances their values from a table of names and values.
 func (p *Portfolio) readKnown(file input) error {
-	text, err := readText(file.source)
+	table, err := readKnownTable(file.source, p.Study.GetSpec().GetInstances())
 	if err != nil {
-		return file.origin.errorf("%s: %v", file.name, err)
-	}
-	if !utf8.Valid(text) {
-		text, _ = charmap.Windows1252.NewDecoder().Bytes(text) // Every byte has a character there.
-	}
-	table := newKnownTable(p.Study.GetSpec().GetInstances(), text)
-	if err := table.read(); err != nil {
 		return file.origin.errorf("%s: %v", file.name, err)
 	}
 	switch count := len(table.unmatched); {
@@ -42,6 +36,29 @@ func (p *Portfolio) readKnown(file input) error {
 		return file.origin.errorf("%s has no row with an instance's name and its value", file.name)
 	}
 	return nil
+}
+
+func readKnownTable(path string, instances []*jackpotv1.Instance) (*knownTable, error) {
+	text, err := readText(path)
+	if err != nil {
+		return nil, err
+	}
+	if !utf8.Valid(text) {
+		text, _ = charmap.Windows1252.NewDecoder().Bytes(text) // Every byte has a character there.
+	}
+	table := newKnownTable(instances, text)
+	return table, table.read()
+}
+
+// HoldsKnown reports whether a file is a table of just the instances' known values.
+func HoldsKnown(path string, instances []*jackpotv1.Instance) bool {
+	again := make([]*jackpotv1.Instance, len(instances))
+	for i, instance := range instances {
+		again[i] = proto.CloneOf(instance)
+		again[i].Known = nil
+	}
+	_, err := readKnownTable(path, again)
+	return err == nil && slices.EqualFunc(instances, again, func(a, b *jackpotv1.Instance) bool { return proto.Equal(a, b) })
 }
 
 // knownTable reads a CSV file as spreadsheets save it.
@@ -58,6 +75,13 @@ type knownTable struct {
 	// named is set once a header has named the value's column, and begun once a row has named an instance.
 	named, begun bool
 	unmatched    []string
+
+	// assumed is a cell such as 1,234, whose mark was read as the separator suggests. contradicted is set
+	// once another cell has shown the other decimal mark.
+	assumed      string
+	contradicted bool
+	// In a table without a header, these are set by a row of two cells, and by one such as a,1,234.
+	hasPair, hasSplit bool
 }
 
 func newKnownTable(instances []*jackpotv1.Instance, text []byte) *knownTable {
@@ -152,8 +176,10 @@ func (t *knownTable) read() error {
 }
 
 var (
-	nameHead  = regexp.MustCompile(`(?i)^(instance|file|problem|name)s?([ _-]?name)?$`)
-	valueHead = regexp.MustCompile(`(?i)^(best[ _-]?known|known|bks|best|value|optimum|opt|objective)([ _-]?(value|solution))?$`)
+	nameHead = regexp.MustCompile(`(?i)^(instance|file|problem|name)s?([ _-]?name)?$`)
+	// A column of known values goes before one such as "best", which may be the user's own results.
+	knownHead = regexp.MustCompile(`(?i)^(best[ _-]?known|known|bks)([ _-]?(value|solution))?$`)
+	valueHead = regexp.MustCompile(`(?i)^(best|value|optimum|opt|objective)([ _-]?(value|solution))?$`)
 	// noValue is a cell such as "infeasible", "-" or "n/a".
 	noValue = regexp.MustCompile(`^\PN*$`)
 )
@@ -180,6 +206,9 @@ func (t *knownTable) readRow(row []string) error {
 		return errors.New("it has more cells than the header; a number with a comma needs quotes")
 	}
 	t.begun = true
+	if err := t.noteSpelling(row[:width], text); err != nil {
+		return err
+	}
 	earlier, repeated := t.distance[instance]
 	switch {
 	case noValue.MatchString(text) || repeated && earlier < distance:
@@ -193,6 +222,37 @@ func (t *knownTable) readRow(row []string) error {
 	return nil
 }
 
+var (
+	shownComma = regexp.MustCompile(`,(\d{1,2}|\d{4,})$|\..*[.,]|(^[-+]?0|\d{4}),\d+$`)
+	shownPoint = regexp.MustCompile(`\.(\d{1,2}|\d{4,})$|,.*[.,]|(^[-+]?0|\d{4})\.\d+$`)
+)
+
+// noteSpelling fails where the rows together show that one of them is misread.
+func (t *knownTable) noteSpelling(row []string, text string) error {
+	other := shownComma
+	if t.rows.Comma == ';' {
+		other = shownPoint
+	}
+	if oneGroup.MatchString(text) {
+		t.assumed = text
+	}
+	if t.contradicted = t.contradicted || other.MatchString(text); t.contradicted && t.assumed != "" {
+		return errAmbiguous(t.assumed)
+	}
+	if t.columns == 0 && t.rows.Comma == ',' {
+		t.hasPair = t.hasPair || len(row) == 2 && !noValue.MatchString(text)
+		t.hasSplit = t.hasSplit || len(row) > 2 && oneGroup.MatchString(row[1]+","+row[2])
+	}
+	if t.hasPair && t.hasSplit {
+		return errors.New("some rows have more cells than others; a number with a comma needs quotes")
+	}
+	return nil
+}
+
+func errAmbiguous(text string) error {
+	return fmt.Errorf("%s may have grouped digits or decimals; write it without the mark, or with a further 0", text)
+}
+
 // readHeader takes the columns from a row before the values. Without a name that it knows, the value
 // follows the name.
 func (t *knownTable) readHeader(row []string) {
@@ -201,7 +261,9 @@ func (t *knownTable) readHeader(row []string) {
 	}
 	t.columns = len(row)
 	t.nameColumn = max(0, slices.IndexFunc(row, nameHead.MatchString))
-	t.valueColumn = slices.IndexFunc(row, valueHead.MatchString)
+	if t.valueColumn = slices.IndexFunc(row, knownHead.MatchString); t.valueColumn < 0 {
+		t.valueColumn = slices.IndexFunc(row, valueHead.MatchString)
+	}
 	if t.named = t.valueColumn >= 0; !t.named {
 		t.valueColumn = t.nameColumn + 1
 	}
@@ -219,7 +281,7 @@ var (
 func parseCell(text string, separator rune) (float64, error) {
 	switch {
 	case oneGroup.MatchString(text) && separator != ',' && strings.Contains(text, ".") == (separator == ';'):
-		return 0, fmt.Errorf("%s may have grouped digits or decimals; write it without the mark, or with a further 0", text)
+		return 0, errAmbiguous(text)
 	case oneGroup.MatchString(text) && (separator == ';' || strings.Contains(text, ".")):
 	case spaceGroups.MatchString(text):
 		text = strings.Join(strings.FieldsFunc(text, func(r rune) bool { return unicode.Is(unicode.Zs, r) || r == '\'' || r == '’' }), "")

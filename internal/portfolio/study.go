@@ -9,6 +9,7 @@ import (
 
 	"go.yaml.in/yaml/v4"
 
+	"github.com/jackpot-search/jackpot/internal/spec/pattern"
 	"github.com/jackpot-search/jackpot/internal/spec/units"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 )
@@ -97,8 +98,16 @@ func (p *Portfolio) readStart(e entry, field string) error {
 	p.Study.Spec.Start = start
 	return p.readRecord(e, field, "{solution: known.sol, value: 1234}", keys{
 		"solution": into(&start.Solution.Path, "solution", entry.text),
-		"value":    into(&start.Value, "value", parsed(units.Number)),
+		"value":    into(&start.Value, "value", parsed(exactNumber)),
 	}, "solution", "value")
+}
+
+// exactNumber refuses an integer that would be rounded, as a solver's value is.
+func exactNumber(text string) (float64, error) {
+	if _, err := units.Number(text); err != nil {
+		return 0, err
+	}
+	return pattern.ParseNumber(strings.ReplaceAll(text, "_", ""))
 }
 
 func (p *Portfolio) budgetKey(target **jackpotv1.Budget, field string) key {

@@ -73,7 +73,7 @@ func ReadSet(file io.Reader, goal jackpotv1.Goal) (Set, error) {
 		return nil, err
 	}
 	rows := header.rowsOf(lines)
-	b := builder{goal: goal, header: header, instances: map[string]*draft{}, marks: map[string]rune{}}
+	b := builder{goal: goal, header: header, instances: map[string]*draft{}}
 	for count := 0; ; count++ {
 		input.row = 0
 		cells, err := rows.Read()

@@ -87,6 +87,7 @@ func TestNamesTheFaultOfABadTrace(t *testing.T) {
 		`value: "1_000"`:                   header + "a,1_000,1\n",
 		`value: "1 000"`:                   header + "a,1 000,1\n",
 		`value: "1.234,5"`:                 "arm;value;seconds\na;1.234,5;1\n",
+		"the file has both points":         "arm;value;seconds\na;981;0,5\na;1.231;0,5\n",
 		"both points and commas":           "arm;value;seconds\na;999,5;1\na;1.234;1\n",
 		"line 2: the run has no name":      "arm,run,seconds,value\na,,1,1\n",
 		"line 3: the instance has no name": "instance,arm,seconds,value\nx,a,1,1\n,a,1,1\n",

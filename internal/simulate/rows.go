@@ -26,8 +26,8 @@ type builder struct {
 	goal      jackpotv1.Goal
 	header    header
 	instances map[string]*draft
-	// Which decimal marks the numbers have had, by column.
-	marks map[string]rune
+	// mark is the decimal mark that the numbers have had, or zero.
+	mark byte
 }
 
 // draft is a trace that is being read.
@@ -118,10 +118,10 @@ func (b *builder) number(column, cell string) (float64, error) {
 		return 0, fmt.Errorf("%s: %w", column, err)
 	}
 	if at := strings.IndexAny(cell, ".,"); semicolons && at >= 0 {
-		if mark, known := b.marks[column]; known && mark != rune(cell[at]) {
-			return 0, fmt.Errorf("%s %.40q: the column has both points and commas, so one of them groups digits; save it without grouping", column, cell)
+		if b.mark != 0 && b.mark != cell[at] {
+			return 0, fmt.Errorf("%s %.40q: the file has both points and commas, so one of them groups digits; save it without grouping", column, cell)
 		}
-		b.marks[column] = rune(cell[at])
+		b.mark = cell[at]
 	}
 	return number, nil
 }
