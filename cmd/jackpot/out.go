@@ -20,7 +20,7 @@ func checkOut(cmd *cobra.Command, path string, studies ...*jackpotv1.Study) erro
 	if path == "" || path == output.Stdout {
 		return nil
 	}
-	for _, own := range ownFiles(cmd) {
+	for _, own := range append(ownFiles(cmd), coordinatorFilesBeside(path)...) {
 		if output.Same(path, own) {
 			return usageError(fmt.Errorf("%s belongs to the coordinator; name another file", path))
 		}
@@ -106,14 +106,30 @@ func ownFiles(cmd *cobra.Command) []string {
 	if flag := cmd.Flag("dir"); flag != nil {
 		dir = flag.Value.String()
 	}
-	var files []string
+	files := coordinatorFiles(dir)
+	if cmd.Flag("access") != nil && targetOf(cmd).AccessFile != "" {
+		files = append(files, targetOf(cmd).AccessFile)
+	}
+	return files
+}
+
+// coordinatorFilesBeside are those of any coordinator into whose directory a path leads.
+func coordinatorFilesBeside(path string) []string {
+	target, err := filepath.EvalSymlinks(path)
+	if err == nil {
+		_, err = os.Stat(filepath.Join(filepath.Dir(target), server.SecretsFile))
+	}
+	if err != nil {
+		return nil
+	}
+	return coordinatorFiles(filepath.Dir(target))
+}
+
+func coordinatorFiles(dir string) (files []string) {
 	for _, name := range []string{
 		server.StoreFile, server.SecretsFile, server.ClientAccessFile, server.WorkerAccessFile, server.ViewerAccessFile, server.DashboardFile,
 	} {
 		files = append(files, filepath.Join(dir, name))
-	}
-	if cmd.Flag("access") != nil && targetOf(cmd).AccessFile != "" {
-		files = append(files, targetOf(cmd).AccessFile)
 	}
 	return files
 }

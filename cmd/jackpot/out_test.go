@@ -33,3 +33,17 @@ func TestNoCommandOverwritesAnInput(t *testing.T) {
 		t.Errorf("the inputs now hold %q", got)
 	}
 }
+
+func TestNoCommandOverwritesWhatLiesElsewhere(t *testing.T) {
+	box := harness.New(t)
+	box.Write("config/p.yaml", "goal: min\neach: {pulls: 1}\ninstances: a.txt\nknown: ../data/best.csv\narms: [{name: a, command: 'cat {instance}'}]\n")
+	box.Write("config/a.txt", "7\n")
+	box.Write("data/best.csv", "a,5\n")
+	box.Write("sat.yaml", "goal: satisfy\narms: [{name: a, command: solve}]\n")
+	box.Write("other/coordinator.secrets", "")
+	box.Write("other/jackpot.db", "")
+	box.Expect(0, "run", "config/p.yaml")
+	for path, cause := range map[string]string{"data/best.csv": "an input", "sat.yaml": "is a portfolio", "other/jackpot.db": "belongs to the coordinator"} {
+		box.Expect(2, "export", "--out", path).Says(cause)
+	}
+}

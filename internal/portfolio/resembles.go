@@ -6,7 +6,8 @@ import (
 )
 
 var (
-	budgetKey = regexp.MustCompile(`(?m)(^|[{,]) *["']?(budget|each)["']? *:`)
+	// A study that looks for any answer needs no budget.
+	budgetKey = regexp.MustCompile(`(?m)(^|[{,]) *["']?((budget|each)["']? *:|goal["']? *: *["']?(?i:satisfy))`)
 	armsKey   = regexp.MustCompile(`(?m)(^|[{,]) *["']?(arms|solver|command|resident)["']? *:`)
 )
 

@@ -60,6 +60,9 @@ func InputAmong(paths []string, study *jackpotv1.Study) string {
 func inputByPlace(paths []string, study *jackpotv1.StudySpec) string {
 	// The spec has the known values, but not their file.
 	hasKnown := slices.ContainsFunc(study.GetInstances(), func(instance *jackpotv1.Instance) bool { return instance.Known != nil })
+	if hasKnown && len(paths) == 1 && portfolio.HoldsKnown(paths[0], study.GetInstances()) {
+		return filepath.Base(paths[0])
+	}
 	roots := []string{"."}
 	for _, path := range portfoliosAbove(paths) {
 		roots = append(roots, filepath.Dir(path))
