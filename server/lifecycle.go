@@ -227,7 +227,7 @@ func (c *coordinator) update(ctx context.Context, e *entry, record *storev1.Stud
 	revise := func() (err error) {
 		revised, err = e.study.Revise(revision)
 		if err == nil && e.running() && (revised == nil || !revision.Continues()) {
-			return status.Errorf(codes.FailedPrecondition, "study %q is running, with another problem or other arms", next.name)
+			return status.Errorf(codes.FailedPrecondition, "study %q is running, with another problem or other arms, and takes such a change only once it is stopped", next.name)
 		}
 		return err
 	}

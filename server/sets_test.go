@@ -134,10 +134,10 @@ func TestARunningSetIsNotReplacedByOneOfOtherInstances(t *testing.T) {
 	r, other := newRig(t), askedSet("s", 2, 100)
 	r.create(askedSet("s", 2, 100))
 	r.solveSet(4)
-	for _, instance := range other.GetSpec().GetInstances() {
+	for changed, instance := range other.GetSpec().GetInstances() {
 		instance.File.Content = append(instance.File.Content, '!')
-	}
-	if code := codeOf(r.Studies.UpdateStudy(r.ctx, &pb.UpdateStudyRequest{Study: other})); code != codes.FailedPrecondition {
-		t.Fatal(code)
+		if code := codeOf(r.Studies.UpdateStudy(r.ctx, &pb.UpdateStudyRequest{Study: other})); code != codes.FailedPrecondition {
+			t.Fatalf("with %d changed: %v", changed+1, code)
+		}
 	}
 }

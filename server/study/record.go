@@ -39,7 +39,7 @@ type Revision struct {
 	byName    map[string]spec.Arm
 	instances []*storev1.Instance
 
-	keepsAnArm, keepsAnInstance bool
+	keepsAnArm, keepsInstances bool
 }
 
 // NewRevision prepares a spec for Revise on the study of a record.
@@ -51,7 +51,7 @@ func NewRevision(record *storev1.Study, studySpec *jackpotv1.StudySpec) (*Revisi
 	arms, byName, err := expandByName(studySpec, nil)
 	revision := &Revision{spec: studySpec, byName: byName, instances: placeInstances(record, studySpec)}
 	revision.placeArms(old, arms)
-	revision.keepsAnInstance = keepsAnInstance(record, &storev1.Study{Spec: studySpec, Instances: revision.instances})
+	revision.keepsInstances = keepsInstances(record, &storev1.Study{Spec: studySpec, Instances: revision.instances})
 	return revision, err
 }
 
@@ -122,18 +122,24 @@ func (s *Study) Revise(revision *Revision) (*storev1.Study, error) {
 	}, nil
 }
 
-// Continues is false where the spec drops every arm or every instance. That is how another portfolio
-// of the same name looks.
-func (r *Revision) Continues() bool { return r.keepsAnArm && r.keepsAnInstance }
+// Continues is false where the spec drops every arm or every instance, or has other content under an
+// instance's name. That is how another portfolio of the same name looks.
+func (r *Revision) Continues() bool { return r.keepsAnArm && r.keepsInstances }
 
-func keepsAnInstance(old, revised *storev1.Study) bool {
+func keepsInstances(old, revised *storev1.Study) bool {
 	before, after := InstancesOf(old), InstancesOf(revised)
-	for position, instance := range before {
-		if instance != nil && after[position] != nil {
-			return true
-		}
+	names := map[string]bool{}
+	for _, instance := range revised.GetSpec().GetInstances() {
+		names[instance.GetName()] = true
 	}
-	return len(before) == 0
+	kept := len(before) == 0
+	for position, instance := range before {
+		if instance != nil && after[position] == nil && names[instance.GetName()] {
+			return false
+		}
+		kept = kept || instance != nil && after[position] != nil
+	}
+	return kept
 }
 
 // NeverWorked reports whether the study failed with nothing but errors, which a new attempt should
