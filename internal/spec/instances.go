@@ -64,7 +64,7 @@ func literal(text string) string {
 var (
 	plainPath    = regexp.MustCompile(`^[\w./][\w./+-]*$`)
 	shellName    = regexp.MustCompile(`^(ba|da|z|k|a)?sh$`)
-	scriptOption = regexp.MustCompile(`^-[a-z]*c$`)
+	scriptOption = regexp.MustCompile(`^-[A-Za-z]*c[A-Za-z]*$`)
 )
 
 // fillInCommand keeps any file name one word, also inside the script of `sh -c`: nobody who writes a
@@ -95,29 +95,31 @@ func fillInScript(script, name string) string {
 	parts := strings.Split(replacePlaceholder(script, InstancePlaceholder, mark), mark)
 	var quotes shellQuotes
 	for i, part := range parts[:len(parts)-1] {
-		open := quotes.read(part)
+		open := quotes.read(part, i == 0)
 		parts[i] += open + quoted + open
 	}
 	return strings.Join(parts, "")
 }
 
-// shellQuotes is the stack of the quotes, brackets and backticks that are open in a shell script.
+// shellQuotes is the stack of the quotes, brackets, backticks and comments that are open in a shell script.
 type shellQuotes []byte
 
 // read follows more of the script, and gives the quote that is open at its end, if any.
-func (q *shellQuotes) read(text string) string {
+func (q *shellQuotes) read(text string, atStart bool) string {
 	for i := 0; i < len(text); i++ {
 		switch char, top := text[i], q.top(); {
-		case char == top && top != '(', char == ')' && top == '(':
+		case char == top && top != '(' && top != '#', char == ')' && top == '(', char == '\n' && top == '#':
 			*q = (*q)[:len(*q)-1]
-		case top == '\'':
+		case top == '\'', top == '#':
+		case char == '#' && top != '"' && (i == 0 && atStart || i > 0 && strings.IndexByte(" \t\n;", text[i-1]) >= 0):
+			*q = append(*q, char)
 		case char == '\\':
 			i++
 		case char == '`', char == '(' && (top != '"' || i > 0 && text[i-1] == '$'), char == '"', char == '\'' && top != '"':
 			*q = append(*q, char)
 		}
 	}
-	return strings.Trim(string(q.top()), "\x00(`")
+	return strings.Trim(string(q.top()), "\x00(`#")
 }
 
 func (q *shellQuotes) top() byte {

@@ -44,6 +44,8 @@ func TestAnInstancesNameStaysText(t *testing.T) {
 			`printf %s/{seed} {instance}`,
 			`sh -c 'printf %s/{seed} {instance}'`,
 			`sh -ec 'printf %s "{instance}/{seed}"'`,
+			`bash -Ece 'printf %s/{seed} {instance}'`,
+			"sh -c \"# don't split it\nprintf %s/{seed} {instance}\"",
 			`env sh -c "printf %s '{instance}/{seed}'"`,
 			`sh -c 'printf %s "$(printf %s {instance})/{seed}"'`,
 			`sh -c 'printf %s "$0/{seed}"' {instance}`,

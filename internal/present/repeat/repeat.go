@@ -25,7 +25,9 @@ func Commands(study *jackpotv1.Study, pull *jackpotv1.Best) (string, error) {
 	case kind != spec.Command:
 		return Try(study, pull), nil
 	}
-	values := spec.Values{Seed: pull.GetSeed(), Params: arm.GetParams(), Best: pull.GetGiven().GetValue(), Incumbent: spec.IncumbentPath}
+	params := map[string]string{spec.SlotsPlaceholder: strconv.Itoa(spec.Slots(arm))} // The env is shown as it was written.
+	maps.Copy(params, arm.GetParams())
+	values := spec.Values{Seed: pull.GetSeed(), Params: params, Best: pull.GetGiven().GetValue(), Incumbent: spec.IncumbentPath}
 	words, err := spec.Words(arm.GetCommand())
 	for i, word := range words {
 		words[i] = spec.Fill(word, values)
