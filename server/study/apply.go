@@ -93,6 +93,9 @@ func (s *stored) applyClosed(closed *storev1.Closed) error {
 	s.removeLease(lease)
 	arm := &s.arms[lease.Arm]
 	arm.doubted = arm.doubted || closed.GetUnconfirmed()
+	for i, value := range closed.GetValues() {
+		arm.addValue(value, s.sign, i < reported-1 || !closed.GetUnconfirmed())
+	}
 
 	// Interrupted pulls come last in a lease, and teach the policy nothing.
 	finished := reported
@@ -101,7 +104,6 @@ func (s *stored) applyClosed(closed *storev1.Closed) error {
 		seconds := float64(closed.GetSeconds()[finished])
 		arm.addInterrupted(seconds * float64(arm.slots))
 		s.addInterrupted(seconds * float64(arm.slots))
-		arm.addValue(closed.GetValues()[finished], s.sign)
 		if s.summary != nil && !s.costIsPulls && seconds > 0 {
 			s.summary.AddInterrupted(lease.Arm, seconds*float64(arm.slots), s.compute, s.elapsed)
 		}
@@ -141,7 +143,6 @@ func (s *stored) observe(lease *Lease, closed *storev1.Closed, finished int) {
 			cost = max(compute/slowness, leastCost)
 		}
 		batch.add(outcome, compute, cost)
-		arm.addValue(values[i], s.sign)
 		payoff := policy.NoSolution
 		if s.sign*values[i] > toBeat { // False for NaN.
 			payoff = s.sign * values[i]
@@ -192,7 +193,7 @@ func (s *stored) applyImproved(improved *storev1.Improved, confirmed bool, advic
 		pull.Confirmed = true
 	}
 	before := in.best()
-	a.addValue(pull.GetValue(), s.sign)
+	a.addValue(pull.GetValue(), s.sign, confirmed)
 	if !in.take(pull, advice) || before.GetConfirmed() && before.GetValue() == pull.GetValue() {
 		return nil
 	}

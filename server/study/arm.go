@@ -18,8 +18,8 @@ type arm struct {
 	need   *need
 	search *rangeSearch // set in the first arm of a grid only; see searchOf
 
-	// The extremes of its values, as payoffs.
-	top, bottom float64
+	// The extremes of its values, and the best that is confirmed, as payoffs.
+	top, bottom, topConfirmed float64
 	// The time of its proper pulls, had they run on a worker of average speed.
 	evenSeconds        float64
 	improvements       int64
@@ -49,7 +49,10 @@ func newArms(described []spec.Arm) ([]arm, []*need) {
 		if _, known := families[one.Family]; !known {
 			families[one.Family] = i
 		}
-		arms[i] = arm{Arm: one, number: i, family: families[one.Family], slots: spec.Slots(one.Def), need: shared[key], top: math.Inf(-1), bottom: math.Inf(1)}
+		arms[i] = arm{
+			Arm: one, number: i, family: families[one.Family], slots: spec.Slots(one.Def), need: shared[key],
+			top: math.Inf(-1), bottom: math.Inf(1), topConfirmed: math.Inf(-1),
+		}
 		if !arms[i].Dropped && !shared[key].live {
 			shared[key].live = true
 			needs = append(needs, shared[key])
@@ -59,8 +62,11 @@ func newArms(described []spec.Arm) ([]arm, []*need) {
 }
 
 // addValue takes NaN for none.
-func (a *arm) addValue(value, sign float64) {
+func (a *arm) addValue(value, sign float64, confirmed bool) {
 	payoff := sign * value
+	if confirmed && payoff > a.topConfirmed {
+		a.topConfirmed = payoff
+	}
 	if payoff > a.top {
 		a.top = payoff
 	}
@@ -70,6 +76,22 @@ func (a *arm) addValue(value, sign float64) {
 }
 
 func (a *arm) hasValue() bool { return a.top >= a.bottom }
+
+// bestOf gives an arm's best among the values that could be the study's, and a better one that is
+// unconfirmed. Either may be nil.
+func (in *instance) bestOf(a *arm) (best, unconfirmed *float64) {
+	counted := a.topConfirmed
+	if in.takesFallback(a.Def) && a.top <= in.payoffOf(in.fallback) {
+		counted = a.top
+	}
+	if !math.IsInf(counted, -1) {
+		best = new(in.sign * counted)
+	}
+	if a.top > counted {
+		unconfirmed = new(in.sign * a.top)
+	}
+	return best, unconfirmed
+}
 
 // meanSeconds is zero until a pull has run properly: errors say little about how long one takes.
 func (a *arm) meanSeconds() float64 {

@@ -168,8 +168,11 @@ func (s *stored) applyTurnEnded(ended *storev1.TurnEnded) error {
 		a, spent := &s.arms[entry.GetArm()], s.tallyOf(entry)
 		a.merge(&spent)
 		s.merge(&spent)
+		if entry.Unconfirmed != nil {
+			a.addValue(entry.GetUnconfirmed(), s.sign, false)
+		}
 		if entry.Best != nil {
-			a.addValue(entry.GetBest(), s.sign)
+			a.addValue(entry.GetBest(), s.sign, status.GetBest().GetConfirmed())
 			r.bests = append(r.bests, armPayoff{a.number, s.sign * entry.GetBest()})
 		}
 	}

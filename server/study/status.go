@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"slices"
 
-	"google.golang.org/protobuf/proto"
-
 	"github.com/jackpot-search/jackpot/policy/catalog"
 	"github.com/jackpot-search/jackpot/policy/forecast"
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
@@ -72,8 +70,8 @@ func (s *stored) armStatuses() []*jackpotv1.ArmStatus {
 			Name: a.Def.GetName(), Pulls: a.pulls, Counts: a.counts(), ComputeSeconds: a.compute, Share: s.spending(&a.tally) / max(s.spending(&s.tally), leastCost),
 			SetAside: s.whyAside(a), Improvements: a.improvements, Improver: a.Improver, Family: a.Family,
 		}
-		if a.hasValue() {
-			arms[i].Best = proto.Float64(s.sign * a.top)
+		if !s.IsSet() { // Values of different instances do not compare.
+			arms[i].Best, arms[i].Unconfirmed = s.instance.bestOf(a)
 		}
 	}
 	return arms

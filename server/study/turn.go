@@ -174,10 +174,8 @@ func (s *stored) turnResult() *storev1.TurnEnded {
 	for i := range s.arms {
 		a, spent := &s.arms[i], s.armInTurn(i)
 		entry := &storev1.ArmTurn{Arm: int32(i), Counts: spent.counts(), ComputeSeconds: spent.compute}
-		if a.hasValue() {
-			entry.Best = new(s.sign * a.top)
-		}
-		if entry.Best != nil || spent.pulls+spent.interrupted > 0 {
+		entry.Best, entry.Unconfirmed = s.instance.bestOf(a)
+		if a.hasValue() || spent.pulls+spent.interrupted > 0 {
 			result.Arms = append(result.Arms, entry)
 		}
 	}

@@ -45,6 +45,7 @@ var templates = sync.OnceValue(func() *template.Template {
 		"goal":         wording.Goal,
 		"state":        wording.State,
 		"kind":         wording.NoticeKind,
+		"bestCell":     wording.BestCell,
 		"beside":       wording.Beside,
 		"expected":     wording.ExpectedBest,
 		"excerpt":      wording.Excerpt,

@@ -1,6 +1,7 @@
 package wording
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"unicode"
@@ -27,7 +28,7 @@ func Shown(status *jackpotv1.StudyStatus) *jackpotv1.StudyStatus {
 	status = proto.CloneOf(status)
 	status.Improvements, status.Forecast, status.EvenSplitFactor, status.Recommendation = nil, nil, nil, nil
 	for _, arm := range status.GetArms() {
-		arm.Best, arm.Median, arm.ExpectedBest, arm.MeanGap = nil, nil, nil, nil
+		arm.Best, arm.Unconfirmed, arm.Median, arm.ExpectedBest, arm.MeanGap = nil, nil, nil, nil, nil
 	}
 	for _, pull := range status.GetRunning() {
 		pull.Value, pull.Curve = nil, nil
@@ -69,6 +70,19 @@ func Result(goal jackpotv1.Goal, value float64) string {
 		return "satisfiable"
 	}
 	return spec.FormatValue(value)
+}
+
+// BestCell spells a best for a table, with a better value that is unconfirmed: "100 (50 unconfirmed)".
+// It is empty without either.
+func BestCell(best, unconfirmed *float64) string {
+	switch {
+	case best == nil && unconfirmed == nil:
+		return ""
+	case unconfirmed == nil:
+		return spec.FormatValue(*best)
+	default:
+		return cmp.Or(BestCell(best, nil), "none") + " (" + spec.FormatValue(*unconfirmed) + " unconfirmed)"
+	}
 }
 
 // Headline is a study's result in a list of studies, or empty without one.

@@ -93,13 +93,13 @@ func InstanceEnd(instance *jackpotv1.InstanceStatus) string {
 // InstanceBest spells an instance's result, or is empty without one.
 func InstanceBest(goal jackpotv1.Goal, instance *jackpotv1.InstanceStatus) string {
 	switch best := instance.GetBest(); {
-	case best.GetConfirmed():
-		return Result(goal, best.GetValue())
-	case best != nil:
+	case best == nil:
+		return BestCell(nil, instance.Unconfirmed)
+	case !best.GetConfirmed():
 		return Result(goal, best.GetValue()) + " (unconfirmed)"
 	case instance.Unconfirmed != nil:
-		return "none (" + Result(goal, instance.GetUnconfirmed()) + " unconfirmed)"
+		return BestCell(&best.Value, instance.Unconfirmed)
 	default:
-		return ""
+		return Result(goal, best.GetValue())
 	}
 }

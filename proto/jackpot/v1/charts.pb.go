@@ -542,13 +542,15 @@ type OptionStanding struct {
 	Pulls int64 `protobuf:"varint,2,opt,name=pulls,proto3" json:"pulls,omitempty"`
 	// Their share of the study's cost, 0 to 1.
 	Share float64 `protobuf:"fixed64,3,opt,name=share,proto3" json:"share,omitempty"`
-	// Their best value; unset without one.
+	// The best of their ArmStatus.best; unset without one.
 	Best *float64 `protobuf:"fixed64,4,opt,name=best,proto3,oneof" json:"best,omitempty"`
 	// An estimate of the median of all their pulls' values; unset without one.
 	Median *float64 `protobuf:"fixed64,5,opt,name=median,proto3,oneof" json:"median,omitempty"`
 	// Their share, 0 to 1, of the study's best pulls: see Charts.top_pulls. Pulls that tie for the
 	// last places share them evenly.
-	TopShare      float64 `protobuf:"fixed64,6,opt,name=top_share,json=topShare,proto3" json:"top_share,omitempty"`
+	TopShare float64 `protobuf:"fixed64,6,opt,name=top_share,json=topShare,proto3" json:"top_share,omitempty"`
+	// Their best value of all, where that is unconfirmed and better than best.
+	Unconfirmed   *float64 `protobuf:"fixed64,7,opt,name=unconfirmed,proto3,oneof" json:"unconfirmed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -625,6 +627,13 @@ func (x *OptionStanding) GetTopShare() float64 {
 	return 0
 }
 
+func (x *OptionStanding) GetUnconfirmed() float64 {
+	if x != nil && x.Unconfirmed != nil {
+		return *x.Unconfirmed
+	}
+	return 0
+}
+
 var File_jackpot_v1_charts_proto protoreflect.FileDescriptor
 
 const file_jackpot_v1_charts_proto_rawDesc = "" +
@@ -665,16 +674,18 @@ const file_jackpot_v1_charts_proto_rawDesc = "" +
 	"\tAxisChart\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x122\n" +
 	"\x06values\x18\x02 \x03(\v2\x1a.jackpot.v1.OptionStandingR\x06values\x12%\n" +
-	"\x0eomitted_values\x18\x03 \x01(\x05R\romittedValues\"\xb9\x01\n" +
+	"\x0eomitted_values\x18\x03 \x01(\x05R\romittedValues\"\xf0\x01\n" +
 	"\x0eOptionStanding\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\tR\x05value\x12\x14\n" +
 	"\x05pulls\x18\x02 \x01(\x03R\x05pulls\x12\x14\n" +
 	"\x05share\x18\x03 \x01(\x01R\x05share\x12\x17\n" +
 	"\x04best\x18\x04 \x01(\x01H\x00R\x04best\x88\x01\x01\x12\x1b\n" +
 	"\x06median\x18\x05 \x01(\x01H\x01R\x06median\x88\x01\x01\x12\x1b\n" +
-	"\ttop_share\x18\x06 \x01(\x01R\btopShareB\a\n" +
+	"\ttop_share\x18\x06 \x01(\x01R\btopShare\x12%\n" +
+	"\vunconfirmed\x18\a \x01(\x01H\x02R\vunconfirmed\x88\x01\x01B\a\n" +
 	"\x05_bestB\t\n" +
-	"\a_medianB>Z<github.com/jackpot-search/jackpot/proto/jackpot/v1;jackpotv1b\x06proto3"
+	"\a_medianB\x0e\n" +
+	"\f_unconfirmedB>Z<github.com/jackpot-search/jackpot/proto/jackpot/v1;jackpotv1b\x06proto3"
 
 var (
 	file_jackpot_v1_charts_proto_rawDescOnce sync.Once

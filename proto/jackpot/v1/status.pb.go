@@ -1392,7 +1392,8 @@ type ArmStatus struct {
 	ComputeSeconds float64 `protobuf:"fixed64,4,opt,name=compute_seconds,json=computeSeconds,proto3" json:"compute_seconds,omitempty"`
 	// Its share of the study's cost, 0 to 1.
 	Share float64 `protobuf:"fixed64,5,opt,name=share,proto3" json:"share,omitempty"`
-	// Its best value; unset without one.
+	// Its best confirmed value; unset without one. While the study's best is unconfirmed, the values
+	// that may stand in like that one count too.
 	Best *float64 `protobuf:"fixed64,6,opt,name=best,proto3,oneof" json:"best,omitempty"`
 	// An estimate of its median value; unset without one.
 	Median *float64 `protobuf:"fixed64,7,opt,name=median,proto3,oneof" json:"median,omitempty"`
@@ -1408,13 +1409,15 @@ type ArmStatus struct {
 	// far again where none is left or there is no limit. The interval is of 95%, for that expectation.
 	// Unset where its values cannot tell.
 	ExpectedBest *Estimate `protobuf:"bytes,12,opt,name=expected_best,json=expectedBest,proto3" json:"expected_best,omitempty"`
-	// In a set: the instances on which it gave a value.
+	// In a set: the instances on which it has a best.
 	Instances int32 `protobuf:"varint,13,opt,name=instances,proto3" json:"instances,omitempty"`
 	// Those on which it reached the best value, ties included.
 	Wins int32 `protobuf:"varint,14,opt,name=wins,proto3" json:"wins,omitempty"`
 	// The mean over its instances of how much worse its best was than the instance's, as a share of
 	// the larger of the two in size.
-	MeanGap       *float64 `protobuf:"fixed64,15,opt,name=mean_gap,json=meanGap,proto3,oneof" json:"mean_gap,omitempty"`
+	MeanGap *float64 `protobuf:"fixed64,15,opt,name=mean_gap,json=meanGap,proto3,oneof" json:"mean_gap,omitempty"`
+	// Its best value of all, where that is unconfirmed and better than best. Unset in a set.
+	Unconfirmed   *float64 `protobuf:"fixed64,16,opt,name=unconfirmed,proto3,oneof" json:"unconfirmed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -1550,6 +1553,13 @@ func (x *ArmStatus) GetWins() int32 {
 func (x *ArmStatus) GetMeanGap() float64 {
 	if x != nil && x.MeanGap != nil {
 		return *x.MeanGap
+	}
+	return 0
+}
+
+func (x *ArmStatus) GetUnconfirmed() float64 {
+	if x != nil && x.Unconfirmed != nil {
+		return *x.Unconfirmed
 	}
 	return 0
 }
@@ -2094,7 +2104,7 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	" \x01(\tR\tlogSha256\"J\n" +
 	"\tIncumbent\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\x01R\x05value\x12'\n" +
-	"\x0fsolution_sha256\x18\x02 \x01(\tR\x0esolutionSha256\"\xf9\x03\n" +
+	"\x0fsolution_sha256\x18\x02 \x01(\tR\x0esolutionSha256\"\xb0\x04\n" +
 	"\tArmStatus\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x14\n" +
 	"\x05pulls\x18\x02 \x01(\x03R\x05pulls\x12*\n" +
@@ -2111,10 +2121,12 @@ const file_jackpot_v1_status_proto_rawDesc = "" +
 	"\rexpected_best\x18\f \x01(\v2\x14.jackpot.v1.EstimateR\fexpectedBest\x12\x1c\n" +
 	"\tinstances\x18\r \x01(\x05R\tinstances\x12\x12\n" +
 	"\x04wins\x18\x0e \x01(\x05R\x04wins\x12\x1e\n" +
-	"\bmean_gap\x18\x0f \x01(\x01H\x02R\ameanGap\x88\x01\x01B\a\n" +
+	"\bmean_gap\x18\x0f \x01(\x01H\x02R\ameanGap\x88\x01\x01\x12%\n" +
+	"\vunconfirmed\x18\x10 \x01(\x01H\x03R\vunconfirmed\x88\x01\x01B\a\n" +
 	"\x05_bestB\t\n" +
 	"\a_medianB\v\n" +
-	"\t_mean_gap\"F\n" +
+	"\t_mean_gapB\x0e\n" +
+	"\f_unconfirmed\"F\n" +
 	"\bEstimate\x12\x14\n" +
 	"\x05value\x18\x01 \x01(\x01R\x05value\x12\x10\n" +
 	"\x03low\x18\x02 \x01(\x01R\x03low\x12\x12\n" +

@@ -111,8 +111,14 @@ func (c charter) axisChart(grid *group, key string, topShares []float64) *pb.Axi
 			standing.Pulls += c.statuses[arm].GetPulls()
 			standing.TopShare = min(1, standing.TopShare+topShares[arm])
 		}
-		if best := c.bestOf(value.arms...); !math.IsInf(best, -1) {
+		best := c.bestOf(value.arms...)
+		if !math.IsInf(best, -1) {
 			standing.Best = new(c.sign * best)
+		}
+		for _, arm := range value.arms {
+			if doubted := c.statuses[arm].Unconfirmed; doubted != nil && c.sign**doubted > best {
+				standing.Unconfirmed, best = doubted, c.sign**doubted
+			}
 		}
 		chart.Values = append(chart.Values, standing)
 	}

@@ -72,7 +72,8 @@ func armRow(style terminal.Style, arm *jackpotv1.ArmStatus, winner bool) row {
 	median := func(value float64) string { return wording.Beside(value, arm.GetBest()) }
 	cells := row{
 		"arm": terminal.Line(arm.GetName()), "share": wording.Percent(arm.GetShare()), "pulls": wording.Count(arm.GetPulls()),
-		"best": spell(arm.Best, spec.FormatValue), "median": spell(arm.Median, median), "mean gap": spell(arm.MeanGap, wording.Gap), "errors": style.Faint("0"),
+		"best": wording.BestCell(arm.Best, arm.Unconfirmed), "median": spell(arm.Median, median),
+		"mean gap": spell(arm.MeanGap, wording.Gap), "errors": style.Faint("0"),
 	}
 	if style.Width >= narrowestWithBars {
 		cells["share"] = fmt.Sprintf("%s %4s", style.Bar(arm.GetShare(), shareBar), cells["share"])

@@ -161,7 +161,7 @@ func armJSON(arm *jackpotv1.ArmStatus) Object {
 	return Object{
 		"name": arm.GetName(), "family": arm.GetFamily(), "pulls": arm.GetPulls(), "outcomes": countsJSON(arm.GetCounts()),
 		"compute_seconds": arm.GetComputeSeconds(), "share": number(arm.GetShare()),
-		"best": optional(arm.Best), "median": optional(arm.Median), "expected_best": expected,
+		"best": optional(arm.Best), "unconfirmed": optional(arm.Unconfirmed), "median": optional(arm.Median), "expected_best": expected,
 		"improvements": arm.GetImprovements(), "set_aside": arm.GetSetAside(),
 	}
 }

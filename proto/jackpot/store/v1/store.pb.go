@@ -2278,8 +2278,10 @@ type ArmTurn struct {
 	Counts *v1.Counts `protobuf:"bytes,2,opt,name=counts,proto3" json:"counts,omitempty"`
 	// Their compute.
 	ComputeSeconds float64 `protobuf:"fixed64,3,opt,name=compute_seconds,json=computeSeconds,proto3" json:"compute_seconds,omitempty"`
-	// Its best value in all turns.
-	Best          *float64 `protobuf:"fixed64,4,opt,name=best,proto3,oneof" json:"best,omitempty"`
+	// Its best value in all turns, as in ArmStatus.
+	Best *float64 `protobuf:"fixed64,4,opt,name=best,proto3,oneof" json:"best,omitempty"`
+	// Likewise.
+	Unconfirmed   *float64 `protobuf:"fixed64,5,opt,name=unconfirmed,proto3,oneof" json:"unconfirmed,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2338,6 +2340,13 @@ func (x *ArmTurn) GetComputeSeconds() float64 {
 func (x *ArmTurn) GetBest() float64 {
 	if x != nil && x.Best != nil {
 		return *x.Best
+	}
+	return 0
+}
+
+func (x *ArmTurn) GetUnconfirmed() float64 {
+	if x != nil && x.Unconfirmed != nil {
+		return *x.Unconfirmed
 	}
 	return 0
 }
@@ -2573,13 +2582,15 @@ const file_jackpot_store_v1_store_proto_rawDesc = "" +
 	"\x05pulls\x18\x02 \x01(\x01R\x05pulls\x12\x16\n" +
 	"\x06solved\x18\x03 \x01(\x01R\x06solved\x12\x12\n" +
 	"\x04cost\x18\x04 \x01(\x01R\x04cost\x12\x16\n" +
-	"\x06credit\x18\x05 \x01(\x01R\x06credit\"\x92\x01\n" +
+	"\x06credit\x18\x05 \x01(\x01R\x06credit\"\xc9\x01\n" +
 	"\aArmTurn\x12\x10\n" +
 	"\x03arm\x18\x01 \x01(\x05R\x03arm\x12*\n" +
 	"\x06counts\x18\x02 \x01(\v2\x12.jackpot.v1.CountsR\x06counts\x12'\n" +
 	"\x0fcompute_seconds\x18\x03 \x01(\x01R\x0ecomputeSeconds\x12\x17\n" +
-	"\x04best\x18\x04 \x01(\x01H\x00R\x04best\x88\x01\x01B\a\n" +
-	"\x05_best\"L\n" +
+	"\x04best\x18\x04 \x01(\x01H\x00R\x04best\x88\x01\x01\x12%\n" +
+	"\vunconfirmed\x18\x05 \x01(\x01H\x01R\vunconfirmed\x88\x01\x01B\a\n" +
+	"\x05_bestB\x0e\n" +
+	"\f_unconfirmed\"L\n" +
 	"\bExtended\x12\x14\n" +
 	"\x05first\x18\x01 \x01(\x05R\x05first\x12*\n" +
 	"\x06budget\x18\x02 \x01(\v2\x12.jackpot.v1.BudgetR\x06budgetBBZ@github.com/jackpot-search/jackpot/proto/jackpot/store/v1;storev1b\x06proto3"
