@@ -31,7 +31,7 @@ type maxima struct {
 // or with the same again where that is none. It is nil where the arm's payoffs cannot tell.
 func (s *Summary) expectedBest(number int, outlook Outlook) *pb.Estimate {
 	arm := &s.arms[number]
-	if arm.payoffs.Count < minBlocks || !s.model.Alike(number) || outlook.Moot != "" {
+	if arm.payoffs.Count < minBlocks || arm.Dropped || !s.model.Alike(number) || outlook.Moot != "" {
 		return nil
 	}
 	if arm.maxima.payoffs != arm.payoffs.Count {

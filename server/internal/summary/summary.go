@@ -4,7 +4,10 @@
 package summary
 
 import (
+	"errors"
+	"fmt"
 	"math"
+	"slices"
 
 	"github.com/jackpot-search/jackpot/internal/spec"
 	"github.com/jackpot-search/jackpot/internal/spec/policyspec"
@@ -26,7 +29,9 @@ type Summary struct {
 	// declared is the best payoff that the policy's bounds allow, or infinity.
 	declared float64
 	split    split
-	model    *forecast.Model
+	// model has the whole history, and future only that of the arms that will run again. They are
+	// the same while no arm is dropped.
+	model, future *forecast.Model
 }
 
 type armSummary struct {
@@ -72,12 +77,21 @@ func New(arms []spec.Arm, studySpec *pb.StudySpec) *Summary {
 		s.arms[i] = armSummary{Arm: described[i], payoffs: sample.NewSketch(samples)}
 	}
 	s.model = forecast.New(described)
+	if s.future = s.model; slices.ContainsFunc(described, func(arm policy.Arm) bool { return arm.Dropped }) {
+		s.future = forecast.New(described)
+	}
 	for i, arm := range arms {
 		if len(arm.Def.GetRanges()) > 0 {
-			s.model.MarkUnalike(i, forecast.ErrRanges)
+			s.markUnalike(i, forecast.ErrRanges)
 		}
 	}
 	return s
+}
+
+func (s *Summary) markUnalike(arm int, reason error) {
+	if s.model.MarkUnalike(arm, reason); !s.arms[arm].Dropped {
+		s.future.MarkUnalike(arm, reason)
+	}
 }
 
 // Add takes the next finished pulls in stored order.
@@ -96,8 +110,11 @@ func (s *Summary) Add(batch Batch) {
 	arm.cost += cost
 	s.split.add(batch.Arm, batch.Costs[0], moment{s.split.spent() + cost, batch.Compute, batch.Elapsed})
 	s.model.Observe(batch.Arm, batch.Payoffs, batch.Costs)
+	if s.future != s.model && !arm.Dropped {
+		s.future.Observe(batch.Arm, batch.Payoffs, batch.Costs)
+	}
 	if batch.Cut {
-		s.model.MarkUnalike(batch.Arm, forecast.ErrLengths)
+		s.markUnalike(batch.Arm, forecast.ErrLengths)
 	}
 }
 
@@ -128,7 +145,10 @@ func (s *Summary) Forecast(times float64, outlook Outlook) *pb.Forecast {
 	if outlook.Ceiling <= outlook.Best {
 		return &pb.Forecast{Cost: cost}
 	}
-	p, err := s.model.Predict(times*s.model.Spent(), forecast.Known{Best: outlook.Best, Ceiling: s.ceiling(outlook)})
+	p, err := s.future.Predict(times*s.model.Spent(), forecast.Known{Best: outlook.Best, Ceiling: s.ceiling(outlook)})
+	if s.future != s.model && (errors.Is(err, forecast.ErrFewPulls) || errors.Is(err, forecast.ErrOnlyBest)) {
+		err = fmt.Errorf("%w, apart from the dropped arms", err)
+	}
 	if err != nil {
 		return &pb.Forecast{Cost: cost, Unknown: err.Error()}
 	}
