@@ -92,6 +92,11 @@ func (m *Model) Observe(arm int, payoffs, costs []float64) {
 	m.pulls += int64(len(payoffs))
 }
 
+// IsBest reports whether a payoff equals the best of the pulls, within rounding.
+func (m *Model) IsBest(payoff float64) bool {
+	return lead(payoff, m.best) == 0 && lead(m.best, payoff) == 0
+}
+
 // Spent is the cost of all pulls.
 func (m *Model) Spent() float64 { return m.spent }
 

@@ -34,3 +34,14 @@ func TestTheForecastDoesNotCountOnADroppedArm(t *testing.T) {
 		}
 	}
 }
+
+func TestTheEvenSplitFactorIsOnlyForABestThatThePullsGave(t *testing.T) {
+	s := newSummary(plainArms(2), pb.Goal_GOAL_MAXIMIZE)
+	add(s, 0, shuffled(100)...)
+	add(s, 1, shuffled(50)...)
+	for best, want := range map[float64]bool{100: true, 100 + 1e-10: true, 500: false, 50: false} {
+		if got := statusAt(s, best).EvenSplitFactor != nil; got != want {
+			t.Errorf("with the best %v, there is a factor: %t", best, got)
+		}
+	}
+}

@@ -131,7 +131,8 @@ func (s *Summary) Fill(status *pb.StudyStatus, outlook Outlook) {
 	}
 	status.Forecast = s.Forecast(1, outlook)
 	status.EvenSplitFactor = nil
-	if factor, ok := s.model.EvenSplitFactor(); ok {
+	// The factor is for the best of the finished pulls. A start may be better, and an unconfirmed one does not count.
+	if factor, ok := s.model.EvenSplitFactor(); ok && (outlook.Best == policy.NoSolution || s.model.IsBest(outlook.Best)) {
 		status.EvenSplitFactor = &factor
 	}
 }
