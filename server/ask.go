@@ -149,7 +149,7 @@ func (s *workService) tell(request *jackpotv1.TellRequest) (accepted bool, err e
 		s.fleet.Renew(lease)
 		return true, nil
 	}
-	report := reportOf(request.GetResults(), age, e.record.GetSpec().GetGoal() == jackpotv1.Goal_GOAL_SATISFY)
+	report := reportOf(request.GetResults(), age, e.record.GetSpec().GetGoal())
 	contents := contentsByHash{}
 	hash, err := solutionAmong(request.GetResults(), e.study, report, contents)
 	if err != nil {
@@ -185,8 +185,8 @@ func keptAmong(results []*jackpotv1.Result, told *study.Study, report *jackpotv1
 
 // reportOf turns a program's results into a worker's report, so that both take the same way.
 // Under the goal satisfy any value is an answer, and a proof without one says that there is none.
-func reportOf(results []*jackpotv1.Result, age float64, satisfy bool) *jackpotv1.Report {
-	report := &jackpotv1.Report{}
+func reportOf(results []*jackpotv1.Result, age float64, goal jackpotv1.Goal) *jackpotv1.Report {
+	report, satisfy, proven := &jackpotv1.Report{}, goal == jackpotv1.Goal_GOAL_SATISFY, math.NaN()
 	for i, result := range results {
 		outcome, value, seconds := jackpotv1.Outcome_OUTCOME_NO_SOLUTION, math.NaN(), age/float64(len(results))
 		switch {
@@ -201,8 +201,9 @@ func reportOf(results []*jackpotv1.Result, age float64, satisfy bool) *jackpotv1
 		if result.Seconds != nil {
 			seconds = result.GetSeconds()
 		}
-		if result.GetProved() && result.GetError() == "" {
-			report.Proof, report.Prover = jackpotv1.Proof_PROOF_DECLARED, new(int32(i))
+		// A report has one prover. That with the best value is the one that no other contradicts.
+		if result.GetProved() && result.GetError() == "" && (math.IsNaN(proven) || spec.Sign(goal)*value > spec.Sign(goal)*proven) {
+			report.Proof, report.Prover, proven = jackpotv1.Proof_PROOF_DECLARED, new(int32(i)), value
 		}
 		if satisfy && outcome == jackpotv1.Outcome_OUTCOME_OK {
 			value = 0
