@@ -113,6 +113,9 @@ func (s *workService) Tell(ctx context.Context, request *jackpotv1.TellRequest) 
 	}
 	if next := request.GetNext(); next != nil {
 		next.Study = cmp.Or(next.GetStudy(), request.GetStudy())
+		if next.GetRequestId() == "" && !request.GetRenew() { // A lease closes once, so another such call is a repeat.
+			next.RequestId = "next of lease " + request.GetLease()
+		}
 		answer.Next, err = s.ask(ctx, next, tell)
 		return answer, err
 	}

@@ -17,3 +17,19 @@ func TestOfSeveralProofsThatWithTheBestValueCounts(t *testing.T) {
 		t.Error(got)
 	}
 }
+
+func TestARepeatedTellGivesTheSameNextLease(t *testing.T) {
+	r := newRig(t)
+	r.create(askedStudy("s", 100))
+	request := answer("s", r.ask("s"))
+	request.Next = &pb.AskRequest{}
+	next := func() string { return get(r.Work.Tell(r.ctx, request))(t).GetNext().GetLease() }
+	first := next()
+	if again := next(); again != first || r.status("s").GetPendingPulls() != 1 {
+		t.Errorf("%s, and then %s", first, again)
+	}
+	request.Lease, request.Results, request.Renew = first, nil, true
+	if second := next(); next() == second {
+		t.Error("two renewals are no repeat")
+	}
+}

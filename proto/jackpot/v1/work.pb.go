@@ -1421,7 +1421,8 @@ type TellRequest struct {
 	Results []*Result `protobuf:"bytes,3,rep,name=results,proto3" json:"results,omitempty"`
 	// Keep the lease open for another lease_seconds. It cannot go with results.
 	Renew bool `protobuf:"varint,4,opt,name=renew,proto3" json:"renew,omitempty"`
-	// Also ask, which saves a call and a commit. Its study defaults to this one.
+	// Also ask, which saves a call and a commit. Its study defaults to this one. Unless renew is set,
+	// its request_id defaults to one that follows from lease, so a repeat returns the same lease.
 	Next          *AskRequest `protobuf:"bytes,5,opt,name=next,proto3" json:"next,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
