@@ -134,9 +134,14 @@ func (s *Study) giveUp(lease *Lease) {
 		s.close(lease, nil)
 		return
 	}
-	s.blame(lease.Arm, fmt.Sprintf("the pull with seed %d was lost with its worker %d times, so it counts as an error", s.seeds.Of(lease.First), maxTries))
+	seed, asked := s.seeds.Of(lease.First), lease.AskSeconds > 0
+	if asked { // Its program may only be slow.
+		s.blame(lease.Arm, fmt.Sprintf("the lease of the pull with seed %d expired %d times, so it counts as an error; raise lease_seconds, or renew", seed, maxTries))
+	} else {
+		s.blame(lease.Arm, fmt.Sprintf("the pull with seed %d was lost with its worker %d times, so it counts as an error", seed, maxTries))
+	}
 	s.close(lease, &storev1.Closed{
-		Outcomes: []jackpotv1.Outcome{jackpotv1.Outcome_OUTCOME_ERROR}, Values: []float64{noValue}, Seconds: []float32{0}, Fatal: true,
+		Outcomes: []jackpotv1.Outcome{jackpotv1.Outcome_OUTCOME_ERROR}, Values: []float64{noValue}, Seconds: []float32{0}, Fatal: !asked,
 	})
 }
 
