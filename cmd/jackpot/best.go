@@ -176,8 +176,10 @@ func (o *bestOptions) explain(cmd *cobra.Command, study *jackpotv1.Study, best *
 		note(cmd, "The command needs %s, as set by the portfolio's env. This sets them: %s",
 			strings.Join(slices.Sorted(maps.Keys(arm.GetEnv())), ", "), repeat.Try(study, best))
 	}
+	// Ask gives the best to every pull, and only its program knows whether it used that.
+	asked := best.GetDefinition() != nil && spec.KindOf(best.GetDefinition()) == spec.External
 	switch given := best.GetGiven(); {
-	case given != nil && !o.incumbent:
+	case given != nil && !asked && !o.incumbent:
 		note(cmd, "It started from a solution of value %s: --incumbent writes that to %s.", spec.FormatValue(given.GetValue()), spec.IncumbentPath)
 	case given == nil && o.incumbent:
 		note(cmd, "It started from no other solution, so %s was not written.", spec.IncumbentPath)

@@ -1207,7 +1207,7 @@ type Best struct {
 	// The arm as it ran: its params with the values of its grid, its ranges and {seconds}, and its
 	// placeholders not filled.
 	Definition *Arm `protobuf:"bytes,5,opt,name=definition,proto3" json:"definition,omitempty"`
-	// The best that the pull was given, where its arm builds on one.
+	// The best that the pull was given, where its arm builds on one or the pull is from Ask.
 	Given *Incumbent `protobuf:"bytes,6,opt,name=given,proto3" json:"given,omitempty"`
 	// The study's elapsed seconds when it was found.
 	ElapsedSeconds float64 `protobuf:"fixed64,7,opt,name=elapsed_seconds,json=elapsedSeconds,proto3" json:"elapsed_seconds,omitempty"`
