@@ -175,4 +175,12 @@ func (in *instance) describe(status *jackpotv1.StudyStatus) {
 	if gap := in.gapOf(in.payoffOf(in.best())); !math.IsInf(gap, 0) {
 		status.Gap = &gap
 	}
+	if in.proofIsBound() {
+		status.Bound, status.Gap = new(in.best().GetValue()), new(0.0)
+	}
+}
+
+// proofIsBound reports whether a proof has closed the gap between the best and a bound.
+func (in *instance) proofIsBound() bool {
+	return in.proof != nil && in.best() != nil && !math.IsInf(in.bound, 0)
 }

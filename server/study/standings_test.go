@@ -29,3 +29,12 @@ func TestAnArmsBestIsOneThatCouldBeTheStudys(t *testing.T) {
 		}
 	}
 }
+
+func TestAProofClosesTheGap(t *testing.T) {
+	s := start(t, unchanged)
+	s.pull(bounded(100, 50))
+	s.pull(proof(100))
+	if got := wording.Bound(s.Status()); got != "bound 100, gap 0%" {
+		t.Error(got)
+	}
+}

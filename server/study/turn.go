@@ -194,5 +194,8 @@ func (s *stored) claimingArms() (ending, bounding *int32) {
 	case reason == jackpotv1.EndReason_END_REASON_PROVED, reason == jackpotv1.EndReason_END_REASON_GAP:
 		ending = bounding
 	}
+	if s.instance.proofIsBound() {
+		bounding = new(s.instance.proof.GetArm())
+	}
 	return ending, bounding
 }
