@@ -32,7 +32,17 @@ func ExpectedBest(arm *jackpotv1.ArmStatus) string {
 	if expected == nil {
 		return ""
 	}
-	spell := Estimate
+	top := arm.GetBest()
+	if arm.Unconfirmed != nil {
+		top = arm.GetUnconfirmed()
+	}
+	spell := func(value float64) string {
+		const fittingError = 1e-9
+		if math.Abs(value-top) <= fittingError*math.Abs(top) {
+			value = top
+		}
+		return Beside(value, top)
+	}
 	// Two digits of the interval's width are all that it supports.
 	if width := expected.GetHigh() - expected.GetLow(); width > 1e-6 && width < 1e15 {
 		decimals := max(0, 1-int(math.Floor(math.Log10(width))))
