@@ -3,13 +3,15 @@ package fleet
 import (
 	"cmp"
 	"fmt"
+	"math"
 	"slices"
 
 	jackpotv1 "github.com/jackpot-search/jackpot/proto/jackpot/v1"
 	"github.com/jackpot-search/jackpot/server/study"
 )
 
-// ask is an open lease from Ask. Each has a holder of its own.
+// ask is an open lease from Ask. Each has a holder of its own. One that has expired stays, since a
+// late Tell needs its age.
 type ask struct {
 	id             *jackpotv1.LeaseID
 	since, expires float64
@@ -38,7 +40,7 @@ func (f *Fleet) trackAsk(lease *study.Lease) {
 func (f *Fleet) Ask(id uint64, requestID string, maxPulls int, leaseSeconds float64) *study.Lease {
 	m, holder := f.studies[id], holderOf(fmt.Sprint(id, " ", requestID))
 	if earlier := f.asks[holder]; earlier != nil {
-		if _, lease := f.find(earlier.id, holder); lease != nil {
+		if _, lease := f.find(earlier.id, holder); lease != nil && !lease.Lost() {
 			return lease
 		}
 	}
@@ -62,7 +64,7 @@ func (f *Fleet) Asked(id *jackpotv1.LeaseID, holder uint64) (lease *study.Lease,
 	if _, lease = f.find(id, holder); lease == nil || lease.AskSeconds == 0 {
 		return nil, 0
 	}
-	if tracked := f.asks[holder]; tracked != nil {
+	if tracked := f.asks[holder]; tracked.is(lease) {
 		return lease, f.now - tracked.since
 	}
 	return lease, lease.AskSeconds
@@ -108,7 +110,7 @@ func (f *Fleet) expireAsks() {
 	}
 	slices.SortFunc(overdue, func(a, b *study.Lease) int { return cmp.Compare(a.Number, b.Number) })
 	for _, lease := range overdue {
-		f.untrackAsk(lease)
+		f.asks[lease.Holder].expires = math.Inf(1)
 		if m := f.studies[lease.Study]; m.Lease(lease.Number) != nil { // An earlier loss may have ended the study.
 			m.Lose(f.now, lease, true)
 			f.touch(m)

@@ -20,3 +20,17 @@ func TestAThriceExpiredAskIsOneError(t *testing.T) {
 		t.Fatal(got)
 	}
 }
+
+func TestALateAskKeepsItsAge(t *testing.T) {
+	w := newWorld(t, 1)
+	s := w.create(&pb.StudySpec{Budget: &pb.Budget{Pulls: 10}, Arms: []*pb.Arm{{Name: "asked"}}})
+	lease := w.fleet.Ask(s.id, "late", 1, 1)
+	for _, want := range []float64{4, 8} {
+		w.wait(2)
+		w.wait(2)
+		if _, age := w.fleet.Asked(&pb.LeaseID{Study: s.id, Number: lease.Number}, lease.Holder); age != want || !lease.Lost() {
+			t.Errorf("after %v seconds, %+v has the age %v", want, lease, age)
+		}
+		w.fleet.Renew(lease)
+	}
+}
