@@ -34,6 +34,7 @@ type runTable struct {
 	owners []*run
 	// top is the best payoff that any has shown, and gainedAt the study's elapsed time by then.
 	top, gainedAt float64
+	topWorker     *Worker
 	// reviewAt is when the policy may next look at them.
 	reviewAt float64
 }
@@ -53,6 +54,13 @@ func (t *runTable) remove(lease *Lease) {
 	if len(t.byLease) > 0 {
 		t.untime(t.byLease[lease.Number])
 		delete(t.byLease, lease.Number)
+	}
+}
+
+// forgetTopIfGone lets the gains of other pulls count, once the worker that showed the top has gone.
+func (t *runTable) forgetTopIfGone(before, now []*Worker) {
+	if slices.Contains(before, t.topWorker) && !slices.Contains(now, t.topWorker) {
+		t.top, t.topWorker = policy.NoSolution, nil
 	}
 }
 
@@ -104,7 +112,7 @@ func (s *Study) follow(worker *Worker, lease *Lease, progress *jackpotv1.Progres
 	}
 	payoff := r.payoff(s.sign)
 	if exceeds(payoff, max(runs.top, s.instance.payoffOf(s.instance.lastGain))) {
-		runs.top, runs.gainedAt = payoff, s.elapsed
+		runs.top, runs.gainedAt, runs.topWorker = payoff, s.elapsed, worker
 	}
 	if r.place < 0 {
 		return

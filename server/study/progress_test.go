@@ -101,3 +101,39 @@ func TestToldSecondsStayWithinTheBudget(t *testing.T) {
 		}
 	}
 }
+
+// gainingFor gives a study under `stall` whose first pull has improved for longer than that.
+func gainingFor(t *testing.T, seconds float64) subject {
+	t.Helper()
+	s := start(t, func(s *pb.StudySpec) { s.Budget = &pb.Budget{StallSeconds: 5} })
+	lease := s.started()
+	for second := 1.0; second <= seconds; second++ {
+		must.Succeed(t, s.Progress(second, worker, lease, showing(second, -second), ""))
+		s.Review(second, []*study.Worker{worker})
+	}
+	return s
+}
+
+func TestARestartDoesNotStallAPullThatWasGaining(t *testing.T) {
+	s := gainingFor(t, 20)
+	s = open(t, s.Record(), s.TakeEvents())
+	s.Start(0, s.Leases()[0])
+	if s.Review(4, []*study.Worker{worker}); !s.Open() {
+		t.Fatal(s.Brief())
+	}
+	if s.Review(5, []*study.Worker{worker}); s.Open() {
+		t.Fatal("it never stalls")
+	}
+}
+
+func TestGainsBelowThoseOfALostWorkerPutOffAStall(t *testing.T) {
+	s, next := gainingFor(t, 20), &study.Worker{ID: 2, Slots: 1}
+	s.Review(20, []*study.Worker{next})
+	lease := s.Grant(20, study.Offer{Worker: next, FleetSlots: 1})
+	for age := 1.0; age < 10; age++ {
+		must.Succeed(t, s.Progress(20+age, next, lease, showing(age, -age), ""))
+	}
+	if !s.Open() {
+		t.Fatal(s.Brief())
+	}
+}

@@ -93,6 +93,10 @@ func (s *Study) InheritFrom(old *Study) error {
 // Begin ends the replay and starts the clock.
 func (s *Study) Begin(now float64) {
 	s.workers.now, s.workers.servedAt = now, now
+	// The gains of running pulls are not stored, so after a restart they may have gained until just now.
+	if restarted := s.workers.list == nil; restarted && len(s.leases) > 0 {
+		s.runs.gainedAt = s.elapsed
+	}
 	s.takeKeep()
 	s.takeStart()
 	s.hint(noArm, s.noLessonsHint())
@@ -142,6 +146,7 @@ func (s *Study) Asked(now float64) {
 // when the workers change, and several times a second.
 func (s *Study) Review(now float64, workers []*Worker) {
 	s.advance(now)
+	s.runs.forgetTopIfGone(s.workers.list, workers)
 	s.workers.list = workers
 	if !s.Open() {
 		return
