@@ -40,6 +40,8 @@ type attempt struct {
 	exit             process.Exit
 	// stopped says that the solver got its stop signal: after its timeout, unless it was interrupted.
 	stopped, interrupted bool
+	// completedAtStop says that `complete` matched after that signal.
+	completedAtStop bool
 	// cut also covers a solver that GNU timeout stopped.
 	cut bool
 	// properCode says that the exit code is among exit_codes, and finished that the solver ended so

@@ -269,3 +269,28 @@ func TestACompleteSolutionSurvivesAQuickCrash(t *testing.T) {
 		t.Errorf("kept %v", results.Early)
 	}
 }
+
+func TestAStopThatBringsTheCompleteLineShowsThatStopsAreSafe(t *testing.T) {
+	b := newBench(t)
+	runner := b.runner(&arm{Command: shell("trap 'echo v; exit 0' TERM; echo cost 9" + forever), Objective: cost, Complete: "^v"})
+	for seed := range int32(2) {
+		results := pull.NewResults(b.task.Goal, &jackpotv1.Lease{Seeds: []int32{seed}, AllowanceSeconds: 600})
+		ctx, cancel := context.WithCancel(b.ctx)
+		var shown *jackpotv1.Progress
+		go func() {
+			defer cancel()
+			eventually(func() bool {
+				shown = results.Progress()
+				return len(shown.GetCurve().GetValues()) > 0 && shown.GetSeconds() > 2*pull.LongPull.Seconds()
+			})
+			results.Stop(0)
+		}()
+		if err := runner.Run(ctx, pull.Batch{Seeds: []int32{seed}}, results); err != nil {
+			t.Fatal(err)
+		}
+		<-ctx.Done()
+		if b.want(results, 0, stopped, 9); seed > 0 && shown.GetFragile() {
+			t.Error("the second pull is taken to lose its value at a stop")
+		}
+	}
+}

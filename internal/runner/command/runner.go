@@ -147,7 +147,8 @@ func (r *commandRunner) add(a *attempt, result pull.Result, solution *pull.Solut
 	const chattyBytesPerSecond = 200 << 10
 	r.chatty = float64(a.stdout.Size()) > chattyBytesPerSecond*max(result.Duration.Seconds(), 0.5)
 	if a.stopped && result.HasValue {
-		r.stopConfirms = new(result.Doubt == "" && !a.byComplete)
+		// A match of `complete` from before the stop says nothing of what a stop does.
+		r.stopConfirms = new(result.Doubt == "" && (!a.byComplete || a.finished && a.completedAtStop))
 	}
 	if !a.interrupted || result.HasValue { // Every study ends in interrupted pulls.
 		r.notify(a.results, result.Outcome, a.hints, a.trace)

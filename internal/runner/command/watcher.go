@@ -70,7 +70,9 @@ func (w *watcher) solve(ctx context.Context) (err error) {
 	w.undisturbedUntil = now
 	if w.stopped = !w.child.Exited(); w.stopped {
 		w.interrupted = ctx.Err() != nil
+		before := w.announcer().Completions
 		w.exit = w.child.Interrupt()
+		w.completedAtStop = w.announcer().Completions > before
 	} else {
 		w.exit = w.child.Finish()
 	}
