@@ -190,7 +190,8 @@ func (s *Study) endIfOutOfTime() {
 	if len(s.leases) > 0 || !slices.ContainsFunc(s.arms, func(a arm) bool { return !a.aside }) || slices.ContainsFunc(s.arms, mayRun) {
 		return
 	}
-	switch left, compute, time := s.situation().SecondsLeft, s.computeLimit(), s.budget.GetTimeSeconds(); {
+	const residue = 1e-3 // The sum of what the running pulls have used does not come back to exactly zero.
+	switch left, compute, time := s.situation().SecondsLeft+residue, s.computeLimit(), s.budget.GetTimeSeconds(); {
 	case compute > 0 && compute-s.compute <= left:
 		s.beginEnd(jackpotv1.EndReason_END_REASON_COMPUTE, "the budget of compute is spent")
 	case s.turn.Turn == nil || time > 0 && time-s.elapsed <= left:

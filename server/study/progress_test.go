@@ -137,3 +137,22 @@ func TestGainsBelowThoseOfALostWorkerPutOffAStall(t *testing.T) {
 		t.Fatal(s.Brief())
 	}
 }
+
+func TestToldArmsEndOnTheOnlyLimitThatThereIs(t *testing.T) {
+	for i := range 20 {
+		s := start(t, func(s *pb.StudySpec) {
+			s.Budget, s.Arms[0].Command, s.Arms[1].Command = &pb.Budget{ComputeSeconds: 20}, "a {seconds}", "b {seconds}"
+		})
+		now, leases := 1000+float64(i)/7, []*study.Lease{s.grant(), s.grant()}
+		for _, lease := range leases {
+			now += 0.1
+			s.Start(now, lease)
+		}
+		for _, lease := range leases {
+			s.report(now, lease, single(pb.Outcome_OUTCOME_OK, 1, 9.75))
+		}
+		if s.grant() != nil || s.Brief().GetEndReason() != pb.EndReason_END_REASON_COMPUTE {
+			t.Fatal(s.Brief())
+		}
+	}
+}
