@@ -79,7 +79,7 @@ func (s *Study) Progress(now float64, worker *Worker, lease *Lease, progress *ja
 	if solution != "" {
 		pull := s.pullOf(worker, lease, offset, progress.GetSolutionValue(), solution, progress.GetSolution().GetLog())
 		if s.ImprovementIn([]float64{pull.GetValue()}) == 0 {
-			s.improve(pull, lease.Arm, s.pulls)
+			s.improve(pull, lease.Arm, s.pulls+1)
 		}
 		s.rank(pull, true)
 		s.unrankOutdone(lease.First+int64(offset), []float64{pull.GetValue()})

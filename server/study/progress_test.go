@@ -156,3 +156,13 @@ func TestToldArmsEndOnTheOnlyLimitThatThereIs(t *testing.T) {
 		}
 	}
 }
+
+func TestAnImprovementCountsThePullThatIsStillRunning(t *testing.T) {
+	s := start(t, unchanged)
+	lease := s.started()
+	must.Succeed(t, s.Progress(1, worker, lease, showing(1, 70), "whole"))
+	s.report(2, lease, ok(70))
+	if steps := s.Status().GetImprovements(); len(steps) != 1 || steps[0].GetPulls() != 1 {
+		t.Fatal(steps)
+	}
+}
