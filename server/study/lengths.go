@@ -79,9 +79,14 @@ func (s *Study) reviewRuns() {
 // longestTold is the most that a new pull of an arm may be told to last, or zero where it is too
 // late for one. It leaves the solver a moment to start and to write its solution.
 func (s *Study) longestTold(a *arm, worker *Worker) float64 {
+	return s.longestBeside(s.Usage(), a, worker)
+}
+
+// longestBeside is longestTold, given the compute that other pulls have had or been promised.
+func (s *Study) longestBeside(usage float64, a *arm, worker *Worker) float64 {
 	longest := s.situation().SecondsLeft
 	if limit := s.plannedCompute(); limit > 0 {
-		longest = min(longest, (limit-s.Usage())/float64(a.slots))
+		longest = min(longest, (limit-usage)/float64(a.slots))
 	}
 	if worker.EndsAt > 0 {
 		longest = min(longest, worker.EndsAt-s.workers.now)
@@ -93,6 +98,15 @@ func (s *Study) longestTold(a *arm, worker *Worker) float64 {
 		return 0
 	}
 	return longest
+}
+
+// Told reports whether the lease's pull is told its length.
+func (l *Lease) Told() bool { return l.chosen.GetSeconds() > 0 }
+
+// EndsInTime reports whether a lease that starts only now could still be told the same length.
+func (s *Study) EndsInTime(worker *Worker, lease *Lease) bool {
+	usage := s.compute + max(s.pending.expected-lease.Seconds*float64(lease.Slots), s.runningCompute())
+	return lease.chosen.GetSeconds() <= s.longestBeside(usage, &s.arms[lease.Arm], worker)
 }
 
 // tooLateFor reports whether an arm must be told its length, and the budget has too little left for that.

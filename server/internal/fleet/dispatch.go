@@ -48,6 +48,9 @@ func (f *Fleet) dispatch() {
 	if len(f.needsDispatch) == 0 {
 		return
 	}
+	for _, w := range f.needsDispatch {
+		f.sendWithheld(w)
+	}
 	needsDispatch := f.needsDispatch
 	f.needsDispatch = nil
 	for _, w := range needsDispatch {
@@ -58,7 +61,7 @@ func (f *Fleet) dispatch() {
 	for pass, hasRoom := range []func(*worker) bool{(*worker).hasFreeSlot, (*worker).wantsAhead} {
 		for turn := slices.Clone(needsDispatch); len(turn) > 0; {
 			turn = slices.DeleteFunc(turn, func(w *worker) bool {
-				return f.now < w.pausedUntil || !hasRoom(w) || !f.grant(w, pass > 0, &studiesWithWork)
+				return f.now < w.pausedUntil || w.withheld != nil || !hasRoom(w) || !f.grant(w, pass > 0, &studiesWithWork)
 			})
 		}
 	}
@@ -70,6 +73,21 @@ func (f *Fleet) dispatch() {
 	}
 	if len(f.idle) > 2*len(f.workers) {
 		f.idle = slices.DeleteFunc(f.idle, func(w *worker) bool { return f.workers[w.ID] != w })
+	}
+}
+
+// sendWithheld sends a lease that is told its length once it can start. Where it has waited so long
+// that it would outlast the budget, the slots go to a new lease.
+func (f *Fleet) sendWithheld(w *worker) {
+	lease := w.withheld
+	if lease == nil || !lease.Started() {
+		return
+	}
+	if m := f.studies[lease.Study]; w.link != nil && !w.leaving && m.EndsInTime(&w.Worker, lease) {
+		w.withheld = nil
+		f.send(w, m, lease)
+	} else {
+		f.release(w, lease)
 	}
 }
 
@@ -140,7 +158,11 @@ func (f *Fleet) grant(w *worker, ahead bool, studiesWithWork *[]*fleetStudy) boo
 		w.held = append(w.held, lease)
 		f.startLeases(w)
 		f.touch(f.studies[lease.Study])
-		f.send(w, f.studies[lease.Study], lease)
+		if lease.Told() && !lease.Started() {
+			w.withheld = lease
+		} else {
+			f.send(w, f.studies[lease.Study], lease)
+		}
 
 		f.floor = m.share
 		f.updateShare(m)

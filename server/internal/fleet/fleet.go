@@ -297,6 +297,10 @@ func (f *Fleet) windDown(m *fleetStudy) {
 
 func (f *Fleet) cancelUnwanted(m *fleetStudy, lease *study.Lease) {
 	if w := f.holding(lease); w != nil && !m.Wanted(lease) {
+		if w.withheld == lease { // Its worker's report closes it, like any other.
+			w.withheld = nil
+			f.send(w, m, lease)
+		}
 		f.cancel(w, idOf(lease))
 	}
 }

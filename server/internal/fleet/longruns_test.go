@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"testing"
 
 	"google.golang.org/protobuf/proto"
@@ -139,5 +140,34 @@ func TestAStopReachesItsWorkerAfterARestart(t *testing.T) {
 	w.commit()
 	if w.readMessages(worker); !worker.stopped[keyOf(worker.leases[0].GetId())] {
 		t.Fatal("the worker was not told to stop")
+	}
+}
+
+func TestAToldPullThatWaitsForSlotsStillEndsInTime(t *testing.T) {
+	const budget = 100
+	for _, slots := range [][]int32{{2}, {2, 1}, {3, 1}} {
+		w, arms := newWorld(t, 1), commandArms("a", "b")[:len(slots)]
+		for i, arm := range arms {
+			arm.Command, arm.Slots = "solve {seed} {seconds}", slots[i]
+		}
+		s, worker := w.create(&pb.StudySpec{Budget: &pb.Budget{TimeSeconds: budget}, Arms: arms}), w.addWorker("w", 3)
+		told := map[int32]float64{}
+		w.solve = func(_ *modelWorker, _ string, seed int32) (pb.Outcome, float64, float64) {
+			for _, lease := range worker.leases {
+				told[lease.GetSeeds()[0]], _ = strconv.ParseFloat(lease.GetChosen()["seconds"], 64)
+			}
+			return pb.Outcome_OUTCOME_OK, -told[seed], told[seed]
+		}
+		last := 0.0
+		w.runUntil(0.5, func() bool {
+			for _, end := range worker.busyUntil {
+				last = max(last, end)
+			}
+			return s.ended()
+		})
+		if last > budget || last < 0.9*budget || s.arm("a").GetPulls() == 0 {
+			t.Errorf("with arms of %v slots, the last pull ends at %v s: %v", slots, last, s.Brief())
+		}
+		checkReplayAgrees(t, w, s)
 	}
 }

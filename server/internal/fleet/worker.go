@@ -15,6 +15,8 @@ type worker struct {
 	link Link // nil while it has no stream
 	// held is in the order in which the worker starts them.
 	held []*study.Lease
+	// withheld is the last of them, where that is told its length and has not been sent. See sendWithheld.
+	withheld *study.Lease
 	// At deadline it loses them; blame says whether that counts as a try.
 	deadline float64
 	blame    bool
@@ -72,7 +74,7 @@ func (f *Fleet) Attach(hello *jackpotv1.Hello, link Link) Session {
 	if hello.SecondsLeft != nil {
 		w.EndsAt = f.now + max(hello.GetSecondsLeft(), 1e-9)
 	}
-	w.link, w.leaving = link, false
+	w.link, w.leaving, w.withheld = link, false, nil
 	w.outbox = outbox{hasMessages: w.hasMessages, sentStudies: map[uint64]map[int]bool{}}
 	w.deadline, w.blame = f.now+protocol.SilenceSeconds, true
 
@@ -256,6 +258,9 @@ func (f *Fleet) drop(w *worker, lease *study.Lease) {
 	}
 	if at := slices.Index(w.held, lease); at >= 0 {
 		w.held = slices.Delete(w.held, at, at+1)
+	}
+	if w.withheld == lease {
+		w.withheld = nil
 	}
 	f.startLeases(w)
 	f.queueForDispatch(w)
