@@ -53,6 +53,10 @@ type Run struct {
 	Stoppable bool
 	// Fragile is set for a running pull whose latest payoff would be lost if it were stopped.
 	Fragile bool
+	// Blocking is how long a wider pull has waited for this running pull's slots, beside idle ones.
+	// BlocksTrial is set where that pull's arm has yet to finish one.
+	Blocking    float64
+	BlocksTrial bool
 	// Cut is set for a finished pull that was stopped, or told its length, and did not end by itself.
 	Cut bool
 }

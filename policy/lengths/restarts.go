@@ -102,7 +102,7 @@ func (t *timer) reviewRestarts() (stop []int) {
 		var stops bool
 		switch {
 		case !run.Stoppable || run.Seconds < unit || t.endsQuickly(a) && run.Seconds < t.quickSeconds():
-		case older[run.Arm] == 0 && spare:
+		case older[run.Arm] == 0 && spare && run.Blocking == 0:
 		case older[run.Arm] == 0 && a.restarts.longIsDue():
 			// Near the end no new run could get as far.
 			stops = run.Seconds >= longGrowth*max(unit, a.longest) && run.Seconds < t.timeLeft()

@@ -85,7 +85,7 @@ func (t *timer) newReview() *review {
 func (v *review) spares(run *policy.Run, ahead int) bool {
 	r := v.evidence.of[run.Arm]
 	kept := math.Floor(sparedShare * float64(v.now.Slots) / float64(max(1, v.roundSlots)))
-	return r != nil && !r.ends && v.waiting <= 0 && float64(ahead) < kept
+	return r != nil && !r.ends && v.waiting <= 0 && run.Blocking == 0 && float64(ahead) < kept
 }
 
 // stops applies the rules in their order of rank. Long is set for a run on a slot that is kept for long ones.
@@ -107,7 +107,7 @@ func (v *review) stops(run *policy.Run, long bool) bool {
 		return true
 	case a.pulls == 0 && run.Seconds < 2*run.Curve[0].Seconds:
 		return false // A late starter has yet to show how it goes on, or is about to end.
-	case v.waiting > 0 && a.pulls == 0 && run.Seconds >= v.trialSeconds():
+	case run.Seconds >= v.trialSeconds() && (v.waiting > 0 && a.pulls == 0 || run.BlocksTrial || run.Blocking >= run.Seconds/2):
 		return true
 	case r == nil:
 		return v.turnIsOver(a, run)
@@ -119,7 +119,7 @@ func (v *review) stops(run *policy.Run, long bool) bool {
 
 // holdsUp reports that an arm still waits for a slot when a share of the budget is spent.
 func (v *review) holdsUp(run *policy.Run, share float64) bool {
-	return v.waiting > 0 && run.Seconds >= v.trialSeconds() && v.now.Spent >= share*v.budget()
+	return (v.waiting > 0 || run.BlocksTrial) && run.Seconds >= v.trialSeconds() && v.now.Spent >= share*v.budget()
 }
 
 // turnIsOver judges an improver, or a straggler of a quick arm. A new run of an improver starts from

@@ -1,6 +1,7 @@
 package study
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -64,6 +65,7 @@ func (s *Study) reviewRuns() {
 		age := s.workers.now - r.began
 		s.runs.timed[i].Seconds, s.runs.timed[i].Unheard = age, min(age-r.reported, protocol.ProgressSeconds(age)+protocol.LookSeconds)
 	}
+	s.markBlockers()
 	s.timer.Plan(s.situation())
 	var stopped []*run // A stop reorders the table.
 	for _, at := range s.timer.Review() {
@@ -73,6 +75,34 @@ func (s *Study) reviewRuns() {
 	}
 	for _, r := range stopped {
 		s.stop(r)
+	}
+}
+
+// markBlockers tells the policy which runs keep a wide lease waiting: on each worker the youngest
+// whose stops would let it start.
+func (s *Study) markBlockers() {
+	candidates := map[*Worker][]*run{}
+	for _, r := range s.runs.byLease {
+		if r.place >= 0 {
+			s.runs.timed[r.place].Blocking, s.runs.timed[r.place].BlocksTrial = 0, false
+		}
+		if r.worker.Waiting != nil && (r.place < 0 || s.runs.timed[r.place].Stoppable && (len(r.curve.GetValues()) > 0 || s.satisfies())) {
+			candidates[r.worker] = append(candidates[r.worker], r)
+		}
+	}
+	for worker, runs := range candidates {
+		// Those that were told to stop come first.
+		slices.SortFunc(runs, func(a, b *run) int {
+			return cmp.Or(cmp.Compare(min(a.place, 0), min(b.place, 0)), cmp.Compare(b.lease.Number, a.lease.Number))
+		})
+		lacking, waiting := worker.Lacking, worker.Waiting
+		last := slices.IndexFunc(runs, func(r *run) bool { lacking -= r.lease.Slots; return lacking <= 0 })
+		for _, r := range runs[:last+1] {
+			if r.place >= 0 {
+				s.runs.timed[r.place].Blocking = s.workers.now - worker.WaitingSince
+				s.runs.timed[r.place].BlocksTrial = waiting.Study == r.lease.Study && s.arms[waiting.Arm].pulls == 0
+			}
+		}
 	}
 }
 

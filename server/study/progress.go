@@ -17,7 +17,7 @@ const maxRunningShown = 100
 // run is the latest news of a running pull. It is not stored: a worker repeats it on a new stream.
 type run struct {
 	lease  *Lease
-	worker string
+	worker *Worker
 	offset int
 	// reported is the age in its newest Progress, and began the time that follows from that.
 	reported, began float64
@@ -98,7 +98,7 @@ func (s *Study) follow(worker *Worker, lease *Lease, progress *jackpotv1.Progres
 	runs, a := &s.runs, &s.arms[lease.Arm]
 	r := runs.byLease[lease.Number]
 	if r == nil {
-		r = &run{lease: lease, worker: worker.Name, place: -1}
+		r = &run{lease: lease, worker: worker, place: -1}
 		runs.byLease[lease.Number] = r
 		if lease.stop == nil {
 			r.place, runs.timed, runs.owners = len(runs.timed), append(runs.timed, policy.Run{}), append(runs.owners, r)
@@ -174,7 +174,7 @@ func (s *Study) describeRunning(status *jackpotv1.StudyStatus) {
 	status.OmittedRunning = int32(max(0, len(runs)-maxRunningShown))
 	for _, r := range runs[:min(len(runs), maxRunningShown)] {
 		shown := &jackpotv1.RunningPull{
-			Arm: s.arms[r.lease.Arm].Def.GetName(), Seed: s.seeds.Of(r.lease.First + int64(r.offset)), Worker: r.worker,
+			Arm: s.arms[r.lease.Arm].Def.GetName(), Seed: s.seeds.Of(r.lease.First + int64(r.offset)), Worker: r.worker.Name,
 			Seconds: s.workers.now - r.began, Curve: r.curve,
 		}
 		if payoff := r.payoff(s.sign); !math.IsInf(payoff, 0) {

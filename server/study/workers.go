@@ -28,6 +28,11 @@ type Worker struct {
 	Local bool
 	// External is set for a caller of Ask, which runs the arms that stream workers cannot.
 	External bool
+	// Waiting is the lease, of any study, that has needed more than the worker's idle slots since
+	// WaitingSince, or nil. It needs Lacking more.
+	Waiting      *Lease
+	WaitingSince float64
+	Lacking      int
 }
 
 // need is what an arm asks of a worker. Arms with equal needs share one.

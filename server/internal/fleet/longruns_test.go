@@ -10,6 +10,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	pb "github.com/jackpot-search/jackpot/proto/jackpot/v1"
+	"github.com/jackpot-search/jackpot/server/study"
 )
 
 // longRuns is a world whose pulls never end by themselves, and confirm a better solution every second.
@@ -21,10 +22,23 @@ type longRuns struct {
 	sent []*pb.Progress
 	// heard is the best solution that the coordinator has taken, and stored that as of the last commit.
 	heard, stored float64
+	// steady makes all runs of an arm alike, and gain at one pace, so that no restart pays.
+	steady bool
 }
 
-func valueAt(lease *pb.Lease, seconds float64) float64 {
+func (w *longRuns) valueAt(lease *pb.Lease, seconds float64) float64 {
+	if w.steady {
+		return 1000*float64(lease.GetArm()) - seconds
+	}
 	return 100*float64(lease.GetArm()) + float64(lease.GetSeeds()[0]%50) + 1000/math.Floor(1+seconds)
+}
+
+func (w *longRuns) curveOf(lease *pb.Lease, seconds float64) *pb.Curve {
+	curve := &pb.Curve{}
+	for age := 0.0; age <= seconds; age += 0.5 {
+		curve.Seconds, curve.Values = append(curve.Seconds, float32(age)), append(curve.Values, w.valueAt(lease, age))
+	}
+	return curve
 }
 
 func (w *longRuns) send(worker *modelWorker, progress *pb.Progress) {
@@ -42,24 +56,35 @@ func (w *longRuns) send(worker *modelWorker, progress *pb.Progress) {
 
 // work lets a worker's pulls run on, loses some of their progress, and ends those that must end.
 func (w *longRuns) work(worker *modelWorker) {
+	w.startLeases(worker)
 	for _, lease := range slices.Clone(worker.leases) {
+		if _, started := worker.busyUntil[lease]; !started && !worker.cancelled[keyOf(lease.GetId())] {
+			continue
+		}
 		if _, running := w.began[lease]; !running {
 			w.began[lease] = w.now
 		}
 		seconds := w.now - w.began[lease]
-		value, key := valueAt(lease, seconds), keyOf(lease.GetId())
+		value, key := w.valueAt(lease, seconds), keyOf(lease.GetId())
 		if worker.stopped[key] || worker.cancelled[key] {
 			w.solve = func(*modelWorker, string, int32) (pb.Outcome, float64, float64) {
 				return pb.Outcome_OUTCOME_STOPPED, value, seconds
 			}
-			w.finish(worker, lease, 1)
+			if report := w.finish(worker, lease, 1); w.steady {
+				report.Curve = w.curveOf(lease, seconds)
+			}
 			continue
 		}
 		progress := &pb.Progress{
 			Pull: &pb.PullID{Lease: lease.GetId()}, Seconds: seconds, SolutionValue: value,
-			Curve: &pb.Curve{Seconds: []float32{0, float32(seconds)}, Values: []float64{valueAt(lease, 0), value}},
+			Curve: &pb.Curve{Seconds: []float32{0, float32(seconds)}, Values: []float64{w.valueAt(lease, 0), value}},
 		}
-		if w.sent = append(w.sent, progress); w.random.IntN(4) > 0 {
+		if w.steady {
+			progress.Curve = w.curveOf(lease, seconds)
+		}
+		if w.study.record.GetSpec().GetGoal() == pb.Goal_GOAL_SATISFY {
+			w.must(w.fleet.Progress(worker.stream.session, &pb.Progress{Pull: progress.GetPull(), Seconds: seconds}, ""))
+		} else if w.sent = append(w.sent, progress); w.random.IntN(4) > 0 {
 			w.send(worker, progress)
 		}
 	}
@@ -169,5 +194,41 @@ func TestAToldPullThatWaitsForSlotsStillEndsInTime(t *testing.T) {
 			t.Errorf("with arms of %v slots, the last pull ends at %v s: %v", slots, last, s.Brief())
 		}
 		checkReplayAgrees(t, w, s)
+	}
+}
+
+// playLongRuns runs a study of 100 s without faults, on workers of so many slots, until a condition holds.
+func playLongRuns(t *testing.T, goal pb.Goal, arms []*pb.Arm, workers []int32, done func(*tracked) bool) *tracked {
+	t.Helper()
+	w := &longRuns{world: newWorld(t, 1), began: map[*pb.Lease]float64{}, steady: true}
+	w.study = w.create(&pb.StudySpec{Goal: goal, Budget: &pb.Budget{TimeSeconds: 100}, Arms: arms})
+	for _, slots := range workers {
+		w.addWorker(fmt.Sprint(len(w.workers)), slots)
+	}
+	for !done(w.study) && !w.study.ended() {
+		w.wait(0.5)
+		for _, worker := range w.workers {
+			w.work(worker)
+		}
+		w.commit()
+		for _, worker := range w.workers {
+			w.readMessages(worker)
+		}
+	}
+	return w.study
+}
+
+func TestLongRunsMakeWayForAWideArm(t *testing.T) {
+	for _, goal := range []pb.Goal{pb.Goal_GOAL_MINIMIZE, pb.Goal_GOAL_SATISFY} {
+		for wide := range 3 {
+			arms := commandArms("a", "b", "c")
+			arms[wide].Slots = 4
+			s := playLongRuns(t, goal, arms, []int32{4}, func(s *tracked) bool {
+				return slices.ContainsFunc(s.Leases(), func(lease *study.Lease) bool { return lease.Arm == wide && lease.Started() })
+			})
+			if elapsed := s.Brief().GetElapsedSeconds(); elapsed > 40 {
+				t.Errorf("%v: wide arm %d had not started after %v s", goal, wide, elapsed)
+			}
+		}
 	}
 }

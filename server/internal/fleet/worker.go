@@ -270,13 +270,20 @@ func (f *Fleet) drop(w *worker, lease *study.Lease) {
 func (f *Fleet) startLeases(w *worker) {
 	free := w.Slots
 	for _, lease := range w.held {
+		if free == 0 {
+			break
+		}
 		if free -= lease.Slots; free < 0 {
+			if w.Lacking = -free; w.Waiting != lease {
+				w.Waiting, w.WaitingSince = lease, f.now
+			}
 			return
 		}
 		if !lease.Started() {
 			f.studies[lease.Study].Start(f.now, lease)
 		}
 	}
+	w.Waiting = nil
 }
 
 // Workers describes the attached workers, by name.
