@@ -57,6 +57,8 @@ type Run struct {
 	// BlocksTrial is set where that pull's arm has yet to finish one.
 	Blocking    float64
 	BlocksTrial bool
+	// Suits reports whether a running pull's worker could run an arm. Nil means that it could run all.
+	Suits func(arm int) bool
 	// Cut is set for a finished pull that was stopped, or told its length, and did not end by itself.
 	Cut bool
 }

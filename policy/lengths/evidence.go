@@ -28,8 +28,6 @@ type evidence struct {
 	longRuns float64
 	// firstShown is the least age at which a run had a payoff.
 	firstShown float64
-	// surest is the best rate of a new run, without any bonus for doubt.
-	surest float64
 	// poorestStart is the worst first payoff of an arm's longest run. It stands in where a run had none.
 	poorestStart float64
 	// explored is set once a run has shown what a long one gives.
@@ -57,6 +55,8 @@ type record struct {
 	// planned is the stage at which new runs have the best rate.
 	planned stage
 	rate    float64
+	// surest is the best rate of a new run, without any bonus for doubt.
+	surest float64
 	// standing is where its longest runs stood.
 	standing float64
 }

@@ -17,9 +17,9 @@ func (t *timer) rate() {
 	if e.best > policy.NoSolution && t.budget() < math.Inf(1) {
 		e.fitStages()
 	}
-	e.surest = math.Inf(-1)
 	for _, r := range e.anytime {
 		r.standing, r.rate, r.planned = r.standingAt(r.longest/sameAge), math.Inf(-1), stage{age: r.longest}
+		r.surest = math.Inf(-1)
 		for _, s := range r.stagesUpTo(t.timeLeft()) {
 			if r.repeats && s.runs > 0 {
 				continue
@@ -29,7 +29,7 @@ func (t *timer) rate() {
 			}
 			if s.runs > 0 && !t.arms[r.arm].aside {
 				s.doubt = 0
-				e.surest = max(e.surest, t.rateOf(r, s, s.seconds))
+				r.surest = max(r.surest, t.rateOf(r, s, s.seconds))
 			}
 		}
 	}

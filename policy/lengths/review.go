@@ -12,8 +12,7 @@ import (
 type review struct {
 	*timer
 	// best includes the running runs.
-	best   float64
-	leader *record
+	best float64
 	// waiting counts the unstarted arms for which no slot is about to be free.
 	waiting int
 	// others is set where an arm that the inner policy judges could use a slot.
@@ -57,15 +56,10 @@ func (t *timer) Review() (stop []int) {
 }
 
 func (t *timer) newReview() *review {
-	e := t.survey()
+	t.survey()
 	v := &review{timer: t, best: t.best, waiting: t.waiting() - t.now.Stopping}
 	for i := range t.now.Running {
 		v.best = max(v.best, latest(&t.now.Running[i]))
-	}
-	for _, r := range e.anytime {
-		if !t.arms[r.arm].aside && (v.leader == nil || r.standing > v.leader.standing) {
-			v.leader = r
-		}
 	}
 	for i := range t.arms {
 		a := &t.arms[i]
@@ -143,23 +137,35 @@ func (v *review) yieldsToOthers(a *arm, run *policy.Run) bool {
 	return latest(run) < v.best && v.othersLead() && (stall(run) > run.Seconds/2 || v.othersCost()+v.now.Left < v.budget()/2)
 }
 
+// rival finds the best anytime arm, by some measure, of those that could have a run's slot, or nil.
+func (v *review) rival(run *policy.Run, measure func(*record) float64) (best *record) {
+	for _, r := range v.evidence.anytime {
+		if (best == nil || measure(r) > measure(best)) && !v.arms[r.arm].aside && (run.Suits == nil || run.Suits(r.arm)) {
+			best = r
+		}
+	}
+	return best
+}
+
 // loses compares a run of an anytime arm with a new run of the best such arm.
 func (v *review) loses(r *record, run *policy.Run, long bool) bool {
-	switch {
-	case v.evidence.explored:
+	if v.evidence.explored {
 		return v.fallsShort(r, run)
-	case v.leader == nil:
+	}
+	leader := v.rival(run, func(r *record) float64 { return r.standing })
+	switch {
+	case leader == nil:
 		return false
 	case !long && r.outlasts(run.Seconds):
 		return v.fallsShort(r, run)
-	case run.Seconds < v.trialSeconds() || long && (r == v.leader || v.isSecondTurn(run)):
+	case run.Seconds < v.trialSeconds() || long && (r == leader || v.isSecondTurn(run)):
 		return false
-	case !long && stall(run) > 0.9*run.Seconds && !v.leader.repeats:
+	case !long && stall(run) > 0.9*run.Seconds && !leader.repeats:
 		return true
 	}
 	// A new run would end younger than this one, so it is compared at an age that is less by that factor.
 	age := run.Seconds * v.timeLeft() / (run.Seconds + v.timeLeft())
-	return v.leader.standingAt(min(age, v.leader.longest)) > standing(run, run.Seconds)+trialMargin*v.evidence.unit
+	return leader.standingAt(min(age, leader.longest)) > standing(run, run.Seconds)+trialMargin*v.evidence.unit
 }
 
 // fallsShort compares the rate that a run can still have with that of a new one.
@@ -170,7 +176,8 @@ func (v *review) fallsShort(r *record, run *policy.Run) bool {
 	rate := v.prospect(r, run) + margin + earlyMargin/v.evidence.longRuns
 	// A restart in the hope of learning more is not worth the run that has come furthest.
 	mayRestart := r.outlasts(run.Seconds) && !r.repeats && !v.arms[r.arm].aside
-	return rate < v.evidence.surest || mayRestart && rate < r.rate
+	rival := v.rival(run, func(r *record) float64 { return r.surest })
+	return rival != nil && rate < rival.surest || mayRestart && rate < r.rate
 }
 
 // isSecondTurn is true for a run whose arm had been tried when it began.

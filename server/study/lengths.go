@@ -63,6 +63,7 @@ func (s *Study) reviewRuns() {
 	s.runs.reviewAt = s.workers.now + min(reviewPausePerRun*float64(len(s.runs.timed)-freeReviews), s.elapsed/20)
 	for i, r := range s.runs.owners {
 		age := s.workers.now - r.began
+		s.runs.timed[i].Suits = func(arm int) bool { return s.arms[arm].need.metBy(r.worker, s.workers.now) }
 		s.runs.timed[i].Seconds, s.runs.timed[i].Unheard = age, min(age-r.reported, protocol.ProgressSeconds(age)+protocol.LookSeconds)
 	}
 	s.markBlockers()

@@ -232,3 +232,12 @@ func TestLongRunsMakeWayForAWideArm(t *testing.T) {
 		}
 	}
 }
+
+func TestRunsAreNotStoppedForAnArmThatCannotUseTheirSlots(t *testing.T) {
+	arms := commandArms("wide", "worse")
+	arms[0].Slots = 4
+	s := playLongRuns(t, pb.Goal_GOAL_MINIMIZE, arms, []int32{4, 3}, (*tracked).ended)
+	if stopped := s.arm("worse").GetCounts().GetStopped(); stopped > 2 {
+		t.Errorf("%d runs were stopped", stopped)
+	}
+}
