@@ -33,6 +33,7 @@ func tuneMemory(ctx context.Context, config *server.Config) {
 			case <-unloaded:
 			}
 			if heapBytes() > kept+max(worthReturning, kept/4) {
+				runtime.GC() // Pooled buffers, such as those of large messages, outlive one collection.
 				debug.FreeOSMemory()
 				kept = heapBytes()
 			}
