@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/jackpot-search/jackpot/internal/runner/output"
@@ -122,7 +123,7 @@ func (e *exchange) round(ctx context.Context) error {
 		e.resident.log.Reset()
 	}
 	e.resident.Send(e.encodeRequests(size)[sent:])
-	e.open = size
+	e.open, e.held = size, slices.Grow(e.held, size)
 	if err := e.awaitAnswers(ctx); err != nil || size > 1 && !e.resident.namedSeed {
 		return err
 	}
@@ -148,14 +149,14 @@ func (e *exchange) begin() {
 }
 
 func (e *exchange) encodeRequests(count int) []byte {
-	best, hasBest := e.results.ToBeat()
+	best := encodeBest(e.results.ToBeat())
 	e.requests = e.requests[:0]
 	for _, seed := range e.seeds[e.results.Count():][:count] {
 		if e.seedInParams {
 			e.values.Seed = seed
 			e.params = encodeParams(e.values)
 		}
-		e.requests = appendRequest(e.requests, seed, e.params, best, hasBest)
+		e.requests = appendRequest(e.requests, seed, e.params, best)
 	}
 	return e.requests
 }

@@ -39,13 +39,17 @@ func fillPerPull(text string, values spec.Values) string {
 	return spec.Fill(text, values)
 }
 
-func appendRequest(line []byte, seed int32, params []byte, best float64, hasBest bool) []byte {
+func encodeBest(best float64, hasBest bool) string {
+	if !hasBest {
+		return "null"
+	}
+	return spec.FormatValue(best)
+}
+
+func appendRequest(line []byte, seed int32, params []byte, best string) []byte {
 	line = strconv.AppendInt(append(line, `{"seed":`...), int64(seed), 10)
 	line = append(append(append(line, `,"params":`...), params...), `,"best":`...)
-	if hasBest {
-		return append(append(line, spec.FormatValue(best)...), "}\n"...)
-	}
-	return append(line, "null}\n"...)
+	return append(append(line, best...), "}\n"...)
 }
 
 // answer is a resident's line about one pull.
